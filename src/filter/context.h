@@ -1,0 +1,64 @@
+/* What is known of a request when its policy is chosen. */
+#pragma once
+
+#include "filter/rules.h"
+
+typedef enum {
+    REEVE_KIND_NAVIGATION, /* a browser opens a page */
+    REEVE_KIND_FORM,       /* a browser sends a form */
+    REEVE_KIND_FETCH,      /* a browser's page reads something */
+    REEVE_KIND_SAVE,       /* a browser's page writes something */
+    REEVE_KIND_READ,       /* any other client reads */
+    REEVE_KIND_WRITE,      /* any other client writes */
+    REEVE_KINDS
+} reeve_kind;
+
+typedef enum {
+    REEVE_STANDING_NEW,
+    REEVE_STANDING_KNOWN,   /* a browser that fetched the beacon, or a tool with a clean record */
+    REEVE_STANDING_CLEARED, /* passed a check */
+    REEVE_STANDING_MEMBER,  /* the site has accepted its log-in or credentials */
+    REEVE_STANDINGS
+} reeve_standing;
+
+typedef enum {
+    REEVE_PROGRESS_NONE,
+    REEVE_PROGRESS_PAGE,
+    REEVE_PROGRESS_ASSETS,
+    REEVE_PROGRESS_MISSES, /* it has lately asked for what is not there */
+    REEVE_PROGRESS_STEPS
+} reeve_progress;
+
+typedef enum {
+    REEVE_REFERRER_NONE,
+    REEVE_REFERRER_OWN,
+    REEVE_REFERRER_FOREIGN,
+    REEVE_REFERRER_KINDS
+} reeve_referrer;
+
+/* Bits for how far the headers fit a browser. */
+enum {
+    REEVE_FIT_NAME = 1,
+    REEVE_FIT_LANGUAGE = 2,
+    REEVE_FIT_ENCODING = 4,
+    REEVE_FIT_METADATA = 8
+};
+
+/* The texts are the visitor's own bytes, cut to fit and closed by NUL. Hashes are keyed. */
+typedef struct {
+    reeve_address address;
+    uint32_t shape;    /* which headers came, in what order, and what they accept */
+    uint32_t language; /* Accept-Language */
+    uint32_t target;   /* path and query; never stored */
+    uint8_t kind, standing, progress, referrer, fit;
+    uint8_t has_cookies;
+    uint8_t has_query;
+    uint8_t forwarded; /* it came through a proxy that nginx was not told to trust */
+    char site[REEVE_SITE_SIZE];
+    char method[12];
+    char path[96];
+    char agent[192];
+} reeve_context;
+
+const char *reeve_kind_name(reeve_kind kind);
+const char *reeve_standing_name(reeve_standing standing);

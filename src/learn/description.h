@@ -1,0 +1,26 @@
+/* A context in the form that learners work on. */
+#pragma once
+
+#include <stdint.h>
+
+enum {
+    REEVE_FEATURES_MAX = 112
+};
+
+typedef struct {
+    uint64_t hash;
+    float value;
+} reeve_feature;
+
+typedef struct {
+    unsigned feature_count;
+    reeve_feature features[REEVE_FEATURES_MAX];
+} reeve_description;
+
+/* Adds a feature beyond the paper's, which only the default learner reads. `hash` is keyed. */
+static inline void reeve_description_add(reeve_description *description, uint64_t hash, float value)
+{
+    if (description->feature_count < REEVE_FEATURES_MAX) {
+        description->features[description->feature_count++] = (reeve_feature){hash, value};
+    }
+}
