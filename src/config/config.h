@@ -1,0 +1,129 @@
+/*
+ * The operator's settings: flags over a libConfuse file over defaults. settings.c declares each one.
+ *
+ * Paths are absolute. A text that was not given and has no default is NULL.
+ */
+#pragma once
+
+#include "base/endpoint.h"
+#include "cli/options.h"
+#include "config/pool.h"
+#include "filter/rules.h"
+#include "learn/learner.h"
+
+typedef REEVE_LIST(const char *) reeve_texts;
+typedef REEVE_LIST(reeve_network) reeve_networks;
+
+/* The first member of every struct that a section of the file fills. */
+typedef struct {
+    const char *name; /* the section's title */
+    int line;         /* where the section ends */
+    uint64_t given;   /* bit n: the nth setting of its table was given */
+} reeve_config_head;
+
+typedef struct {
+    const char *url;  /* as given; NULL if there is no upstream */
+    const char *host; /* a name, an IPv4 address or an IPv6 address in brackets; NULL for a socket */
+    const char *socket;
+    uint16_t port;
+    bool tls;
+} reeve_upstream;
+
+typedef struct {
+    reeve_config_head head;
+    reeve_texts aliases;
+    reeve_upstream upstream;
+    const char *root;
+    const char *tls_certificate, *tls_key;
+    const char *mode;
+    reeve_texts exempt, sensitive;
+    reeve_networks allow, deny;
+} reeve_config_site;
+
+typedef struct {
+    reeve_config_head head;
+    double friction, stops, cost;
+} reeve_config_policy;
+
+/* With `agent` set, `domains` is not empty. The ranges are in the rules already. */
+typedef struct {
+    reeve_config_head head;
+    const char *agent;   /* text in the User-Agent, in any case, that prompts a DNS check */
+    reeve_texts domains; /* in lower case, with no dot at either end */
+    reeve_networks ranges;
+} reeve_config_crawler;
+
+typedef struct {
+    reeve_config_head head;
+    const char *file; /* NULL without one */
+
+    const char *state;
+    const char *link;       /* for `portreeve daemon` */
+    const char *link_group; /* for `portreeve daemon` */
+    const char *user;       /* whom to become when started as root; NULL leaves the choice open */
+    reeve_endpoint admin;
+    bool admin_given; /* if not, any free port will do when that one is busy */
+
+    reeve_rules rules; /* ready to use; built from the members below */
+    bool observe, beacon, learn;
+    reeve_learner_kind learner;
+    uint32_t ignored_signs; /* bit n stands for reeve_sign n */
+    const char *operator_name, *contact;
+    reeve_span page_template;
+    reeve_config_site default_site; /* its paths and networks hold for every site */
+    REEVE_LIST(reeve_config_site) sites; /* those of `server_names` too */
+    REEVE_LIST(reeve_config_policy) policies;
+    REEVE_LIST(reeve_config_crawler) crawlers;
+
+    reeve_endpoint resolver; /* port 0 for the system's */
+    uint64_t retention_days;
+    const char *decision_log;
+    const char *notify_webhook;
+    reeve_texts notify_command; /* a program and its arguments */
+
+    REEVE_LIST(reeve_endpoint) listen, redirect_listen;
+    reeve_texts server_names;
+    const char *upstream_ca, *upstream_host;
+    bool upstream_verify;
+    uint64_t upstream_timeout; /* seconds */
+    uint64_t workers;          /* 0 for one a core */
+    uint64_t largest_body;     /* bytes; 0 for no limit */
+    uint64_t memory;           /* bytes */
+    reeve_networks trusted, trusted_from_files;
+    const char *client_address_header;
+    bool proxy_protocol;
+    const char *nginx;
+    reeve_texts include_main, include_http, include_server, include_location;
+
+    reeve_pool pool;
+} reeve_config;
+
+/* Which flags a command takes. Each scope includes those before it. */
+typedef enum {
+    REEVE_FLAGS_STATE,  /* --config and --state */
+    REEVE_FLAGS_DAEMON, /* `portreeve daemon` */
+    REEVE_FLAGS_SERVE
+} reeve_flag_scope;
+
+enum {
+    REEVE_CONFIG_FLAGS_MAX = 32
+};
+
+/* What the command line said. Keep it, to load again on SIGHUP. It must not be moved. */
+typedef struct {
+    reeve_option options[REEVE_CONFIG_FLAGS_MAX + 1]; /* for reeve_usage */
+    const char *file;
+    struct {
+        const struct reeve_setting *setting;
+        bool on;
+        reeve_option_list values;
+    } given[REEVE_CONFIG_FLAGS_MAX];
+} reeve_config_flags;
+
+/* Fills `flags->options` with the scope's flags and then the command's `own`, which may be NULL. */
+void reeve_config_flags_init(reeve_config_flags *flags, reeve_flag_scope scope,
+                             const reeve_option *own);
+
+/* Also reads the range files and the page template. NULL, with the error set, on any fault. */
+reeve_config *reeve_config_load(const reeve_config_flags *flags, reeve_error *error);
+void reeve_config_free(reeve_config *config);
