@@ -1,0 +1,40 @@
+// A site to put behind the filter, which records what reaches it.
+import { createServer } from "node:http";
+import { listen } from "./network.js";
+
+export function reply(response, status, type, body, headers = {}) {
+  const length = Buffer.byteLength(body);
+  response.writeHead(status, { "Content-Type": type, "Content-Length": length, ...headers });
+  response.end(body);
+}
+
+/**
+ * `handle(request, response)` answers, with the whole body in `request.body`. `requests` lists
+ * `{ method, url, headers, rawHeaders, body, time }`; `server` takes "upgrade" listeners.
+ */
+export async function startOrigin(
+  handle = (_, response) => reply(response, 200, "text/plain", "ok"),
+) {
+  const requests = [];
+  const server = createServer({ keepAliveTimeout: 120_000 }, (request, response) => {
+    const chunks = [];
+    request.on("data", (chunk) => chunks.push(chunk));
+    request.on("end", () => {
+      request.body = Buffer.concat(chunks);
+      const { method, url, headers, rawHeaders, body } = request;
+      requests.push({ method, url, headers, rawHeaders, body, time: Date.now() });
+      handle(request, response);
+    });
+  }).unref();
+  const port = await listen(server);
+  return {
+    url: `http://127.0.0.1:${port}`,
+    port,
+    server,
+    requests,
+    stop() {
+      server.close();
+      server.closeAllConnections();
+    },
+  };
+}
