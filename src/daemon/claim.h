@@ -1,0 +1,26 @@
+/*
+ * What only one Portreeve can have: the state folder and the admin port. A supervisor takes the
+ * claim once and forks each daemon with it, so that both stay taken across restarts.
+ */
+#pragma once
+
+#include "config/config.h"
+#include "store/account.h"
+
+enum {
+    REEVE_ADMIN_TOKEN_LENGTH = 32
+};
+
+/* The descriptors close on exec. */
+typedef struct {
+    reeve_account account; /* who owns the files and runs the daemon */
+    int lock;
+    int admin;           /* listening; -1 if the admin listener is off */
+    char admin_url[128]; /* such as "http://127.0.0.1:8081", with the port really bound; or empty */
+    char admin_token[REEVE_ADMIN_TOKEN_LENGTH + 1];
+} reeve_claim;
+
+/* Creates and locks the state folder, checks its store, and binds the admin port. */
+REEVE_MUST_CHECK bool reeve_claim_take(const reeve_config *config, reeve_claim *claim,
+                                       reeve_error *error);
+void reeve_claim_release(reeve_claim *claim);

@@ -1,0 +1,26 @@
+/* The daemon: it learns from nginx's evidence, publishes the model and answers the operator. */
+#pragma once
+
+#include "config/config.h"
+#include "daemon/claim.h"
+
+typedef struct {
+    /* Borrowed for the whole run. */
+    const reeve_config *config;
+    const reeve_claim *claim;
+    /*
+     * Reads the configuration again on SIGHUP, with the flags applied; NULL and the error on
+     * failure. The daemon frees the result. Without it, SIGHUP only reopens the decision log.
+     */
+    reeve_config *(*reload)(void *user, reeve_error *error);
+    /* Called once, when the first model is in place and every socket listens. May be NULL. */
+    void (*on_ready)(void *user);
+    void *user;
+} reeve_daemon_options;
+
+/*
+ * Runs until SIGINT or SIGTERM, saves, and returns true. It is false only before on_ready: later
+ * trouble goes to stderr and to `portreeve status`. It unblocks the signals that it handles. Root
+ * is given up for the claim's account, with the parent-death signal kept.
+ */
+bool reeve_daemon_run(const reeve_daemon_options *options, reeve_error *error);

@@ -1,0 +1,53 @@
+#include "store/account.h"
+
+#include <errno.h>
+#include <grp.h>
+#include <pwd.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+bool reeve_account_choose(const char *name, const char *state_folder, reeve_account *account,
+                          reeve_error *error)
+{
+    *account = (reeve_account){geteuid(), getegid()};
+    if (account->user != 0) {
+        return true;
+    }
+    if (!name || !*name) {
+        struct stat folder;
+        if (stat(state_folder, &folder) == 0 && folder.st_uid != 0) {
+            *account = (reeve_account){folder.st_uid, folder.st_gid};
+            return true;
+        }
+        name = getpwnam("portreeve") ? "portreeve" : "nobody";
+    }
+    const struct passwd *entry = getpwnam(name);
+    if (!entry) {
+        return REEVE_FAIL(error, "there is no user '%s' to run as; create it or set `user`", name);
+    }
+    *account = (reeve_account){entry->pw_uid, entry->pw_gid};
+    return true;
+}
+
+bool reeve_account_become(const reeve_account *account, reeve_error *error)
+{
+    if (geteuid() != 0 || account->user == 0) {
+        return true;
+    }
+    /* The kernel clears the parent-death signal when the user changes. */
+    int death_signal = 0;
+    pid_t parent = getppid();
+    prctl(PR_GET_PDEATHSIG, &death_signal);
+    if (setgroups(1, &account->group) != 0 || setgid(account->group) != 0 ||
+        setuid(account->user) != 0) {
+        return REEVE_FAIL(error, "cannot change from root to user %u: %s; start as another user",
+                          account->user, strerror(errno));
+    }
+    prctl(PR_SET_PDEATHSIG, death_signal);
+    if (death_signal != 0 && getppid() != parent) {
+        raise(death_signal);
+    }
+    return true;
+}

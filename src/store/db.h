@@ -1,0 +1,84 @@
+/*
+ * A SQLite file with a schema version. A failed statement marks the connection, and later ones do
+ * nothing until reeve_db_finish reports it, so that callers check once for a run of statements.
+ */
+#pragma once
+
+#include <jansson.h>
+#include <sqlite3.h>
+#include <stdint.h>
+
+#include "store/account.h"
+
+typedef struct reeve_db reeve_db;
+
+typedef struct {
+    const char *folder, *name;
+    /* Entry n turns schema version n into n + 1. Ends with NULL. A newer file is left untouched. */
+    const char *const *migrations;
+    /* Creates a missing file, private to this account; NULL if it must exist. */
+    const reeve_account *creator;
+} reeve_db_options;
+
+/* Root may open another user's file, and keep using it after giving up root. NULL on failure. */
+reeve_db *reeve_db_open(const reeve_db_options *options, reeve_error *error);
+void reeve_db_close(reeve_db *db);
+
+/* A parameter. Texts and blobs must outlive the statement's run; a zeroed value is NULL. */
+typedef struct {
+    int type;
+    int64_t integer;
+    double real;
+    reeve_span bytes;
+} reeve_db_value;
+
+#define REEVE_DB_INTEGER(value)                             \
+    {                                                       \
+        .type = SQLITE_INTEGER, .integer = (int64_t)(value) \
+    }
+#define REEVE_DB_REAL(value)                  \
+    {                                         \
+        .type = SQLITE_FLOAT, .real = (value) \
+    }
+#define REEVE_DB_TEXT(text)                               \
+    {                                                     \
+        .type = SQLITE_TEXT, .bytes = reeve_span_of(text) \
+    }
+#define REEVE_DB_BLOB(data, size)                                     \
+    {                                                                 \
+        .type = SQLITE_BLOB, .bytes = {(const char *)(data), (size) } \
+    }
+
+/* The parameters of a call below, in the statement's order. NULL will do for none. */
+#define REEVE_DB_VALUES(...) ((const reeve_db_value[]){__VA_ARGS__})
+
+/* Statements are cached by the address of `sql`, which must therefore be a constant. */
+sqlite3_stmt *reeve_db_query(reeve_db *db, const char *sql, const reeve_db_value *values);
+
+/* Steps to the next row of a query, which may be NULL after a failure. */
+bool reeve_db_row(reeve_db *db, sqlite3_stmt *query);
+
+/* A text or blob of the current row. */
+reeve_span reeve_db_bytes(sqlite3_stmt *query, int column);
+
+/* Runs a statement to its end, and returns how many rows it changed. */
+int64_t reeve_db_run(reeve_db *db, const char *sql, const reeve_db_value *values);
+
+/* The first column of the first row; 0 if there is none. */
+int64_t reeve_db_integer(reeve_db *db, const char *sql, const reeve_db_value *values);
+
+/* An array with an object for each row, keyed by column name, its texts made printable. */
+json_t *reeve_db_json(reeve_db *db, const char *sql, const reeve_db_value *values);
+
+typedef enum {
+    REEVE_DB_QUICK,  /* survives kill -9 */
+    REEVE_DB_DURABLE /* survives a power cut too, at the price of a sync */
+} reeve_db_safety;
+
+void reeve_db_begin(reeve_db *db, reeve_db_safety safety);
+
+/*
+ * Ends a run of statements, reads included: commits if all went well, and otherwise rolls back and
+ * reports the first failure.
+ */
+REEVE_MUST_CHECK bool reeve_db_finish(reeve_db *db, reeve_error *error);
