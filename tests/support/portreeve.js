@@ -13,7 +13,9 @@ export const modulePath = join(buildFolder, "ngx_http_portreeve_module.so");
 
 /** Adds to spawn options what the program, or an nginx with its module, needs. */
 export function withRuntime(options = {}) {
-  return { ...options, env: { LD_PRELOAD: process.env.REEVE_PRELOAD, ...options.env } };
+  // nginx frees little at exit, so leaks are left to the unit tests.
+  const runtime = { LD_PRELOAD: process.env.REEVE_PRELOAD, LSAN_OPTIONS: "detect_leaks=0" };
+  return { ...options, env: { ...runtime, ...options.env } };
 }
 
 /** Runs a command to its end: `{ status, signal, stdout, stderr }`. */
