@@ -1,0 +1,271 @@
+#include "sim/table.h"
+
+#include <csv.h>
+#include <errno.h>
+#include <iconv.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    BLOCK_BYTES = 1 << 16
+};
+
+typedef struct {
+    reeve_table_row row;
+    struct csv_parser parser;
+    size_t lines;
+    bool row_ended, row_overflowed;
+    reeve_span fields[REEVE_TABLE_COLUMNS_MAX];
+    size_t field_count; /* with the empty ones */
+    size_t used;
+    char bytes[REEVE_TABLE_ROW_BYTES_MAX];
+} reader;
+
+bool reeve_table_fail(const reeve_table_row *row, reeve_error *error, const char *format, ...)
+{
+    char text[sizeof error->text];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    return REEVE_FAIL(error, "%s:%zu: %s", row->path, row->line, text);
+}
+
+/* The caller frees `*text`, whatever the result. */
+static bool load(const char *path, char **text, size_t *length, reeve_error *error)
+{
+    FILE *file = fopen(path, "re");
+    if (!file) {
+        return REEVE_FAIL(error, "cannot open %s: %s", path, strerror(errno));
+    }
+    FILE *copy = open_memstream(text, length);
+    char block[BLOCK_BYTES];
+    size_t total = 0;
+    bool copied = copy != NULL;
+    while (copied && !feof(file) && total <= REEVE_TABLE_FILE_BYTES_MAX) {
+        size_t count = fread(block, 1, sizeof block, file);
+        copied = !ferror(file) && fwrite(block, 1, count, copy) == count;
+        total += count;
+    }
+    int cause = errno;
+    fclose(file);
+    if (!copy || fclose(copy) != 0 || !copied) {
+        return REEVE_FAIL(error, "cannot read %s: %s", path, strerror(cause));
+    }
+    return total <= REEVE_TABLE_FILE_BYTES_MAX ||
+           REEVE_FAIL(error, "%s is larger than %d MiB; use a part of it", path,
+                      REEVE_TABLE_FILE_BYTES_MAX >> 20);
+}
+
+/* Replaces UTF-16, which spreadsheets call Unicode text, by UTF-8. */
+static bool decode(const char *path, char **text, size_t *length, reeve_error *error)
+{
+    reeve_span raw = {*text, *length};
+    if (reeve_span_starts(raw, REEVE_SPAN("\xff\xfe")) ||
+        reeve_span_starts(raw, REEVE_SPAN("\xfe\xff"))) {
+        size_t room = 2 * raw.length;
+        char *decoded = malloc(room);
+        char *in = *text;
+        char *out = decoded;
+        iconv_t converter = iconv_open("UTF-8", "UTF-16");
+        bool converted = decoded && iconv(converter, &in, length, &out, &room) != (size_t)-1;
+        iconv_close(converter);
+        free(*text);
+        *text = decoded;
+        *length = 2 * raw.length - room;
+        if (!converted) {
+            return REEVE_FAIL(error, "%s is not valid UTF-16; save it as CSV in UTF-8", path);
+        }
+    }
+    return !memchr(*text, 0, *length) ||
+           REEVE_FAIL(error,
+                      "%s is not text (is it a workbook, or compressed?); save it as CSV in UTF-8",
+                      path);
+}
+
+static reeve_span cut_line(reeve_span *rest)
+{
+    size_t length = 0;
+    while (length < rest->length && rest->data[length] != '\n' && rest->data[length] != '\r') {
+        length++;
+    }
+    reeve_span line = {rest->data, length};
+    bool crlf = reeve_span_starts(reeve_span_after(*rest, length), REEVE_SPAN("\r\n"));
+    *rest = reeve_span_after(*rest, length + 1 + crlf);
+    return line;
+}
+
+static char find_separator(reeve_span rest)
+{
+    while (rest.length > 0) {
+        reeve_span line = cut_line(&rest);
+        if (reeve_span_trim(line).length > 0 && memchr(line.data, '\t', line.length)) {
+            return '\t';
+        }
+        for (size_t i = 0; i < line.length; i++) {
+            if (line.data[i] == ',' || line.data[i] == ';') {
+                return line.data[i];
+            }
+        }
+    }
+    return ',';
+}
+
+static void add_field(void *data, size_t length, void *context)
+{
+    reader *self = context;
+    reeve_span field = reeve_span_trim((reeve_span){data, length});
+    if (self->field_count == REEVE_TABLE_COLUMNS_MAX ||
+        field.length >= sizeof self->bytes - self->used) {
+        self->row_overflowed = true;
+        return;
+    }
+    char *copy = self->bytes + self->used;
+    reeve_span_copy(field, copy, field.length + 1);
+    self->used += field.length + 1;
+    self->fields[self->field_count++] = (reeve_span){copy, field.length};
+    self->row.count = field.length > 0 ? self->field_count : self->row.count;
+}
+
+static void end_row(int terminator, void *context)
+{
+    (void)terminator;
+    ((reader *)context)->row_ended = true;
+}
+
+static void begin_row(reader *self, unsigned char quote)
+{
+    csv_fini(&self->parser, NULL, NULL, NULL);
+    csv_set_quote(&self->parser, quote);
+    self->row.count = self->field_count = self->used = 0;
+    self->row_ended = false;
+}
+
+static bool feed(reader *self, reeve_span line)
+{
+    return csv_parse(&self->parser, line.data, line.length, add_field, end_row, self) ==
+               line.length &&
+           csv_parse(&self->parser, "\n", 1, add_field, end_row, self) == 1;
+}
+
+static bool read_row(reader *self, reeve_span *rest, reeve_error *error)
+{
+    size_t left = rest->length;
+    self->row.line = self->lines + 1;
+    begin_row(self, '"');
+    while (!self->row_ended) {
+        reeve_span line = cut_line(rest);
+        self->lines++;
+        bool fits = left - rest->length < sizeof self->bytes;
+        bool fed = fits && feed(self, line);
+        if (fits && self->row.separator == '\t' && !self->row_ended) {
+            begin_row(self, '\0');
+            fed = feed(self, line);
+        }
+        if (!fits || self->row_overflowed) {
+            return reeve_table_fail(
+                &self->row, error,
+                "a row may have at most %d fields and %d bytes; is a quote left open?",
+                REEVE_TABLE_COLUMNS_MAX, REEVE_TABLE_ROW_BYTES_MAX);
+        }
+        if (!fed || (!self->row_ended && rest->length == 0)) {
+            return reeve_table_fail(&self->row, error,
+                                    "a quote is misplaced or left open; quote the whole field, and "
+                                    "double the quotes in it");
+        }
+    }
+    return true;
+}
+
+static bool read_rows(reader *self, reeve_span rest, reeve_table_visitor *visit, void *context,
+                      reeve_error *error)
+{
+    const reeve_span mark = REEVE_SPAN("\xef\xbb\xbf");
+    const reeve_span hint = REEVE_SPAN("sep=");
+    while (reeve_span_starts(rest, mark)) {
+        rest = reeve_span_after(rest, mark.length);
+    }
+    self->row.separator = find_separator(rest);
+    if (rest.length > hint.length && reeve_span_starts_caseless(rest, hint)) {
+        self->row.separator = rest.data[hint.length];
+        cut_line(&rest);
+        self->lines++;
+    }
+    csv_set_delim(&self->parser, (unsigned char)self->row.separator);
+    while (rest.length > 0) {
+        if (!read_row(self, &rest, error) ||
+            (self->row.count > 0 && !visit(&self->row, context, error))) {
+            return false;
+        }
+        self->row.index += self->row.count > 0;
+    }
+    return self->row.index > 0 || REEVE_FAIL(error, "%s is empty", self->row.path);
+}
+
+bool reeve_table_read(const char *path, reeve_table_visitor *visit, void *context,
+                      reeve_error *error)
+{
+    reader *self = calloc(1, sizeof *self);
+    if (!self) {
+        return REEVE_FAIL(error, "out of memory for reading %s", path);
+    }
+    self->row = (reeve_table_row){.path = path, .fields = self->fields};
+    csv_init(&self->parser, CSV_STRICT | CSV_REPALL_NL);
+    char *text = NULL;
+    size_t length = 0;
+    bool read = load(path, &text, &length, error) && decode(path, &text, &length, error) &&
+                read_rows(self, (reeve_span){text, length}, visit, context, error);
+    csv_free(&self->parser);
+    free(self);
+    free(text);
+    return read;
+}
+
+reeve_span reeve_table_field(const reeve_table_row *row, size_t column)
+{
+    return column < row->count ? row->fields[column] : REEVE_SPAN("");
+}
+
+size_t reeve_table_column(const reeve_table_row *header, const char *name)
+{
+    for (size_t column = 0; column < header->count; column++) {
+        if (reeve_span_equals_caseless(header->fields[column], reeve_span_of(name))) {
+            return column;
+        }
+    }
+    return SIZE_MAX;
+}
+
+/* Such as 1,234, where the mark is not the one that files with this separator use for decimals. */
+static bool may_group_thousands(const char *text, char separator)
+{
+    size_t digits = strspn(text, "0123456789");
+    return digits >= 1 && digits <= 3 && text[0] != '0' &&
+           text[digits] == (separator == ';' ? '.' : ',') && strlen(text + digits + 1) == 3;
+}
+
+bool reeve_table_number(const reeve_table_row *row, size_t column, const char *what, double least,
+                        double most, double *value, reeve_error *error)
+{
+    reeve_span field = reeve_table_field(row, column);
+    char text[64];
+    reeve_span_copy(field, text, sizeof text);
+    if (may_group_thousands(text, row->separator)) {
+        return reeve_table_fail(row, error,
+                                "the %s \"%s\" could be thousands or a fraction; write it without "
+                                "grouping, or add a decimal place",
+                                what, text);
+    }
+    char *comma = strchr(text, ',');
+    if (comma) {
+        *comma = '.';
+    }
+    char *end = NULL;
+    *value = strtod(text, &end);
+    bool plain = field.length > 0 && strspn(text, "0123456789.+-eE") == field.length && !*end;
+    return (plain && *value >= least && *value <= most) ||
+           reeve_table_fail(row, error,
+                            "the %s must be a plain number from %.15g to %.15g, not \"%.60s\"",
+                            what, least, most, field.data);
+}
