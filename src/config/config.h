@@ -1,5 +1,6 @@
 /*
- * The operator's settings: flags over a libConfuse file over defaults. settings.c declares each one.
+ * The operator's settings: flags over a libConfuse file over defaults. settings.c declares each
+ * one.
  *
  * Paths are absolute. A text that was not given and has no default is NULL.
  */
@@ -22,8 +23,9 @@ typedef struct {
 } reeve_config_head;
 
 typedef struct {
-    const char *url;  /* as given; NULL if there is no upstream */
-    const char *host; /* a name, an IPv4 address or an IPv6 address in brackets; NULL for a socket */
+    const char *url; /* as given; NULL if there is no upstream */
+    const char
+        *host; /* a name, an IPv4 address or an IPv6 address in brackets; NULL for a socket */
     const char *socket;
     uint16_t port;
     bool tls;
@@ -70,7 +72,7 @@ typedef struct {
     uint32_t ignored_signs; /* bit n stands for reeve_sign n */
     const char *operator_name, *contact;
     reeve_span page_template;
-    reeve_config_site default_site; /* its paths and networks hold for every site */
+    reeve_config_site default_site;      /* its paths and networks hold for every site */
     REEVE_LIST(reeve_config_site) sites; /* those of `server_names` too */
     REEVE_LIST(reeve_config_policy) policies;
     REEVE_LIST(reeve_config_crawler) crawlers;
@@ -109,15 +111,18 @@ enum {
     REEVE_CONFIG_FLAGS_MAX = 32
 };
 
+typedef struct {
+    const struct reeve_setting *setting;
+    char help[160];
+    bool on;
+    reeve_option_list values;
+} reeve_config_flag;
+
 /* What the command line said. Keep it, to load again on SIGHUP. It must not be moved. */
 typedef struct {
     reeve_option options[REEVE_CONFIG_FLAGS_MAX + 1]; /* for reeve_usage */
     const char *file;
-    struct {
-        const struct reeve_setting *setting;
-        bool on;
-        reeve_option_list values;
-    } given[REEVE_CONFIG_FLAGS_MAX];
+    reeve_config_flag given[REEVE_CONFIG_FLAGS_MAX];
 } reeve_config_flags;
 
 /* Fills `flags->options` with the scope's flags and then the command's `own`, which may be NULL. */

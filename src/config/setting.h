@@ -52,7 +52,10 @@ extern const reeve_setting reeve_settings_table[];
 extern const reeve_section *const reeve_sections[];
 
 /* Sections that hold unless the file has one of the same title. */
-extern const char reeve_default_sections[];
+extern const char reeve_default_crawlers[];
+
+/* The `check` of a site, and of the default one. */
+bool reeve_config_site_check(const void *section, reeve_error *error);
 
 /* Each type, with the C type of its member or of its list's items. */
 extern const reeve_value_type reeve_value_switch;   /* bool */

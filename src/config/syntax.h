@@ -1,0 +1,11 @@
+/*
+ * Readies a text for libConfuse 3.3, which miscounts lines after a comment, refuses one inside a
+ * list, drops a bare `*`, and takes an unclosed quote, comment or section for the file's end.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "base/span.h"
+
+/* Blanks the comments, and refuses what would be misread. An error starts with "LINE: ". */
+REEVE_MUST_CHECK bool reeve_syntax_prepare(char *text, reeve_error *error);
