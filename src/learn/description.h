@@ -1,7 +1,7 @@
 /* A context in the form that learners work on. */
 #pragma once
 
-#include <stdint.h>
+#include "learn/point.h"
 
 enum {
     REEVE_FEATURES_MAX = 112
@@ -13,6 +13,7 @@ typedef struct {
 } reeve_feature;
 
 typedef struct {
+    reeve_point point;
     unsigned feature_count;
     reeve_feature features[REEVE_FEATURES_MAX];
 } reeve_description;

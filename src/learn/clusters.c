@@ -1,0 +1,94 @@
+/* The paper's baseline: contexts fall into fixed clusters, each with a UCB1 bandit of its own. */
+#include <math.h>
+
+#include "learn/algorithm.h"
+#include "learn/centres.h"
+
+/* The paper's best setting. */
+enum {
+    CLUSTERS_MAX = 200
+};
+static const float CLUSTER_RADIUS = 0.1F;
+static const double EXPLORATION = 1.2;
+
+typedef struct {
+    double samples, reward;
+} arm;
+
+typedef struct {
+    uint64_t count;
+    reeve_point centres[CLUSTERS_MAX];
+    arm arms[CLUSTERS_MAX][REEVE_ACTIONS_MAX];
+} clustering;
+
+static size_t size(const reeve_learner_options *options)
+{
+    (void)options;
+    return sizeof(clustering);
+}
+
+static bool is_valid(const reeve_learner_options *options, const void *state)
+{
+    (void)options;
+    const clustering *clusters = state;
+    bool valid = clusters->count <= CLUSTERS_MAX;
+    for (unsigned i = 0; valid && i < clusters->count; i++) {
+        valid = reeve_point_is_valid(&clusters->centres[i]);
+    }
+    return valid;
+}
+
+/* The nearest cluster, or the first unused one if the point is to found its own. */
+static unsigned cluster_of(const clustering *clusters, const reeve_point *point)
+{
+    unsigned nearest = (unsigned)clusters->count;
+    float least = clusters->count < CLUSTERS_MAX ? nextafterf(CLUSTER_RADIUS, 1) : INFINITY;
+    for (unsigned i = 0; i < clusters->count; i++) {
+        float distance = reeve_point_distance(point, &clusters->centres[i]);
+        if (distance < least) {
+            least = distance;
+            nearest = i;
+        }
+    }
+    return nearest;
+}
+
+static void score(const reeve_learner_options *options, const void *state,
+                  const reeve_description *description, float *scores)
+{
+    const clustering *clusters = state;
+    const arm *arms = clusters->arms[cluster_of(clusters, &description->point)];
+    double samples = 0;
+    for (unsigned action = 0; action < options->actions; action++) {
+        samples += arms[action].samples;
+    }
+    for (unsigned action = 0; action < options->actions; action++) {
+        arm each = arms[action];
+        if (each.samples == 0) {
+            scores[action] = options->live ? 0 : INFINITY;
+        } else {
+            double bonus = options->live ? 0 : sqrt(EXPLORATION * log(samples) / each.samples);
+            scores[action] = (float)(each.reward / each.samples + bonus);
+        }
+    }
+}
+
+static void learn(const reeve_learner_options *options, void *state,
+                  const reeve_description *description, reeve_action_set revealed,
+                  const float *rewards)
+{
+    clustering *clusters = state;
+    unsigned cluster = cluster_of(clusters, &description->point);
+    if (cluster == clusters->count) {
+        clusters->centres[clusters->count++] = description->point;
+    }
+    for (unsigned action = 0; action < options->actions; action++) {
+        if (reeve_action_set_has(revealed, action)) {
+            clusters->arms[cluster][action].samples++;
+            clusters->arms[cluster][action].reward += rewards[action];
+        }
+    }
+}
+
+const reeve_algorithm reeve_algorithm_clusters = {
+    .name = "clusters", .size = size, .is_valid = is_valid, .score = score, .learn = learn};
