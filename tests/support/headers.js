@@ -44,3 +44,27 @@ export function navigationHeaders(agent = chromeAgent()) {
     "Accept-Language": "en-US,en;q=0.9",
   };
 }
+
+/** What a scraper may claim to be: the headers of its nth request. */
+export const DISGUISES = {
+  curl: () => curlHeaders(),
+  git: () => ({
+    ...curlHeaders("git/2.39.5"),
+    "Accept-Encoding": "deflate, gzip, br, zstd",
+    Pragma: "no-cache",
+  }),
+  "a made-up program": (index) =>
+    libraryHeaders(`Fetcher${(index * 7919).toString(36)}/${index % 9}.0`),
+  "a browser that accepts anything": (index) => ({
+    ...navigationHeaders(browserAgent(index)),
+    Accept: "*/*",
+  }),
+  "a browser that loads a picture": (index) => ({
+    ...navigationHeaders(browserAgent(index)),
+    "Upgrade-Insecure-Requests": undefined,
+    Accept: "image/avif,image/webp,image/apng,image/svg+xml,image/*,*/*;q=0.8",
+    "Sec-Fetch-Site": "same-origin",
+    "Sec-Fetch-Mode": "no-cors",
+    "Sec-Fetch-Dest": "image",
+  }),
+};
