@@ -13,11 +13,6 @@
 
 /* Intervals vary by this share either way, so that nobody can foresee a probe. */
 static const double JITTER = 0.2;
-/* A probe waits this long after an alert, for the attack to land; less if cycles are short. */
-enum {
-    ALERT_DELAY_TICKS = 5,
-    ALERT_DELAYS_PER_CYCLE = 16
-};
 
 typedef struct {
     reeve_rate_model model;
@@ -26,9 +21,6 @@ typedef struct {
     double now, tick_began;
     double speed; /* virtual time a tick */
     reeve_random random;
-    uint8_t *delayed;  /* by component; bit i: an alert takes effect after i more ticks */
-    uint32_t *alerted; /* those with any such bit */
-    uint32_t alerted_count;
 } learner;
 
 static bool init(void *state, const reeve_roster *roster, const reeve_scheduler_settings *settings)
@@ -36,10 +28,7 @@ static bool init(void *state, const reeve_roster *roster, const reeve_scheduler_
     learner *self = state;
     self->random.state = settings->seed;
     self->records = calloc(roster->count, sizeof *self->records);
-    self->delayed = calloc(roster->count, sizeof *self->delayed);
-    self->alerted = calloc(roster->count, sizeof *self->alerted);
-    return reeve_heap_init(&self->turns, roster->count) && self->records && self->delayed &&
-           self->alerted;
+    return reeve_heap_init(&self->turns, roster->count) && self->records;
 }
 
 static void release(void *state)
@@ -47,8 +36,6 @@ static void release(void *state)
     learner *self = state;
     reeve_heap_free(&self->turns);
     free(self->records);
-    free(self->delayed);
-    free(self->alerted);
 }
 
 static double interval(const learner *self, const reeve_roster *roster, uint32_t component)
@@ -74,33 +61,11 @@ static void prepare(void *state, const reeve_roster *roster)
     }
     self->speed = roster->budget / demand;
     for (uint32_t n = 0; n < roster->count; n++) {
-        double left = fmax(0, 1 - (double)reeve_roster_wait(roster, n) / roster->cycle);
+        double left = fmax(0, reeve_roster_cycle_left(roster, n));
         reeve_heap_add(&self->turns, n,
                        left * interval(self, roster, n) -
                            self->records[n].alerts * alert_advance(self, roster, n));
     }
-}
-
-static void apply_alerts(learner *self, const reeve_roster *roster)
-{
-    uint32_t kept = 0;
-    for (uint32_t i = 0; i < self->alerted_count; i++) {
-        uint32_t n = self->alerted[i];
-        bool ripe = self->delayed[n] & 1;
-        self->delayed[n] >>= 1;
-        if (ripe && roster->entries[n].in_flight) {
-            /* The running probe may have passed the place already. */
-            self->delayed[n] |= 1;
-        } else if (ripe) {
-            self->records[n].alerts++;
-            reeve_heap_move(&self->turns, n,
-                            reeve_heap_key(&self->turns, n) - alert_advance(self, roster, n));
-        }
-        if (self->delayed[n]) {
-            self->alerted[kept++] = n;
-        }
-    }
-    self->alerted_count = kept;
 }
 
 static void begin_tick(void *state, const reeve_roster *roster)
@@ -109,7 +74,6 @@ static void begin_tick(void *state, const reeve_roster *roster)
     self->speed += (self->now - self->tick_began - self->speed) / roster->cycle;
     self->tick_began = self->now;
     reeve_rate_fit(&self->model);
-    apply_alerts(self, roster);
 }
 
 static uint32_t propose(void *state, const reeve_roster *roster)
@@ -143,22 +107,17 @@ static void learn(void *state, const reeve_roster *roster, uint32_t component,
 static void alert(void *state, const reeve_roster *roster, uint32_t component)
 {
     learner *self = state;
-    if (!self->delayed[component]) {
-        self->alerted[self->alerted_count++] = component;
-    }
-    uint32_t delay = REEVE_MIN(ALERT_DELAY_TICKS - 1, roster->cycle / ALERT_DELAYS_PER_CYCLE);
-    self->delayed[component] |= (uint8_t)(1U << delay);
+    self->records[component].alerts++;
+    reeve_heap_move(&self->turns, component,
+                    reeve_heap_key(&self->turns, component) -
+                        alert_advance(self, roster, component));
 }
 
 static size_t export(const void *state, uint32_t component, reeve_scheduler_fact *facts)
 {
     const learner *self = state;
-    if (component == REEVE_SCHEDULER_SHARED) {
-        return reeve_rate_export(&self->model, NULL, facts);
-    }
-    reeve_rate_record record = self->records[component];
-    record.alerts += (float)__builtin_popcount(self->delayed[component]);
-    return reeve_rate_export(&self->model, &record, facts);
+    bool shared = component == REEVE_SCHEDULER_SHARED;
+    return reeve_rate_export(&self->model, shared ? NULL : &self->records[component], facts);
 }
 
 static void import(void *state, uint32_t component, reeve_scheduler_fact fact)

@@ -43,6 +43,12 @@ static inline uint32_t reeve_roster_wait(const reeve_roster *roster, uint32_t co
     return (uint32_t)roster->tick - roster->entries[component].started;
 }
 
+/* The share of a cycle until round-robin would come to the component; below 0 if it is late. */
+static inline double reeve_roster_cycle_left(const reeve_roster *roster, uint32_t component)
+{
+    return 1 - (double)reeve_roster_wait(roster, component) / roster->cycle;
+}
+
 static inline uint32_t reeve_roster_deadline(const reeve_roster *roster)
 {
     return 2 * roster->cycle;

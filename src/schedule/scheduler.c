@@ -9,12 +9,14 @@
 static const double FACT_MOST = 1e15;
 
 static const reeve_strategy *const strategies[] = {
-    &reeve_strategy_default,
-    &reeve_strategy_round_robin,
+    &reeve_strategy_default,     &reeve_strategy_round_robin, &reeve_strategy_cse,
+    &reeve_strategy_cse_equal,   &reeve_strategy_cse_weak,    &reeve_strategy_alerts_first,
+    &reeve_strategy_square_root, &reeve_strategy_exp3m,       &reeve_strategy_whittle,
 };
 
 struct reeve_scheduler {
     reeve_roster roster;
+    reeve_alerts alerts;
     const reeve_strategy *strategy;
     void *state;
     uint32_t *scratch; /* for arranging the roster; NULL once that is done */
@@ -29,7 +31,14 @@ static const reeve_strategy *find_strategy(const char *name, bool live, reeve_er
     char names[256] = "";
     size_t length = 0;
     for (size_t i = 0; i < REEVE_COUNT(strategies); i++) {
-        if (live && strategies[i]->simulated_only) {
+        if (live && strategies[i]->needs_rates) {
+            if (name && strcmp(name, strategies[i]->name) == 0) {
+                reeve_error_set(error,
+                                "the scheduler \"%s\" must be told the true attack rates, which "
+                                "are unknown here; choose another",
+                                name);
+                return NULL;
+            }
             continue;
         }
         if (strcmp(name ? name : "default", strategies[i]->name) == 0) {
@@ -75,6 +84,7 @@ static bool allocate(reeve_scheduler *scheduler, const reeve_scheduler_settings 
     scheduler->scratch = calloc(settings->components, sizeof *scheduler->scratch);
     scheduler->state = calloc(1, REEVE_MAX(strategy->size, 1));
     return scheduler->scratch && scheduler->state &&
+           reeve_alerts_init(&scheduler->alerts, settings->components) &&
            reeve_roster_init(&scheduler->roster, settings) &&
            (!strategy->init || strategy->init(scheduler->state, &scheduler->roster, settings));
 }
@@ -110,6 +120,7 @@ void reeve_scheduler_destroy(reeve_scheduler *scheduler)
         scheduler->strategy->release(scheduler->state);
     }
     reeve_roster_free(&scheduler->roster);
+    reeve_alerts_free(&scheduler->alerts);
     free(scheduler->state);
     free(scheduler->scratch);
     free(scheduler);
@@ -179,6 +190,7 @@ uint32_t reeve_scheduler_choose(reeve_scheduler *scheduler, uint32_t slots, uint
     if (scheduler->strategy->begin_tick) {
         scheduler->strategy->begin_tick(scheduler->state, roster);
     }
+    reeve_alerts_ripen(&scheduler->alerts, roster, scheduler->strategy->alert, scheduler->state);
     slots = REEVE_MIN(slots, roster->budget);
     return fill(scheduler, REEVE_MIN(slots, roster->count - roster->flying), chosen);
 }
@@ -207,10 +219,7 @@ void reeve_scheduler_report(reeve_scheduler *scheduler, uint32_t component, reev
 
 void reeve_scheduler_alert(reeve_scheduler *scheduler, uint32_t component)
 {
-    prepare(scheduler);
-    if (scheduler->strategy->alert) {
-        scheduler->strategy->alert(scheduler->state, &scheduler->roster, component);
-    }
+    reeve_alerts_hold(&scheduler->alerts, &scheduler->roster, component);
 }
 
 uint32_t reeve_scheduler_wait(const reeve_scheduler *scheduler, uint32_t component)
@@ -231,6 +240,8 @@ size_t reeve_scheduler_export(const reeve_scheduler *scheduler, uint32_t compone
     if (component != REEVE_SCHEDULER_SHARED) {
         facts[count++] = (reeve_scheduler_fact){"wait", reeve_roster_wait(roster, component)};
         facts[count++] = (reeve_scheduler_fact){"duration", roster->entries[component].duration};
+        facts[count++] =
+            (reeve_scheduler_fact){"alerted", scheduler->alerts.delays[component] != 0};
     }
     if (scheduler->strategy->export) {
         count += scheduler->strategy->export(scheduler->state, component, facts + count);
@@ -251,6 +262,8 @@ void reeve_scheduler_import(reeve_scheduler *scheduler, uint32_t component,
         entries[component].started = 0 - (uint32_t)REEVE_MIN(fact.value, INT32_MAX);
     } else if (!shared && strcmp(fact.name, "duration") == 0) {
         entries[component].duration = (uint16_t)REEVE_MIN(fact.value, UINT16_MAX);
+    } else if (!shared && strcmp(fact.name, "alerted") == 0 && fact.value > 0) {
+        reeve_scheduler_alert(scheduler, component);
     } else if (scheduler->strategy->import) {
         scheduler->strategy->import(scheduler->state, component, fact);
     }

@@ -100,7 +100,7 @@ size_t reeve_scheduler_export(const reeve_scheduler *scheduler, uint32_t compone
                               reeve_scheduler_fact facts[REEVE_SCHEDULER_FACTS_MAX]);
 
 /*
- * Restores one fact, in any order, before the first choice, claim or alert. Unknown names and
+ * Restores one fact, in any order, before the first choice or claim. Unknown names and
  * impossible values are ignored, so facts may come from another scheduler, N or K.
  */
 void reeve_scheduler_import(reeve_scheduler *scheduler, uint32_t component,

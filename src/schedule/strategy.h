@@ -1,12 +1,12 @@
 /* What each scheduler supplies: its preferences. The deadline and flights are handled for it. */
 #pragma once
 
-#include "schedule/roster.h"
+#include "schedule/alerts.h"
 
 /* Every function but `propose` may be NULL. */
 typedef struct {
     const char *name;
-    bool simulated_only;
+    bool needs_rates;
     size_t size; /* of its state, which starts zeroed */
     /* False for lack of memory; `release` is called all the same. */
     bool (*init)(void *state, const reeve_roster *roster, const reeve_scheduler_settings *settings);
@@ -20,7 +20,7 @@ typedef struct {
     void (*start)(void *state, const reeve_roster *roster, uint32_t component);
     void (*learn)(void *state, const reeve_roster *roster, uint32_t component,
                   reeve_outcome outcome);
-    void (*alert)(void *state, const reeve_roster *roster, uint32_t component);
+    reeve_alert_sink *alert;
     size_t (*export)(const void *state, uint32_t component, reeve_scheduler_fact *facts);
     /* The value is finite and not negative. */
     void (*import)(void *state, uint32_t component, reeve_scheduler_fact fact);
@@ -28,3 +28,10 @@ typedef struct {
 
 extern const reeve_strategy reeve_strategy_default;
 extern const reeve_strategy reeve_strategy_round_robin;
+extern const reeve_strategy reeve_strategy_cse;
+extern const reeve_strategy reeve_strategy_cse_equal;
+extern const reeve_strategy reeve_strategy_cse_weak;
+extern const reeve_strategy reeve_strategy_alerts_first;
+extern const reeve_strategy reeve_strategy_square_root;
+extern const reeve_strategy reeve_strategy_exp3m;
+extern const reeve_strategy reeve_strategy_whittle;

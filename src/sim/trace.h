@@ -1,0 +1,32 @@
+/* A recorded attack process: a table with the columns tick, component and, optionally, cost. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/error.h"
+#include "base/span.h"
+
+enum {
+    REEVE_TRACE_TICKS_MAX = 100000000
+};
+
+typedef struct {
+    uint32_t tick; /* from 1 */
+    uint32_t component;
+} reeve_attack;
+
+typedef struct {
+    reeve_attack *attacks; /* by tick */
+    size_t count;
+    uint32_t components;
+    double *costs; /* by component */
+} reeve_trace;
+
+/*
+ * Components are numbered in the natural order of their names, and any beyond those named are
+ * never attacked. With `components` 0 there are none beyond. `costs_path` may be NULL, or a table
+ * with the columns component and cost. Free the trace whatever the result.
+ */
+REEVE_MUST_CHECK bool reeve_trace_read(reeve_trace *trace, const char *path, const char *costs_path,
+                                       uint32_t components, reeve_error *error);
+void reeve_trace_free(reeve_trace *trace);
