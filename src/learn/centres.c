@@ -1,20 +1,121 @@
 #include "learn/centres.h"
 
+enum {
+    WORDS,
+    KEYS,
+    VERSIONS
+};
+
+enum {
+    BLOCK = 64 /* centres handled together, in loops that compilers turn into vector code */
+};
+
+_Static_assert(REEVE_CENTRES_MAX % BLOCK == 0, "the last block must be whole");
+_Static_assert((int)REEVE_POINT_WORDS_MAX <= REEVE_POINT_KEYS_MAX, "a token list holds either");
+
+static const float SHARES[REEVE_TOKEN_KINDS] = {REEVE_SHARE_WORDS, REEVE_SHARE_KEYS,
+                                                REEVE_SHARE_VERSIONS};
+
+/* Keeps a bound below the distance despite rounding. */
+static const float BOUND_SLACK = 1e-5F;
+
+typedef struct {
+    unsigned count;
+    uint8_t rows[REEVE_POINT_KEYS_MAX];
+    uint8_t bits[REEVE_POINT_KEYS_MAX];
+} token_list;
+
+static void add_token(token_list *lists, unsigned kind, uint64_t token)
+{
+    uint64_t hash = reeve_hash_mix(kind, token);
+    token_list *list = &lists[kind];
+    list->rows[list->count] = hash / 8 % REEVE_CENTRES_ROWS;
+    list->bits[list->count++] = (uint8_t)(1U << hash % 8);
+}
+
+/*
+ * Versions that are at all alike share their first character. As in the distance, keys stand in
+ * where there is no version at all, and two empty lists match.
+ */
+static void list_tokens(const reeve_point *point, token_list *lists)
+{
+    for (unsigned i = 0; i < point->word_count; i++) {
+        add_token(lists, WORDS, point->words[i]);
+    }
+    for (unsigned i = 0; i < point->key_count; i++) {
+        add_token(lists, KEYS, point->keys[i]);
+        if (point->versions[i] != 0 || point->version_count == 0) {
+            add_token(lists, VERSIONS, (uint64_t)point->keys[i] * 16 + point->versions[i] % 16);
+        }
+    }
+    for (unsigned kind = 0; kind < REEVE_TOKEN_KINDS; kind++) {
+        if (lists[kind].count == 0) {
+            add_token(lists, kind, 0);
+        }
+    }
+}
+
 void reeve_centres_put(reeve_centres *centres, unsigned index, const reeve_point *point,
                        float reach)
 {
     centres->count += index == centres->count;
     centres->reaches[index] = reach;
-    centres->outlines[index] = reeve_point_outline(point);
     centres->points[index] = *point;
+    for (unsigned row = 0; row < REEVE_CENTRES_ROWS; row++) {
+        centres->rows[row][index] = 0;
+    }
+    token_list lists[REEVE_TOKEN_KINDS] = {0};
+    list_tokens(point, lists);
+    for (unsigned kind = 0; kind < REEVE_TOKEN_KINDS; kind++) {
+        centres->token_shares[kind][index] = SHARES[kind] / (float)lists[kind].count;
+        for (unsigned i = 0; i < lists[kind].count; i++) {
+            centres->rows[lists[kind].rows[i]][index] |= lists[kind].bits[i];
+        }
+    }
+}
+
+static void lower_block(const reeve_centres *centres, size_t start, unsigned kind,
+                        const token_list *list, float *restrict bounds)
+{
+    uint8_t shared[BLOCK] = {0};
+    for (unsigned token = 0; token < list->count; token++) {
+        const uint8_t *row = &centres->rows[list->rows[token]][start];
+        uint8_t bit = list->bits[token];
+        for (size_t i = 0; i < BLOCK; i++) {
+            shared[i] = (uint8_t)(shared[i] + ((row[i] & bit) == bit));
+        }
+    }
+    float own_share = SHARES[kind] / (float)list->count;
+    const float *shares = &centres->token_shares[kind][start];
+    for (size_t i = 0; i < BLOCK; i++) {
+        bounds[i] -= (float)shared[i] * REEVE_MIN(shares[i], own_share);
+    }
+}
+
+/* For each centre, a distance that the true one is no less than. */
+static void bound_distances(const reeve_centres *centres, const reeve_point *point, float *bounds)
+{
+    token_list lists[REEVE_TOKEN_KINDS] = {0};
+    list_tokens(point, lists);
+    for (size_t start = 0; start < centres->count; start += BLOCK) {
+        for (size_t i = 0; i < BLOCK; i++) {
+            bounds[start + i] = SHARES[WORDS] + SHARES[KEYS] + SHARES[VERSIONS] - BOUND_SLACK;
+        }
+        for (unsigned kind = 0; kind < REEVE_TOKEN_KINDS; kind++) {
+            lower_block(centres, start, kind, &lists[kind], &bounds[start]);
+        }
+    }
 }
 
 void reeve_centres_find(const reeve_centres *centres, const reeve_point *point,
                         reeve_nearby *nearby)
 {
-    reeve_outline outline = reeve_point_outline(point);
-    unsigned candidates = reeve_outline_select(&outline, centres->outlines, centres->reaches,
-                                               (unsigned)centres->count, nearby->indices);
+    bound_distances(centres, point, nearby->distances);
+    unsigned candidates = 0;
+    for (unsigned i = 0; i < centres->count; i++) {
+        nearby->indices[candidates] = (uint16_t)i;
+        candidates += nearby->distances[i] <= centres->reaches[i];
+    }
     nearby->count = 0;
     for (unsigned i = 0; i < candidates; i++) {
         uint16_t index = nearby->indices[i];
@@ -23,6 +124,30 @@ void reeve_centres_find(const reeve_centres *centres, const reeve_point *point,
         nearby->distances[nearby->count] = distance;
         nearby->count += distance <= centres->reaches[index];
     }
+}
+
+unsigned reeve_centres_nearest(const reeve_centres *centres, const reeve_point *point, float within)
+{
+    float bounds[REEVE_CENTRES_MAX] = {0};
+    bound_distances(centres, point, bounds);
+    unsigned count = (unsigned)centres->count;
+    unsigned likeliest = 0;
+    for (unsigned i = 1; i < count; i++) {
+        likeliest = bounds[i] < bounds[likeliest] ? i : likeliest;
+    }
+    if (count > 0) {
+        float distance = reeve_point_distance(point, &centres->points[likeliest]);
+        within = REEVE_MIN(within, distance);
+    }
+    unsigned nearest = count;
+    for (unsigned i = count; i-- > 0;) {
+        float distance = bounds[i] <= within ? reeve_point_distance(point, &centres->points[i]) : 2;
+        if (distance <= within) {
+            within = distance;
+            nearest = i;
+        }
+    }
+    return nearest;
 }
 
 bool reeve_centres_are_valid(const reeve_centres *centres)

@@ -1,17 +1,26 @@
-/* A capped set of points, each with a reach, indexed to find those that reach a given point. */
+/*
+ * A capped set of points, each with a reach, indexed to find those near a given point.
+ *
+ * Metric trees need the triangle inequality, which the distance lacks. The index is a Bloom filter
+ * of each centre's tokens instead, stored by row so that one pass tests a token against all
+ * centres. It can only overcount shared tokens, so it gives a lower bound on every distance.
+ */
 #pragma once
 
 #include "learn/point.h"
 
 enum {
-    REEVE_CENTRES_MAX = 1024
+    REEVE_CENTRES_MAX = 960,
+    REEVE_CENTRES_ROWS = 64,
+    REEVE_TOKEN_KINDS = 3 /* words, keys and versions */
 };
 
 /* All zero when empty. */
 typedef struct {
     uint64_t count;
     float reaches[REEVE_CENTRES_MAX];
-    reeve_outline outlines[REEVE_CENTRES_MAX];
+    float token_shares[REEVE_TOKEN_KINDS][REEVE_CENTRES_MAX]; /* of the distance, for one token */
+    uint8_t rows[REEVE_CENTRES_ROWS][REEVE_CENTRES_MAX];
     reeve_point points[REEVE_CENTRES_MAX];
 } reeve_centres;
 
@@ -29,5 +38,10 @@ void reeve_centres_put(reeve_centres *centres, unsigned index, const reeve_point
 /* Finds exactly the centres that have `point` within their reach. */
 void reeve_centres_find(const reeve_centres *centres, const reeve_point *point,
                         reeve_nearby *nearby);
+
+/* The first of the nearest centres, whatever its reach; `count` if none is `within` that distance.
+ */
+unsigned reeve_centres_nearest(const reeve_centres *centres, const reeve_point *point,
+                               float within);
 
 bool reeve_centres_are_valid(const reeve_centres *centres);

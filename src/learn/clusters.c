@@ -16,8 +16,7 @@ typedef struct {
 } arm;
 
 typedef struct {
-    uint64_t count;
-    reeve_point centres[CLUSTERS_MAX];
+    reeve_centres centres;
     arm arms[CLUSTERS_MAX][REEVE_ACTIONS_MAX];
 } clustering;
 
@@ -30,27 +29,16 @@ static size_t size(const reeve_learner_options *options)
 static bool is_valid(const reeve_learner_options *options, const void *state)
 {
     (void)options;
-    const clustering *clusters = state;
-    bool valid = clusters->count <= CLUSTERS_MAX;
-    for (unsigned i = 0; valid && i < clusters->count; i++) {
-        valid = reeve_point_is_valid(&clusters->centres[i]);
-    }
-    return valid;
+    const reeve_centres *centres = &((const clustering *)state)->centres;
+    return centres->count <= CLUSTERS_MAX && reeve_centres_are_valid(centres);
 }
 
 /* The nearest cluster, or the first unused one if the point is to found its own. */
 static unsigned cluster_of(const clustering *clusters, const reeve_point *point)
 {
-    unsigned nearest = (unsigned)clusters->count;
-    float least = clusters->count < CLUSTERS_MAX ? nextafterf(CLUSTER_RADIUS, 1) : INFINITY;
-    for (unsigned i = 0; i < clusters->count; i++) {
-        float distance = reeve_point_distance(point, &clusters->centres[i]);
-        if (distance < least) {
-            least = distance;
-            nearest = i;
-        }
-    }
-    return nearest;
+    float within = clusters->centres.count < CLUSTERS_MAX ? CLUSTER_RADIUS : 1;
+    unsigned nearest = reeve_centres_nearest(&clusters->centres, point, within);
+    return REEVE_MIN(nearest, CLUSTERS_MAX - 1); /* a damaged index may find none */
 }
 
 static void score(const reeve_learner_options *options, const void *state,
@@ -79,8 +67,8 @@ static void learn(const reeve_learner_options *options, void *state,
 {
     clustering *clusters = state;
     unsigned cluster = cluster_of(clusters, &description->point);
-    if (cluster == clusters->count) {
-        clusters->centres[clusters->count++] = description->point;
+    if (cluster == clusters->centres.count) {
+        reeve_centres_put(&clusters->centres, cluster, &description->point, CLUSTER_RADIUS);
     }
     for (unsigned action = 0; action < options->actions; action++) {
         if (reeve_action_set_has(revealed, action)) {

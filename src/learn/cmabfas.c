@@ -12,6 +12,7 @@ enum {
     LEVELS = 16,         /* a ball's radius is 2^-level */
     LIVE_LEVELS = 6,     /* finer balls would only tell one browser release from the next */
     LIVE_MEMORY = 16,    /* samples; a live ball's mean forgets older ones, to follow change */
+    MEMORY = 1 << 22,    /* samples; otherwise, as many as a float can sum */
     LIVE_EVIDENCE = 4    /* samples that a live ball needs before it is believed */
 };
 
@@ -20,7 +21,7 @@ static const float LIPSCHITZ = 0.1F;  /* its λ */
 
 typedef struct {
     uint32_t samples;
-    float mean;
+    float reward; /* the sum over the samples that it remembers */
     uint8_t action, level;
 } ball;
 
@@ -39,6 +40,7 @@ typedef struct {
 
 /* An action's active balls, summed up by level. */
 typedef struct {
+    uint32_t memory;
     uint32_t levels;      /* bit n: there is one at level n */
     float full[LEVELS];   /* the tightest bound among the full ones */
     float filling;        /* the tightest among all others */
@@ -73,11 +75,21 @@ static float radius_of(unsigned level)
     return 1 / (float)(1U << level);
 }
 
+static uint32_t memory_of(const reeve_learner_options *options)
+{
+    return options->live ? LIVE_MEMORY : MEMORY;
+}
+
+static float mean_of(const ball *sampled, uint32_t memory)
+{
+    return sampled->reward / (float)REEVE_MAX(1, REEVE_MIN(sampled->samples, memory));
+}
+
 static void survey_add(survey *active, const ball *added)
 {
     float radius = radius_of(added->level);
     float confidence = added->samples > 0 ? CONFIDENCE / sqrtf((float)added->samples) : INFINITY;
-    float bound = added->mean + confidence + 2 * LIPSCHITZ * radius;
+    float bound = mean_of(added, active->memory) + confidence + 2 * LIPSCHITZ * radius;
     float *tightest = confidence < radius ? &active->full[added->level] : &active->filling;
     *tightest = REEVE_MIN(*tightest, bound);
     active->levels |= 1U << added->level;
@@ -87,11 +99,11 @@ static void survey_add(survey *active, const ball *added)
     }
 }
 
-static void survey_all(const cover *self, unsigned actions, const reeve_nearby *nearby,
-                       survey *surveys)
+static void survey_all(const reeve_learner_options *options, const cover *self,
+                       const reeve_nearby *nearby, survey *surveys)
 {
-    for (unsigned action = 0; action < actions; action++) {
-        surveys[action] = (survey){.filling = INFINITY};
+    for (unsigned action = 0; action < options->actions; action++) {
+        surveys[action] = (survey){.memory = memory_of(options), .filling = INFINITY};
         for (unsigned level = 0; level < LEVELS; level++) {
             surveys[action].full[level] = INFINITY;
         }
@@ -129,12 +141,13 @@ static void score(const reeve_learner_options *options, const void *state,
     reeve_nearby nearby;
     survey surveys[REEVE_ACTIONS_MAX];
     reeve_centres_find(&self->centres, &description->point, &nearby);
-    survey_all(self, options->actions, &nearby, surveys);
+    survey_all(options, self, &nearby, surveys);
     for (unsigned action = 0; action < options->actions; action++) {
         const survey *active = &surveys[action];
         unsigned child;
         if (options->live) {
-            scores[action] = active->believed != NULL ? active->believed->mean : 0;
+            scores[action] =
+                active->believed != NULL ? mean_of(active->believed, active->memory) : 0;
         } else {
             scores[action] = tightest_bound(active, &child);
         }
@@ -143,9 +156,9 @@ static void score(const reeve_learner_options *options, const void *state,
 
 static void take_sample(const reeve_learner_options *options, ball *taker, float reward)
 {
+    uint32_t memory = memory_of(options);
+    taker->reward += reward - (taker->samples >= memory ? mean_of(taker, memory) : 0);
     taker->samples += taker->samples < UINT32_MAX;
-    uint32_t memory = options->live ? REEVE_MIN(taker->samples, LIVE_MEMORY) : taker->samples;
-    taker->mean += (reward - taker->mean) / (float)memory;
 }
 
 /* An unused centre, or else the one that has gone longest without a sample. */
@@ -215,7 +228,7 @@ static void learn(const reeve_learner_options *options, void *state,
     survey surveys[REEVE_ACTIONS_MAX];
     self->steps++;
     reeve_centres_find(&self->centres, &description->point, &nearby);
-    survey_all(self, options->actions, &nearby, surveys);
+    survey_all(options, self, &nearby, surveys);
     update_active(options, self, &nearby, revealed, rewards);
     for (unsigned action = 0; action < options->actions; action++) {
         if (!reeve_action_set_has(revealed, action)) {

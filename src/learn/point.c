@@ -1,16 +1,5 @@
 #include "learn/point.h"
 
-/* Shares of the distance. The paper gives URL and agent half each, but not the URL's parts. */
-static const float WORD_COUNT_SHARE = 0.5F * 0.15F;
-static const float EXTRA_SHARE = 0.5F * 0.10F;
-static const float METHOD_SHARE = 0.5F * 0.15F;
-static const float WORDS_SHARE = 0.5F * 0.60F;
-static const float KEYS_SHARE = 0.25F;
-static const float VERSIONS_SHARE = 0.25F;
-
-/* Keeps a bound below the distance despite rounding. */
-static const float BOUND_SLACK = 1e-5F;
-
 static bool is_digit(char c)
 {
     return c >= '0' && c <= '9';
@@ -158,10 +147,10 @@ static float target_distance(const reeve_point *a, const reeve_point *b)
         i += left <= right;
         j += left >= right;
     }
-    return WORD_COUNT_SHARE * count_gap(a->word_count, b->word_count) +
-           EXTRA_SHARE * count_gap(a->extra_characters, b->extra_characters) +
-           METHOD_SHARE * (float)(a->method != b->method) +
-           WORDS_SHARE * unshared((float)shared, a->word_count, b->word_count);
+    return REEVE_SHARE_WORD_COUNT * count_gap(a->word_count, b->word_count) +
+           REEVE_SHARE_EXTRA * count_gap(a->extra_characters, b->extra_characters) +
+           REEVE_SHARE_METHOD * (float)(a->method != b->method) +
+           REEVE_SHARE_WORDS * unshared((float)shared, a->word_count, b->word_count);
 }
 
 /* The common prefix as a part of the longer version. */
@@ -192,50 +181,11 @@ static float agent_distance(const reeve_point *a, const reeve_point *b)
     float keys = unshared((float)shared, a->key_count, b->key_count);
     bool versioned = a->version_count > 0 || b->version_count > 0;
     float versions = versioned ? unshared(likeness, a->version_count, b->version_count) : keys;
-    return KEYS_SHARE * keys + VERSIONS_SHARE * versions;
+    return REEVE_SHARE_KEYS * keys + REEVE_SHARE_VERSIONS * versions;
 }
 
 float reeve_point_distance(const reeve_point *a, const reeve_point *b)
 {
     float distance = target_distance(a, b) + agent_distance(a, b);
     return REEVE_MIN(distance, 1.0F);
-}
-
-static uint64_t bits_of(const uint32_t *hashes, unsigned count)
-{
-    uint64_t bits = 0;
-    for (unsigned i = 0; i < count; i++) {
-        bits |= (uint64_t)1 << (hashes[i] % 64);
-    }
-    return bits;
-}
-
-reeve_outline reeve_point_outline(const reeve_point *point)
-{
-    return (reeve_outline){.words = bits_of(point->words, point->word_count),
-                           .keys = bits_of(point->keys, point->key_count),
-                           .per_word = WORDS_SHARE / (float)REEVE_MAX(point->word_count, 1),
-                           .per_key = KEYS_SHARE / (float)REEVE_MAX(point->key_count, 1)};
-}
-
-/* Each bit that only one side has proves a token of that side to be unshared. */
-static float least_gap(uint64_t a, float per_a, uint64_t b, float per_b)
-{
-    float from_a = (float)__builtin_popcountll(a & ~b) * per_a;
-    float from_b = (float)__builtin_popcountll(b & ~a) * per_b;
-    return REEVE_MAX(from_a, from_b);
-}
-
-unsigned reeve_outline_select(const reeve_outline *from, const reeve_outline *outlines,
-                              const float *reaches, unsigned count, uint16_t *selected)
-{
-    unsigned found = 0;
-    for (unsigned i = 0; i < count; i++) {
-        const reeve_outline *to = &outlines[i];
-        float least = least_gap(from->words, from->per_word, to->words, to->per_word) +
-                      least_gap(from->keys, from->per_key, to->keys, to->per_key);
-        selected[found] = (uint16_t)i;
-        found += least <= reaches[i] + BOUND_SLACK;
-    }
-    return found;
 }

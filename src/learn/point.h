@@ -9,6 +9,14 @@ enum {
     REEVE_VERSION_DOT = 11
 };
 
+/* Shares of the distance. The paper gives URL and agent half each, but not the URL's parts. */
+#define REEVE_SHARE_WORD_COUNT (0.5F * 0.15F)
+#define REEVE_SHARE_EXTRA (0.5F * 0.10F)
+#define REEVE_SHARE_METHOD (0.5F * 0.15F)
+#define REEVE_SHARE_WORDS (0.5F * 0.60F)
+#define REEVE_SHARE_KEYS 0.25F
+#define REEVE_SHARE_VERSIONS 0.25F
+
 /* Up to 16 digits and dots, four bits each from the lowest: a digit plus 1, or the dot's code. */
 typedef uint64_t reeve_version;
 
@@ -33,18 +41,3 @@ bool reeve_point_is_valid(const reeve_point *point);
 
 /* Between sorted points, in [0, 1]. It does not obey the triangle inequality. */
 float reeve_point_distance(const reeve_point *a, const reeve_point *b);
-
-/* A digest of a point, enough to tell that most others are far from it. */
-typedef struct {
-    uint64_t words, keys; /* one bit for each, chosen by its hash */
-    float per_word, per_key;
-} reeve_outline;
-
-reeve_outline reeve_point_outline(const reeve_point *point);
-
-/*
- * Writes the index of each of the `outlines` whose point may lie within its own `reaches` entry of
- * the point outlined by `from`, and returns how many there are. None that does is left out.
- */
-unsigned reeve_outline_select(const reeve_outline *from, const reeve_outline *outlines,
-                              const float *reaches, unsigned count, uint16_t *selected);
