@@ -1,0 +1,23 @@
+// The contestants. `start(origin)` gives `{ port, stop }`, and `own` if it has URLs of its own.
+import { startServe } from "../../../tests/support/portreeve.js";
+import { startFail2ban } from "./fail2ban.js";
+import { startAnubisModel, startCrowdSecModel } from "./models.js";
+import { modSecuritySettings, startLimitReq, startProxy } from "./nginx.js";
+
+const portreeve = (config) => async (origin) =>
+  Object.assign(await startServe({ upstream: origin.url, config }), { own: "/.portreeve/" });
+
+export const DEFENCES = {
+  portreeve: { title: "Portreeve", start: portreeve() },
+  cmabfas: { title: "with CMABFAS", start: portreeve('learner = "cmabfas"\n') },
+  frozen: { title: "not learning", start: portreeve("learn = false\n") },
+  anubis: { title: "Anubis model", start: startAnubisModel },
+  crowdsec: { title: "CrowdSec model", start: startCrowdSecModel },
+  fail2ban: { title: "fail2ban", start: startFail2ban },
+  limit_req: { title: "limit_req", start: startLimitReq },
+  modsecurity: {
+    title: "ModSecurity",
+    start: (origin) => startProxy(origin, modSecuritySettings()),
+  },
+  none: { title: "None", start: (origin) => startProxy(origin) },
+};

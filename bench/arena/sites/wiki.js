@@ -1,0 +1,111 @@
+// A real DokuWiki, shared by all cells, which anyone may edit.
+import { randomBytes } from "node:crypto";
+import { Agent } from "node:http";
+import { resolve } from "node:path";
+import { request as send } from "../../../tests/support/client.js";
+import { startDokuWiki, wikiUser } from "../../../tests/support/dokuwiki.js";
+import { writeFiles } from "../../../tests/support/files.js";
+import { sleep } from "../../../tests/support/wait.js";
+
+const PAGES = 200;
+const SPAMMED_PAGES = 20;
+const VIEWS = ["", "&do=revisions", "&do=backlink", "&do=edit", "&do=index", "&do=export_xhtml"];
+const FORM_TYPE = "application/x-www-form-urlencoded";
+/** About what DokuWiki takes over a page. */
+const RENDER_MS = 15;
+
+const pagePath = (index) => `/doku.php?id=topic${index}`;
+const isStatic = (url) => /^[^?]*\.(png|gif|svg|ico)(\?|$)/.test(url);
+
+const description = {
+  pages: PAGES,
+  needsScript: false,
+  pagePath,
+  pageShown: (index) => `h1#topic_${index}`,
+  linkTo: (index) => `.page a[data-wiki-id="topic${index}"] >> nth=0`,
+  content: VIEWS.flatMap((view) =>
+    Array.from({ length: PAGES }, (_, index) => pagePath(index) + view),
+  ),
+  decoration: ["*/lib/*"],
+  feed: "/feed.php?mode=list&ns=&num=5",
+  data: { path: `${pagePath(1)}&do=export_raw`, text: "Notes on berth 1." },
+  plainPage: { path: pagePath(2), text: "Notes on berth 2." },
+
+  logIn: () => ({
+    path: "/doku.php?id=start&do=login",
+    fields: { "#dw__login [name=u]": wikiUser.name, "#dw__login [name=p]": wikiUser.password },
+    button: "#dw__login [type=submit]",
+    target: "/doku.php",
+    typed: wikiUser.password,
+    done: "li.action.logout",
+  }),
+  post: (text) => ({
+    path: `/doku.php?id=notes:${randomBytes(6).toString("hex")}&do=edit`,
+    fields: { "#wiki__text": text },
+    button: "#edbtn__save",
+    target: "/doku.php",
+    typed: text,
+    done: `.page p:has-text("${text}")`,
+  }),
+
+  guess: (random) => ({
+    form: "/doku.php?id=start&do=login",
+    path: "/doku.php?id=start",
+    type: FORM_TYPE,
+    body: `sectok=&id=start&do=login&u=${wikiUser.name}&p=${random.word()}`,
+  }),
+  spam(random) {
+    const id = `talk:topic${random.below(SPAMMED_PAGES)}`;
+    const path = `/doku.php?id=${id}&do=edit`;
+    const body = `sectok=&id=${id}&prefix=.&wikitext=Buy+${random.word()}&do%5Bsave%5D=1`;
+    return { form: path, path, type: FORM_TYPE, body };
+  },
+};
+
+/** DokuWiki opens a new session for whoever brings none. */
+function withOwnSession({ "set-cookie": cookies = [], ...headers }, request) {
+  const session = `DokuWiki=${randomBytes(13).toString("hex")}`;
+  const own = request.headers.cookie?.includes("DokuWiki=")
+    ? cookies.filter((cookie) => !cookie.startsWith("DokuWiki="))
+    : cookies.map((cookie) => cookie.replace(/^DokuWiki=\w+/, session));
+  return { ...headers, "set-cookie": own };
+}
+
+export async function startWiki() {
+  const wiki = await startDokuWiki({ pages: PAGES, workers: 4 });
+  writeFiles(resolve(wiki.pageFile("start"), "../../.."), { "conf/acl.auth.php": "* @ALL 8\n" });
+  const queue = new Agent({ maxSockets: 2 });
+  const stored = new Map();
+
+  const ask = ({ method, url, body }, headers, agent = false) =>
+    send(wiki.url + url, { method, headers, agent, body: body.length ? body : undefined });
+
+  // Undefended abuse would need more cores than the arena has. So PHP answers each abusive URL
+  // once, and repeats get that answer after the usual delay.
+  async function askOnce(request) {
+    const { host, "content-type": type } = request.headers;
+    const key = `${request.method} ${host}${request.url}`;
+    if (!stored.has(key)) {
+      stored.set(key, ask(request, { Host: host, "Content-Type": type }, queue));
+    }
+    const [answer] = await Promise.all([
+      stored.get(key),
+      isStatic(request.url) || sleep(RENDER_MS),
+    ]);
+    return { ...answer, headers: withOwnSession(answer.headers, request) };
+  }
+
+  async function handle(request, response, { abusive }) {
+    const { status, headers, body } = await (abusive
+      ? askOnce(request)
+      : ask(request, request.headers));
+    delete headers.connection;
+    delete headers["transfer-encoding"];
+    // PHP's own server says nothing of caching, where a real one would.
+    const caching =
+      isStatic(request.url) && status === 200 ? { "cache-control": "max-age=3600" } : {};
+    response.writeHead(status, { ...headers, ...caching, "content-length": body.length }).end(body);
+  }
+
+  return { ...description, handle, stop: () => wiki.stop() };
+}
