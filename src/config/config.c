@@ -10,6 +10,7 @@
 #include "config/rules.h"
 #include "config/setting.h"
 #include "config/text_file.h"
+#include "patrol/settings.h"
 
 enum {
     FILE_BYTES_MAX = 8 << 20
@@ -145,7 +146,7 @@ static bool load(reeve_config *config, const reeve_config_flags *flags, reeve_er
     add_named_sites(config);
     return choose_state_folder(config, error) && add_default_crawlers(config, error) &&
            check_together(config, error) && check_hosts(config, error) &&
-           reeve_config_build_rules(config, error);
+           reeve_patrol_check_config(config, error) && reeve_config_build_rules(config, error);
 }
 
 reeve_config *reeve_config_load(const reeve_config_flags *flags, reeve_error *error)

@@ -97,6 +97,12 @@ typedef struct {
     const char *nginx;
     reeve_texts include_main, include_http, include_server, include_location;
 
+    const char *patrol_scheduler;
+    uint64_t patrol_budget, patrol_mass_update;
+    uint64_t patrol_tick;                                 /* milliseconds */
+    REEVE_LIST(struct reeve_config_component) components; /* see patrol/settings.h */
+    REEVE_LIST(struct reeve_config_command) commands;
+
     reeve_pool pool;
 } reeve_config;
 

@@ -45,6 +45,14 @@ typedef struct {
     bool (*check)(const void *section, reeve_error *error);
 } reeve_section;
 
+/* The leading members of a setting of the struct reeve_config_HOLDER, and of its section. */
+#define REEVE_SETTING_IN(holder, member, kind) \
+    .name = #member, .type = &reeve_value_##kind, .offset = offsetof(reeve_config_##holder, member)
+#define REEVE_SECTION(holder, member, kind, length)                                 \
+    .name = #holder, .settings = holder##_settings,                                 \
+    .title = &(const reeve_setting){.type = &reeve_value_##kind, .most = (length)}, \
+    .size = sizeof(reeve_config_##holder), .offset = offsetof(reeve_config, member)
+
 /* The settings outside any section. */
 extern const reeve_setting reeve_settings_table[];
 
@@ -61,6 +69,7 @@ bool reeve_config_site_check(const void *section, reeve_error *error);
 extern const reeve_value_type reeve_value_switch;   /* bool */
 extern const reeve_value_type reeve_value_number;   /* uint64_t */
 extern const reeve_value_type reeve_value_size;     /* uint64_t */
+extern const reeve_value_type reeve_value_duration; /* uint64_t, milliseconds */
 extern const reeve_value_type reeve_value_share;    /* double */
 extern const reeve_value_type reeve_value_text;     /* const char * */
 extern const reeve_value_type reeve_value_word;     /* const char * */

@@ -1,4 +1,5 @@
 /* Every setting, declared once. */
+#include "patrol/settings.h"
 #include "config/setting.h"
 #include "filter/evidence.h"
 #include "filter/link.h"
@@ -106,39 +107,47 @@ const reeve_setting reeve_settings_table[] = {
     {TOP("allow", network, default_site.allow), .list = true,
      .help = "networks that are never restricted"},
     {TOP("deny", network, default_site.deny), .list = true, .help = "networks that are refused"},
+
+    {TOP("patrol_budget", number, patrol_budget), .fallback = "2", .least = 1, .most = 1000,
+     .help = "probes that start in a tick, and that run at once"},
+    {TOP("patrol_tick", duration, patrol_tick), .fallback = "1m", .least = 10, .most = REEVE_DAY,
+     .help = "how often the patrol starts probes"},
+    {TOP("patrol_scheduler", scheduler, patrol_scheduler), .fallback = "default",
+     .help = "what picks the components to probe"},
+    {TOP("patrol_mass_update", number, patrol_mass_update), .fallback = "3", .least = 2,
+     .most = 1000000, .help = "how many components that changed alike count as one update"},
     {0}};
 
-#define IN(holder, member, kind) \
-    .name = #member, .type = &reeve_value_##kind, .offset = offsetof(reeve_config_##holder, member)
-
 static const reeve_setting site_settings[] = {
-    {IN(site, aliases, alias), .list = true,
+    {REEVE_SETTING_IN(site, aliases, alias), .list = true,
      .help = "more hosts of this site; \"*.example.org\" matches any below that"},
-    {IN(site, upstream, upstream), .help = "its own upstream"},
-    {IN(site, root, folder), .help = "its own folder of static files"},
-    {IN(site, tls_certificate, file), .help = "its own certificate chain"},
-    {IN(site, tls_key, file), .help = "that certificate's key"},
-    {IN(site, mode, word), .choices = modes, .help = "its own mode, whatever `observe` says"},
-    {IN(site, exempt, url_path), .list = true, .help = "more exempt paths"},
-    {IN(site, sensitive, url_path), .list = true, .help = "more sensitive paths"},
-    {IN(site, allow, network), .list = true, .help = "more allowed networks"},
-    {IN(site, deny, network), .list = true, .help = "more denied networks"},
+    {REEVE_SETTING_IN(site, upstream, upstream), .help = "its own upstream"},
+    {REEVE_SETTING_IN(site, root, folder), .help = "its own folder of static files"},
+    {REEVE_SETTING_IN(site, tls_certificate, file), .help = "its own certificate chain"},
+    {REEVE_SETTING_IN(site, tls_key, file), .help = "that certificate's key"},
+    {REEVE_SETTING_IN(site, mode, word), .choices = modes,
+     .help = "its own mode, whatever `observe` says"},
+    {REEVE_SETTING_IN(site, exempt, url_path), .list = true, .help = "more exempt paths"},
+    {REEVE_SETTING_IN(site, sensitive, url_path), .list = true, .help = "more sensitive paths"},
+    {REEVE_SETTING_IN(site, allow, network), .list = true, .help = "more allowed networks"},
+    {REEVE_SETTING_IN(site, deny, network), .list = true, .help = "more denied networks"},
     {0}};
 
 static const reeve_setting policy_settings[] = {
-    {IN(policy, friction, share), .fallback = "0.05",
+    {REEVE_SETTING_IN(policy, friction, share), .fallback = "0.05",
      .help = "how much it bothers a wanted visit; a check has 0.15"},
-    {IN(policy, stops, share), .fallback = "0.5",
+    {REEVE_SETTING_IN(policy, stops, share), .fallback = "0.5",
      .help = "the share of an unwanted visit's harm that it stops"},
-    {IN(policy, cost, share), .fallback = "0.02", .help = "what it costs the server"},
+    {REEVE_SETTING_IN(policy, cost, share), .fallback = "0.02", .help = "what it costs the server"},
     {0}};
 
 static const reeve_setting crawler_settings[] = {
-    {IN(crawler, agent, text), .most = 64,
+    {REEVE_SETTING_IN(crawler, agent, text), .most = 64,
      .help = "text in the User-Agent that prompts a check by DNS"},
-    {IN(crawler, domains, host), .list = true,
+    {REEVE_SETTING_IN(crawler, domains, host), .list = true,
      .help = "domains under which its addresses' reverse names lie"},
-    {IN(crawler, ranges, ranges), .list = true, .help = "range files of its addresses"},
+    {REEVE_SETTING_IN(crawler, ranges, ranges), .list = true,
+     .help = "range files of its addresses"},
     {0}};
 
 bool reeve_config_site_check(const void *section, reeve_error *error)
@@ -170,20 +179,17 @@ static bool check_crawler(const void *section, reeve_error *error)
            REEVE_FAIL(error, "needs both an agent and domains to be checked by DNS; give both");
 }
 
-#define SECTION(holder, member, kind, length)                                       \
-    .name = #holder, .settings = holder##_settings,                                 \
-    .title = &(const reeve_setting){.type = &reeve_value_##kind, .most = (length)}, \
-    .size = sizeof(reeve_config_##holder), .offset = offsetof(reeve_config, member)
-
-static const reeve_section site_section = {SECTION(site, sites, host, REEVE_SITE_SIZE - 1),
+static const reeve_section site_section = {REEVE_SECTION(site, sites, host, REEVE_SITE_SIZE - 1),
                                            .check = reeve_config_site_check};
 static const reeve_section policy_section = {
-    SECTION(policy, policies, word, LENGTH_OF(reeve_own_policy, name)), .check = check_policy};
-static const reeve_section crawler_section = {SECTION(crawler, crawlers, word, 31),
+    REEVE_SECTION(policy, policies, word, LENGTH_OF(reeve_own_policy, name)),
+    .check = check_policy};
+static const reeve_section crawler_section = {REEVE_SECTION(crawler, crawlers, word, 31),
                                               .check = check_crawler};
 
-const reeve_section *const reeve_sections[] = {&site_section, &policy_section, &crawler_section,
-                                               NULL};
+const reeve_section *const reeve_sections[] = {&site_section,          &policy_section,
+                                               &crawler_section,       &reeve_section_component,
+                                               &reeve_section_command, NULL};
 
 /* Only domains whose names the search engine alone can give out, never those of its cloud. */
 const char reeve_default_crawlers[] =

@@ -49,6 +49,28 @@ static bool parse_size(const reeve_value *value, void *member, reeve_error *erro
                       value->setting->least >> 20, value->setting->most >> 30, value->text);
 }
 
+static bool parse_duration(const reeve_value *value, void *member, reeve_error *error)
+{
+    static const struct {
+        const char *name;
+        uint64_t length;
+    } units[] = {
+        {"ms", 1}, {"", REEVE_SECOND}, {"s", REEVE_SECOND}, {"m", REEVE_MINUTE}, {"h", REEVE_HOUR}};
+    const reeve_setting *setting = value->setting;
+    size_t digits = strspn(value->text, DIGITS);
+    uint64_t count = strtoull(value->text, NULL, 10);
+    for (size_t i = 0; digits > 0 && i < REEVE_COUNT(units); i++) {
+        if (strcmp(value->text + digits, units[i].name) == 0 &&
+            count <= setting->most / units[i].length && count * units[i].length >= setting->least) {
+            *(uint64_t *)member = count * units[i].length;
+            return true;
+        }
+    }
+    return REEVE_FAIL(
+        error, "takes a time from %" PRIu64 "ms to %" PRIu64 "h, such as 30s or 5m, not '%s'",
+        setting->least, setting->most / REEVE_HOUR, value->text);
+}
+
 static bool parse_share(const reeve_value *value, void *member, reeve_error *error)
 {
     char *end;
@@ -152,6 +174,7 @@ static bool parse_sign(const reeve_value *value, void *member, reeve_error *erro
 const reeve_value_type reeve_value_switch = {"BOOL", sizeof(bool), parse_switch};
 const reeve_value_type reeve_value_number = {"N", sizeof(uint64_t), parse_number};
 const reeve_value_type reeve_value_size = {"SIZE", sizeof(uint64_t), parse_size};
+const reeve_value_type reeve_value_duration = {"TIME", sizeof(uint64_t), parse_duration};
 const reeve_value_type reeve_value_share = {"SHARE", sizeof(double), parse_share};
 const reeve_value_type reeve_value_text = {"TEXT", sizeof(char *), parse_text};
 const reeve_value_type reeve_value_word = {"NAME", sizeof(char *), parse_word};

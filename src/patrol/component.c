@@ -1,0 +1,249 @@
+#include "patrol/component.h"
+
+#include <errno.h>
+#include <glob.h>
+#include <limits.h>
+#include <pwd.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "patrol/tree.h"
+
+enum {
+    COMPONENTS_MAX = 100000
+};
+
+typedef struct {
+    const reeve_config *config;
+    reeve_pool *pool;
+    reeve_components *components;
+    json_t *names, *paths; /* those taken */
+} listing;
+
+static bool has_wildcard(reeve_span text)
+{
+    return text.length > 0 && strcspn(text.data, "*?[") < text.length;
+}
+
+static const char *printable(reeve_pool *pool, const char *text)
+{
+    size_t size = REEVE_PRINTABLE_SIZE(strlen(text)) + sizeof "\\x5c";
+    char *key = reeve_pool_allocate(pool, size);
+    reeve_tree_key(reeve_span_of(text), key, size);
+    return key;
+}
+
+/* The parts that wildcards matched: "ann" of /home/ann/www for /home/a*?/www. */
+static const char *name_of_match(reeve_pool *pool, const char *pattern, const char *path)
+{
+    const char *name = NULL;
+    reeve_span parts = reeve_span_of(path);
+    for (reeve_span wanted = reeve_span_of(pattern); wanted.length > 0;) {
+        reeve_span part = reeve_span_cut(&parts, '/');
+        if (has_wildcard(reeve_span_cut(&wanted, '/'))) {
+            name = reeve_pool_format(pool, "%s%s%.*s", name ? name : "", name ? "/" : "",
+                                     (int)part.length, part.data);
+        }
+    }
+    return printable(pool, name ? name : path);
+}
+
+/* Without doubled or trailing slashes, so that one folder has one spelling. */
+static char *tidy_path(reeve_pool *pool, const char *path)
+{
+    char *tidy = reeve_pool_allocate(pool, strlen(path) + 1);
+    for (char *end = tidy; *path; path++) {
+        if (*path != '/' || (path[1] != '/' && (path[1] || end == tidy))) {
+            *end++ = *path;
+        }
+    }
+    return tidy;
+}
+
+static void add(listing *list, const reeve_config_component *settings, const char *name,
+                const char *path)
+{
+    *REEVE_LIST_ADD(list->pool, list->components) = (reeve_component){name, path, settings};
+    json_object_set_nocheck(list->names, name, json_true());
+    if (path) {
+        json_object_set_nocheck(list->paths, path, json_true());
+    }
+}
+
+/* A folder that an earlier or a single section names is left to that one. */
+static void add_matches(listing *list, const reeve_config_component *settings, const char *pattern)
+{
+    glob_t matches = {0};
+    glob(pattern, 0, NULL, &matches);
+    for (size_t i = 0; i < matches.gl_pathc; i++) {
+        const char *path = reeve_pool_copy(list->pool, reeve_span_of(matches.gl_pathv[i]));
+        const char *name = name_of_match(list->pool, pattern, path);
+        struct stat status;
+        if (stat(path, &status) == 0 && S_ISDIR(status.st_mode) &&
+            !json_object_get(list->paths, path)) {
+            add(list, settings,
+                json_object_get(list->names, name) ? printable(list->pool, path) : name, path);
+        }
+    }
+    if (matches.gl_pathc == 0) {
+        fprintf(stderr, "portreeve: %s:%d: component %s matches no folder yet; check its path\n",
+                list->config->file, settings->head.line, settings->head.name);
+    }
+    globfree(&matches);
+}
+
+static void add_sections(listing *list, bool wild)
+{
+    for (size_t i = 0; i < list->config->components.count; i++) {
+        const reeve_config_component *settings = &list->config->components.items[i];
+        const char *path = settings->path ? tidy_path(list->pool, settings->path) : NULL;
+        bool is_pattern = path && has_wildcard(reeve_span_of(path));
+        if (wild && is_pattern) {
+            add_matches(list, settings, path);
+        } else if (!wild && !is_pattern) {
+            add(list, settings, settings->head.name, path);
+        }
+    }
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(((const reeve_component *)a)->name, ((const reeve_component *)b)->name);
+}
+
+static bool holds(const char *folder, const char *inner)
+{
+    char outer[PATH_MAX];
+    return realpath(folder, outer) && strncmp(inner, outer, strlen(outer)) == 0 &&
+           (!inner[strlen(outer)] || inner[strlen(outer)] == '/' || !outer[1]);
+}
+
+static bool check(const reeve_component *component, const char *state, reeve_error *error)
+{
+    const char *user = component->settings->user;
+    const struct passwd *account = user ? getpwnam(user) : NULL;
+    if (user && !account) {
+        return REEVE_FAIL(error, "names the unknown user %s; create it or name another", user);
+    }
+    if (account && geteuid() != 0 && account->pw_uid != geteuid()) {
+        return REEVE_FAIL(error, "runs as %s, which only root can become; start as root", user);
+    }
+    return !component->path || !component->settings->files || !holds(component->path, state) ||
+           REEVE_FAIL(error, "holds the state folder, where the site could change its own "
+                             "baseline; move the state folder out of it");
+}
+
+bool reeve_components_list(const reeve_config *config, reeve_pool *pool,
+                           reeve_components *components, reeve_error *error)
+{
+    listing list = {config, pool, components, json_object(), json_object()};
+    *components = (reeve_components){0};
+    add_sections(&list, false);
+    add_sections(&list, true);
+    json_decref(list.names);
+    json_decref(list.paths);
+    if (components->count > COMPONENTS_MAX) {
+        return REEVE_FAIL(error, "%s names more than %d components; narrow its wildcards",
+                          config->file, COMPONENTS_MAX);
+    }
+    char real[PATH_MAX];
+    const char *state = realpath(config->state, real) ? real : config->state;
+    for (size_t i = 0; i < components->count; i++) {
+        const reeve_component *component = &components->items[i];
+        if (!check(component, state, error)) {
+            return REEVE_FAIL(error, "%s:%d: component %s %s", config->file,
+                              component->settings->head.line, component->name, error->text);
+        }
+    }
+    if (components->count > 0) {
+        qsort(components->items, components->count, sizeof(reeve_component), compare_names);
+    }
+    return true;
+}
+
+const reeve_component *reeve_components_find(const reeve_components *components, const char *name)
+{
+    return components->count == 0
+               ? NULL
+               : bsearch(&(reeve_component){.name = name}, components->items, components->count,
+                         sizeof(reeve_component), compare_names);
+}
+
+const char *reeve_template_fill(const char *text, const char *name, const char *path,
+                                reeve_pool *pool)
+{
+    static const size_t mark_length = sizeof "{name}" - 1;
+    const char *filled = "";
+    for (const char *mark = text; (mark = strchr(mark, '{')); mark++) {
+        const char *value = strncmp(mark, "{name}", mark_length) == 0   ? name
+                            : strncmp(mark, "{path}", mark_length) == 0 ? path
+                                                                        : NULL;
+        if (value) {
+            filled = reeve_pool_format(pool, "%s%.*s%s", filled, (int)(mark - text), text, value);
+            text = mark + mark_length;
+        }
+    }
+    return reeve_pool_format(pool, "%s%s", filled, text);
+}
+
+const char *const *reeve_component_arguments(const reeve_component *component,
+                                             const reeve_texts *words, reeve_pool *pool,
+                                             reeve_error *error)
+{
+    const char **arguments = reeve_pool_allocate(pool, (words->count + 1) * sizeof *arguments);
+    for (size_t i = 0; i < words->count; i++) {
+        arguments[i] = reeve_template_fill(words->items[i], component->name, component->path, pool);
+        if (arguments[i][0] == '-' && words->items[i][0] != '-') {
+            reeve_error_set(error, "its name would be read as an option; rename the folder");
+            return NULL;
+        }
+    }
+    return arguments;
+}
+
+/*
+ * The last owner on the path who is not root, up to the first link of such an owner: whoever can
+ * point the path elsewhere must not gain the rights of what it then leads to.
+ */
+static bool find_owner(const char *path, reeve_pool *pool, struct stat *owner, reeve_error *error)
+{
+    *owner = (struct stat){0};
+    for (const char *end = path; *end && !S_ISLNK(owner->st_mode);) {
+        end = strchrnul(end + 1, '/');
+        const char *start = reeve_pool_copy(pool, (reeve_span){path, (size_t)(end - path)});
+        struct stat status;
+        if (lstat(start, &status) != 0 || (status.st_uid == 0 && stat(start, &status) != 0)) {
+            return REEVE_FAIL(error, "cannot find %s: %s; check `path`", start, strerror(errno));
+        }
+        if (status.st_uid != 0) {
+            *owner = status;
+        }
+    }
+    return true;
+}
+
+bool reeve_component_identity(const reeve_component *component, bool shuns_root, reeve_pool *pool,
+                              reeve_identity *identity, reeve_error *error)
+{
+    const char *name = component->settings->user;
+    struct stat owner = {.st_uid = geteuid(), .st_gid = getegid()};
+    if (geteuid() == 0 && !name && component->path &&
+        !find_owner(component->path, pool, &owner, error)) {
+        return false;
+    }
+    if (!name && owner.st_uid == 0 && (shuns_root || !component->path)) {
+        name = "nobody";
+    }
+    const struct passwd *account = name ? getpwnam(name) : getpwuid(owner.st_uid);
+    if (account) {
+        *identity = (reeve_identity){account->pw_uid, account->pw_gid,
+                                     reeve_pool_copy(pool, reeve_span_of(account->pw_name)),
+                                     reeve_pool_copy(pool, reeve_span_of(account->pw_dir))};
+    } else {
+        gid_t group = owner.st_gid != 0 ? owner.st_gid : owner.st_uid;
+        *identity = (reeve_identity){.user = owner.st_uid, .group = group};
+    }
+    return account || !name || REEVE_FAIL(error, "there is no user %s; set `user`", name);
+}

@@ -1,0 +1,34 @@
+/* The components that the config names, singly or by wildcard. */
+#pragma once
+
+#include "patrol/child.h"
+#include "patrol/settings.h"
+
+typedef struct {
+    const char *name; /* printable, and no other component's */
+    const char *path; /* may be NULL */
+    const reeve_config_component *settings;
+} reeve_component;
+
+typedef REEVE_LIST(reeve_component) reeve_components;
+
+/* Looks the wildcards up now. The result is sorted by name. */
+REEVE_MUST_CHECK bool reeve_components_list(const reeve_config *config, reeve_pool *pool,
+                                            reeve_components *components, reeve_error *error);
+
+/* NULL if there is none of that name. */
+const reeve_component *reeve_components_find(const reeve_components *components, const char *name);
+
+/* Puts `name` in place of {name} and `path` in place of {path}, reading neither. */
+const char *reeve_template_fill(const char *text, const char *name, const char *path,
+                                reeve_pool *pool);
+
+/* The words with the component's name and path filled in, closed by NULL; NULL on failure. */
+const char *const *reeve_component_arguments(const reeve_component *component,
+                                             const reeve_texts *words, reeve_pool *pool,
+                                             reeve_error *error);
+
+/* Who probes and repairs it. With `shuns_root`, that is nobody in place of root. */
+REEVE_MUST_CHECK bool reeve_component_identity(const reeve_component *component, bool shuns_root,
+                                               reeve_pool *pool, reeve_identity *identity,
+                                               reeve_error *error);

@@ -1,0 +1,13 @@
+/* Surveys an HTML page for what ordinary changes of content leave alone. */
+#pragma once
+
+#include <jansson.h>
+
+#include "patrol/settings.h"
+
+/*
+ * An object of objects. `items` maps the identity of each script, frame, form target and outbound
+ * link to its `[kind, subject]`; the keys of `title`, `text` and `layout` are words and elements.
+ */
+json_t *reeve_markup_survey(reeve_span html, const char *url,
+                            const reeve_config_component *settings);

@@ -1,0 +1,38 @@
+/*
+ * The patrol, as the daemon sees it. It keeps a store and a runner process of its own. Without a
+ * config file there can be no components, so it starts nothing and every call below does nothing.
+ */
+#pragma once
+
+#include <event2/event.h>
+
+#include "daemon/daemon.h"
+#include "daemon/notifier.h"
+#include "filter/trainer.h"
+
+typedef struct reeve_patrol reeve_patrol;
+
+/*
+ * Forks the runner, which keeps the caller's privileges and reads the config by `options->reload`.
+ * Call it first: before root is given up, and before any secret is read. NULL on failure.
+ */
+reeve_patrol *reeve_patrol_open(const reeve_daemon_options *options, reeve_error *error);
+
+/* Borrowed until the patrol is closed. */
+typedef struct {
+    struct event_base *events;
+    reeve_notifier *notifier;
+    reeve_trainer *trainer;
+} reeve_patrol_host;
+
+/* Starts probing. */
+void reeve_patrol_attach(reeve_patrol *patrol, const reeve_patrol_host *host);
+
+/* Takes every outcome of the trainer. */
+void reeve_patrol_observe(reeve_patrol *patrol, const reeve_outcome *outcome);
+
+/* Has the runner read the config again, so that components join and leave. */
+void reeve_patrol_reload(reeve_patrol *patrol);
+
+/* Call it before the event base is freed. `patrol` may be NULL. */
+void reeve_patrol_close(reeve_patrol *patrol);

@@ -1,0 +1,116 @@
+/* The `files` probe: how a tree differs from its baseline. */
+#include <sys/stat.h>
+
+#include "patrol/checksums.h"
+#include "patrol/probe.h"
+#include "patrol/tree.h"
+
+/* Owners stay out of the identity, since they differ between sites that changed alike. */
+static void add(reeve_findings *findings, const char *kind, const char *key,
+                const reeve_entry *entry)
+{
+    reeve_findings_add(findings, kind, key,
+                       reeve_pool_format(findings->pool, "%s\t%c %o %s", key,
+                                         reeve_entry_is_folder(entry) ? 'd' : entry->type,
+                                         entry->mode, entry->digest));
+}
+
+static bool is_vouched_for(const reeve_comparison *comparison, const char *key,
+                           const reeve_entry *entry)
+{
+    return entry->type == REEVE_ENTRY_FILE && !(entry->mode & (S_ISUID | S_ISGID)) &&
+           reeve_checksums_vouch(comparison->checksums, key, entry->digest);
+}
+
+static bool differs_in_content(const reeve_entry *before, const reeve_entry *now)
+{
+    if (reeve_entry_is_folder(before) && reeve_entry_is_folder(now)) {
+        return false;
+    }
+    return before->type != now->type ||
+           (*before->digest && *now->digest && strcmp(before->digest, now->digest) != 0);
+}
+
+/* NULL if it is no finding. A folder that holds something is spoken for by what it holds. */
+static const char *judge_present(const reeve_comparison *comparison, const char *key,
+                                 const reeve_entry *now)
+{
+    reeve_entry before;
+    if (!reeve_entry_parse(json_object_get(comparison->baseline, key), &before)) {
+        return now->type == REEVE_ENTRY_FOLDER || is_vouched_for(comparison, key, now) ? NULL
+                                                                                       : "added";
+    }
+    if (differs_in_content(&before, now) && !is_vouched_for(comparison, key, now)) {
+        return "changed";
+    }
+    if (before.mode != now->mode) {
+        return "mode";
+    }
+    return reeve_span_equals(before.owner, now->owner) ? NULL : "owner";
+}
+
+/* Whether the survey would have listed the entry, had it been there. */
+static bool is_in_view(const reeve_comparison *comparison, const json_t *survey, char *key,
+                       const reeve_entry *entry)
+{
+    const reeve_texts *ignore = &comparison->settings->ignore;
+    if (reeve_tree_ignores(ignore, key, reeve_entry_is_folder(entry)) != REEVE_IGNORE_NOTHING) {
+        return false;
+    }
+    char *slash;
+    do {
+        slash = strrchr(key, '/');
+        if (slash) {
+            *slash = '\0';
+        }
+        reeve_entry folder;
+        if ((slash && reeve_tree_ignores(ignore, key, true) == REEVE_IGNORE_SUBTREE) ||
+            (reeve_entry_parse(json_object_get(survey, slash ? key : "."), &folder) &&
+             folder.type == REEVE_ENTRY_CLOSED_FOLDER)) {
+            return false;
+        }
+    } while (slash);
+    return true;
+}
+
+static void compare(const reeve_comparison *comparison, json_t *survey, reeve_findings *findings)
+{
+    const char *key;
+    json_t *value;
+    reeve_entry entry;
+    json_object_foreach (survey, key, value) {
+        const char *kind =
+            reeve_entry_parse(value, &entry) ? judge_present(comparison, key, &entry) : NULL;
+        if (kind) {
+            add(findings, kind, key, &entry);
+        }
+    }
+    json_object_foreach (comparison->baseline, key, value) {
+        if (!json_object_get(survey, key) && reeve_entry_parse(value, &entry) &&
+            entry.type != REEVE_ENTRY_FOLDER &&
+            is_in_view(comparison, survey, reeve_pool_copy(findings->pool, reeve_span_of(key)),
+                       &entry)) {
+            reeve_findings_add(findings, "removed", key, NULL);
+        }
+    }
+}
+
+void reeve_probe_files(const reeve_comparison *comparison, reeve_findings *findings)
+{
+    reeve_tree tree;
+    if (reeve_tree_survey(comparison->target, &comparison->settings->ignore, &tree,
+                          &findings->trouble)) {
+        compare(comparison, comparison->baseline ? tree.survey : NULL, findings);
+        if (tree.unread > 0) {
+            reeve_error_set(&findings->trouble,
+                            "cannot read %s (%zu unread in all); `ignore` it or set `user`",
+                            tree.first_unread.text, tree.unread);
+        }
+        /* Harmless differences renew the baseline, unless that would forget what was not read. */
+        if (!comparison->baseline || findings->list.count > 0 ||
+            (tree.unread == 0 && !json_equal(tree.survey, comparison->baseline))) {
+            findings->survey = json_incref(tree.survey);
+        }
+    }
+    json_decref(tree.survey);
+}

@@ -1,0 +1,166 @@
+/* The `page` probe: what a page has gained over its baseline, and whether it is still itself. */
+#include <curl/curl.h>
+#include <event2/buffer.h>
+
+#include "base/text.h"
+#include "patrol/destination.h"
+#include "patrol/markup.h"
+#include "patrol/probe.h"
+
+enum {
+    PAGE_SIZE_MAX = 8 * 1024 * 1024,
+    REDIRECTS_MAX = 5
+};
+
+/* Shares of the baseline's words or elements. */
+#define KEPT_LEAST 0.5
+#define TEXT_SIZE_LEAST 0.25
+
+static double share_kept(json_t *baseline, const json_t *survey, const char *part)
+{
+    json_t *before = json_object_get(baseline, part);
+    size_t kept = 0;
+    const char *key;
+    json_t *unused;
+    json_object_foreach (before, key, unused) {
+        kept += json_object_get(json_object_get(survey, part), key) != NULL;
+    }
+    return json_object_size(before) > 0 ? (double)kept / (double)json_object_size(before) : 1;
+}
+
+static double word_count(const json_t *survey)
+{
+    return (double)json_object_size(json_object_get(survey, "text"));
+}
+
+/* New text alone is what a news page looks like. */
+static const char *defacement(json_t *baseline, const json_t *survey)
+{
+    if (share_kept(baseline, survey, "text") < KEPT_LEAST) {
+        if (share_kept(baseline, survey, "layout") < KEPT_LEAST) {
+            return "most of the text and of the layout is gone";
+        }
+        if (word_count(survey) < TEXT_SIZE_LEAST * word_count(baseline)) {
+            return "most of the text is gone";
+        }
+    }
+    return share_kept(baseline, survey, "title") == 0 ? "no word of the title is left" : NULL;
+}
+
+/* Consumes the survey. */
+static void compare(json_t *baseline, json_t *survey, bool has_content, reeve_findings *findings)
+{
+    const char *identity;
+    json_t *item;
+    json_object_foreach (json_object_get(survey, "items"), identity, item) {
+        if (baseline && !json_object_get(json_object_get(baseline, "items"), identity)) {
+            reeve_findings_add(findings, json_string_value(json_array_get(item, 0)),
+                               json_string_value(json_array_get(item, 1)), identity);
+        }
+    }
+    const char *how = baseline && has_content ? defacement(baseline, survey) : NULL;
+    if (how) {
+        reeve_findings_add(findings, "defaced", how, "");
+    }
+    if (!baseline || findings->list.count > 0) {
+        findings->survey = json_incref(survey);
+    }
+    json_decref(survey);
+}
+
+void reeve_probe_markup(const reeve_comparison *comparison, reeve_span html,
+                        reeve_findings *findings)
+{
+    compare(comparison->baseline,
+            reeve_markup_survey(html, comparison->target, comparison->settings), true, findings);
+}
+
+static void compare_redirect(const reeve_comparison *comparison, const char *host,
+                             reeve_findings *findings)
+{
+    char shown[256];
+    reeve_text_printable(reeve_span_of(host), shown, sizeof shown);
+    const char *identity = reeve_pool_format(findings->pool, "redirect %s", shown);
+    compare(comparison->baseline, json_pack("{s{s[ss]}}", "items", identity, "redirect", shown),
+            false, findings);
+    findings->note =
+        reeve_pool_format(findings->pool, "it leads to %s, which is not probed", shown);
+}
+
+static size_t keep_body(char *bytes, size_t size, size_t count, void *body)
+{
+    size_t length = size * count;
+    return evbuffer_get_length(body) + length <= PAGE_SIZE_MAX &&
+                   evbuffer_add(body, bytes, length) == 0
+               ? length
+               : 0;
+}
+
+/* Returns the status, or 0 with the error set. */
+static long fetch(CURL *curl, const char *url, struct evbuffer *body, reeve_error *error)
+{
+    evbuffer_drain(body, evbuffer_get_length(body));
+    curl_easy_setopt(curl, CURLOPT_URL, url);
+    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, keep_body);
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, body);
+    long status = 0;
+    CURLcode code = curl_easy_perform(curl);
+    if (code == CURLE_WRITE_ERROR) {
+        reeve_error_set(error, "the page is larger than %d bytes", PAGE_SIZE_MAX);
+    } else if (code != CURLE_OK) {
+        reeve_error_set(error, "cannot fetch the page: %s", curl_easy_strerror(code));
+    } else {
+        curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
+    }
+    return status;
+}
+
+/* Only redirects within the site are followed, since the operator configured no other host. */
+static void follow(CURL *curl, const reeve_comparison *comparison, struct evbuffer *body,
+                   reeve_findings *findings)
+{
+    const char *url = comparison->target;
+    for (int hop = 0; hop <= REDIRECTS_MAX; hop++) {
+        long status = fetch(curl, url, body, &findings->trouble);
+        char *next = NULL;
+        curl_easy_getinfo(curl, CURLINFO_REDIRECT_URL, &next);
+        if (status / 100 == 2) {
+            const char *html = (const char *)evbuffer_pullup(body, -1);
+            reeve_probe_markup(comparison,
+                               (reeve_span){html ? html : "", evbuffer_get_length(body)}, findings);
+        } else if (status / 100 == 3 && next) {
+            url = reeve_pool_copy(findings->pool, reeve_span_of(next));
+            reeve_destination to = reeve_destination_of(
+                url, comparison->target, &comparison->settings->trusted_hosts, findings->pool);
+            if (to.is_own) {
+                continue;
+            }
+            compare_redirect(comparison, to.host, findings);
+        } else if (status != 0) {
+            reeve_error_set(&findings->trouble, "the page was answered with status %ld", status);
+        }
+        return;
+    }
+    reeve_error_set(&findings->trouble, "the page redirects more than %d times", REDIRECTS_MAX);
+}
+
+void reeve_probe_page(const reeve_comparison *comparison, reeve_findings *findings)
+{
+    CURL *curl = curl_easy_init();
+    struct evbuffer *body = evbuffer_new();
+    struct curl_slist *connect_to = NULL;
+    if (comparison->settings->page_address.port != 0) {
+        char address[REEVE_ENDPOINT_TEXT_SIZE];
+        reeve_endpoint_format(&comparison->settings->page_address, address);
+        connect_to = curl_slist_append(NULL, reeve_pool_format(findings->pool, "::%s", address));
+    }
+    curl_easy_setopt(curl, CURLOPT_CONNECT_TO, connect_to);
+    curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
+    curl_easy_setopt(curl, CURLOPT_USERAGENT, "Portreeve-Patrol/" REEVE_VERSION);
+    curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "");
+    curl_easy_setopt(curl, CURLOPT_COOKIEFILE, "");
+    follow(curl, comparison, body, findings);
+    curl_easy_cleanup(curl);
+    curl_slist_free_all(connect_to);
+    evbuffer_free(body);
+}

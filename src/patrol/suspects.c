@@ -1,0 +1,69 @@
+/* Tells an update from a break-in early, by a glance at one changed path in every component. */
+#include <libgen.h>
+#include <sys/stat.h>
+
+#include "patrol/baselines.h"
+#include "patrol/job.h"
+
+/* Escaped names cannot be looked up. */
+static const char *choose_sample(const json_t *summary)
+{
+    const char *sample = NULL;
+    size_t index;
+    const json_t *finding;
+    json_array_foreach (json_object_get(summary, "findings"), index, finding) {
+        const char *subject = json_string_value(json_object_get(finding, "subject"));
+        if (!sample && subject && !strchr(subject, '\\')) {
+            sample = subject;
+        }
+    }
+    return sample;
+}
+
+static bool is_before(struct timespec a, struct timespec b)
+{
+    return a.tv_sec != b.tv_sec ? a.tv_sec < b.tv_sec : a.tv_nsec < b.tv_nsec;
+}
+
+/* `model` is NULL for a path that was removed; then the nearest folder above it has changed. */
+static bool changed_alike(char *path, const struct stat *model, struct timespec since)
+{
+    struct stat status;
+    bool exists = lstat(path, &status) == 0;
+    if (exists != (model != NULL) || (model && status.st_size != model->st_size)) {
+        return false;
+    }
+    while (!exists && strlen(path) > 1) {
+        path = dirname(path);
+        exists = lstat(path, &status) == 0;
+    }
+    return exists && !is_before(status.st_ctim, since);
+}
+
+json_t *reeve_job_suspects(reeve_job *job, const json_t *summary)
+{
+    json_t *suspects = json_array();
+    const char *sample = choose_sample(summary);
+    if (!sample) {
+        return suspects;
+    }
+    struct stat model;
+    bool exists =
+        lstat(reeve_pool_format(&job->pool, "%s/%s", job->component->path, sample), &model) == 0;
+    /* Twice as many as make an update, since some will have changed in other ways too. */
+    size_t most = 2 * job->config->patrol_mass_update;
+    for (size_t i = 0; i < job->components->count && json_array_size(suspects) < most; i++) {
+        const reeve_component *peer = &job->components->items[i];
+        if (peer == job->component || !peer->path) {
+            continue;
+        }
+        reeve_baseline baseline = reeve_baseline_of(job->baselines, peer->name, peer->path);
+        struct timespec written;
+        if (reeve_baseline_exists(&baseline, &written) &&
+            changed_alike(reeve_pool_format(&job->pool, "%s/%s", peer->path, sample),
+                          exists ? &model : NULL, written)) {
+            json_array_append_new(suspects, json_string(peer->name));
+        }
+    }
+    return suspects;
+}
