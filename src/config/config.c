@@ -117,14 +117,13 @@ static bool check_hosts(reeve_config *config, reeve_error *error)
 
 static bool check_together(const reeve_config *config, reeve_error *error)
 {
-    bool trusts = config->trusted.count + config->trusted_from_files.count > 0;
     if (!reeve_config_site_check(&config->default_site, error)) {
         return REEVE_FAIL(error, "the config %s", error->text);
     }
     if (config->redirect_listen.count > 0 && !config->default_site.tls_certificate) {
         return REEVE_FAIL(error, "redirect_listen leads to HTTPS; set tls_certificate and tls_key");
     }
-    if (!trusts &&
+    if (!reeve_config_trusts_peers(config) &&
         (config->proxy_protocol ||
          reeve_setting_is_given(reeve_settings_table, "client_address_header", config))) {
         return REEVE_FAIL(error, "%s is believed only from trusted peers; list them in trust_proxy",
@@ -167,4 +166,53 @@ void reeve_config_free(reeve_config *config)
         reeve_pool pool = config->pool;
         reeve_pool_free(&pool);
     }
+}
+
+bool reeve_config_trusts_peers(const reeve_config *config)
+{
+    return config->trusted.count + config->trusted_from_files.count > 0;
+}
+
+bool reeve_config_serves_demo(const reeve_config *config)
+{
+    bool has_origin = config->default_site.upstream.url || config->default_site.root;
+    for (size_t i = 0; i < config->sites.count; i++) {
+        has_origin |= config->sites.items[i].upstream.url || config->sites.items[i].root;
+    }
+    return !has_origin;
+}
+
+static bool texts_differ(const char *a, const char *b)
+{
+    return strcmp(a ? a : "", b ? b : "") != 0;
+}
+
+static bool endpoints_differ(const reeve_endpoints *a, const reeve_endpoints *b)
+{
+    bool differ = a->count != b->count;
+    for (size_t i = 0; i < a->count && !differ; i++) {
+        differ = !reeve_endpoint_equals(&a->items[i], &b->items[i]);
+    }
+    return differ;
+}
+
+const char *reeve_config_needs_restart(const reeve_config *running, const reeve_config *fresh)
+{
+    const struct {
+        const char *name;
+        bool differs;
+    } fixed[] = {
+        {"listen", endpoints_differ(&running->listen, &fresh->listen)},
+        {"redirect_listen", endpoints_differ(&running->redirect_listen, &fresh->redirect_listen)},
+        {"admin", !reeve_endpoint_equals(&running->admin, &fresh->admin)},
+        {"state", texts_differ(running->state, fresh->state)},
+        {"user", texts_differ(running->user, fresh->user)},
+        {"nginx", texts_differ(running->nginx, fresh->nginx)},
+    };
+    for (size_t i = 0; i < REEVE_COUNT(fixed); i++) {
+        if (fixed[i].differs) {
+            return fixed[i].name;
+        }
+    }
+    return NULL;
 }

@@ -14,6 +14,7 @@
 
 typedef REEVE_LIST(const char *) reeve_texts;
 typedef REEVE_LIST(reeve_network) reeve_networks;
+typedef REEVE_LIST(reeve_endpoint) reeve_endpoints;
 
 /* The first member of every struct that a section of the file fills. */
 typedef struct {
@@ -83,7 +84,7 @@ typedef struct {
     const char *notify_webhook;
     reeve_texts notify_command; /* a program and its arguments */
 
-    REEVE_LIST(reeve_endpoint) listen, redirect_listen;
+    reeve_endpoints listen, redirect_listen;
     reeve_texts server_names;
     const char *upstream_ca, *upstream_host;
     bool upstream_verify;
@@ -138,3 +139,12 @@ void reeve_config_flags_init(reeve_config_flags *flags, reeve_flag_scope scope,
 /* Also reads the range files and the page template. NULL, with the error set, on any fault. */
 reeve_config *reeve_config_load(const reeve_config_flags *flags, reeve_error *error);
 void reeve_config_free(reeve_config *config);
+
+bool reeve_config_trusts_peers(const reeve_config *config);
+
+/* True if no site has an upstream or a root. */
+bool reeve_config_serves_demo(const reeve_config *config);
+
+/* The name of a setting that differs and that a running `serve` cannot change; NULL if none does.
+ */
+const char *reeve_config_needs_restart(const reeve_config *running, const reeve_config *fresh);

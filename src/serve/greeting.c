@@ -1,0 +1,64 @@
+#include "serve/greeting.h"
+
+#include <stdio.h>
+
+#include "base/text.h"
+
+/* A listener on every address is shown as the loopback one, which a browser can open. */
+static const char *site_url(reeve_pool *pool, const reeve_config *config, reeve_endpoint endpoint)
+{
+    bool ipv4 = reeve_address_is_ipv4(&endpoint.address);
+    size_t start = ipv4 ? 12 : 0;
+    if (memcmp(endpoint.address.bytes + start, (uint8_t[16]){0}, 16 - start) == 0) {
+        endpoint.address.bytes[12] = ipv4 ? 127 : 0;
+        endpoint.address.bytes[15] = 1;
+    }
+    char text[REEVE_ENDPOINT_TEXT_SIZE];
+    reeve_endpoint_format(&endpoint, text);
+    return reeve_pool_format(pool, "%s://%s/",
+                             config->default_site.tls_certificate ? "https" : "http", text);
+}
+
+static const char *subject(reeve_pool *pool, const reeve_config *config)
+{
+    const reeve_config_site *site = &config->default_site;
+    if (reeve_config_serves_demo(config)) {
+        return "its demo site";
+    }
+    if (config->sites.count > 1 || (!site->upstream.url && !site->root)) {
+        return reeve_pool_format(pool, "%zu site%s", config->sites.count,
+                                 config->sites.count == 1 ? "" : "s");
+    }
+    return site->root ? site->root : site->upstream.url;
+}
+
+static const char *printable(reeve_pool *pool, const char *text)
+{
+    size_t size = REEVE_PRINTABLE_SIZE(strlen(text));
+    return reeve_text_printable(reeve_span_of(text), reeve_pool_allocate(pool, size), size);
+}
+
+void reeve_greeting_print(const reeve_config *config, const reeve_workspace *workspace,
+                          const reeve_claim *claim)
+{
+    reeve_pool pool = {0};
+    const char *url = site_url(&pool, config, workspace->listeners.items[0].endpoint);
+    printf("Portreeve is %s %s.\n\n", config->observe ? "only observing" : "protecting",
+           printable(&pool, subject(&pool, config)));
+    printf("  Open       %s\n", url);
+    if (claim->admin_url[0]) {
+        printf("  Dashboard  %s/?token=%s\n", claim->admin_url, claim->admin_token);
+    }
+    printf("  State      %s\n\n", printable(&pool, config->state));
+    if (config->observe) {
+        puts("Try `portreeve status`, with the same --state, to see what it would have done.");
+    } else {
+        printf("Try it: hunt for pages as a scanner does, and watch 404 turn into 429.\n\n"
+               "  curl -sk -o /dev/null -w '%%{http_code} ' '%ssecret-[1-40]'\n\n"
+               "Your browser shares that address, and still gets in after a short check.\n",
+               url);
+    }
+    puts("Ctrl-C stops Portreeve; what it has learnt is kept.");
+    fflush(stdout);
+    reeve_pool_free(&pool);
+}

@@ -1,0 +1,36 @@
+/* Finds, configures and runs the private nginx. */
+#pragma once
+
+#include "serve/child.h"
+#include "serve/nginx_log.h"
+#include "serve/workspace.h"
+
+typedef struct {
+    reeve_workspace *workspace;
+    const char *program, *module;
+    /* Files in memory: one on disk could be changed by a user with fewer rights than nginx. */
+    int config_file, trial_file, pid_file;
+    reeve_child master;
+    reeve_nginx_log log;
+} reeve_nginx;
+
+/* Finds the program and the module, and checks that their versions match. */
+REEVE_MUST_CHECK bool reeve_nginx_find(reeve_nginx *nginx, const reeve_config *config,
+                                       reeve_workspace *workspace, reeve_error *error);
+
+/* Writes the config that the next start or SIGHUP will read. */
+REEVE_MUST_CHECK bool reeve_nginx_configure(reeve_nginx *nginx, const reeve_config *config,
+                                            reeve_error *error);
+
+/* Has nginx test what `config` would give, and leaves a running nginx alone. */
+REEVE_MUST_CHECK bool reeve_nginx_test(reeve_nginx *nginx, const reeve_config *config,
+                                       reeve_error *error);
+
+/* Returns once nginx is starting its workers. */
+REEVE_MUST_CHECK bool reeve_nginx_start(reeve_nginx *nginx, reeve_error *error);
+
+/* Passes on what nginx has logged so far. */
+void reeve_nginx_relay_log(reeve_nginx *nginx);
+
+/* Gives requests under way a moment to finish. */
+void reeve_nginx_stop(reeve_nginx *nginx);

@@ -1,0 +1,107 @@
+#include "serve/workspace.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/asset.h"
+#include "serve/socket.h"
+#include "store/file.h"
+
+int reeve_workspace_keep(reeve_workspace *workspace, int descriptor)
+{
+    if (descriptor >= 0) {
+        *REEVE_LIST_ADD(&workspace->pool, &workspace->inherited) = descriptor;
+    }
+    return descriptor;
+}
+
+static bool add_listener(reeve_workspace *workspace, reeve_endpoint endpoint, bool redirects,
+                         reeve_error *error)
+{
+    int listening = reeve_workspace_keep(workspace, reeve_socket_listen(&endpoint));
+    if (listening < 0) {
+        int cause = errno;
+        char text[REEVE_ENDPOINT_TEXT_SIZE];
+        reeve_endpoint_format(&endpoint, text);
+        return REEVE_FAIL(error, "cannot listen on %s: %s; %s", text, strerror(cause),
+                          cause == EADDRINUSE ? "stop what uses that port, or change --listen"
+                          : cause == EACCES   ? "start as root, or --listen on a port above 1023"
+                                              : "give --listen an address of this machine");
+    }
+    *REEVE_LIST_ADD(&workspace->pool, &workspace->listeners) =
+        (reeve_listener){endpoint, listening, redirects};
+    return true;
+}
+
+bool reeve_workspace_listen(reeve_workspace *workspace, const reeve_config *config, bool trial,
+                            reeve_error *error)
+{
+    const reeve_endpoint any_free = {reeve_address_from_ipv4((uint8_t[]){127, 0, 0, 1}), 0};
+    size_t main_count = config->listen.count;
+    for (size_t i = 0; i < main_count + config->redirect_listen.count; i++) {
+        bool redirects = i >= main_count;
+        reeve_endpoint wanted =
+            redirects ? config->redirect_listen.items[i - main_count] : config->listen.items[i];
+        if (!add_listener(workspace, trial ? any_free : wanted, redirects, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* The account can change what is in `state`, so root must follow no link there. */
+static int open_subfolder(reeve_workspace *workspace, int state, const char *name)
+{
+    if (mkdirat(state, name, 0700) != 0 && errno != EEXIST) {
+        return -1;
+    }
+    int folder = reeve_workspace_keep(
+        workspace, openat(state, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+    const reeve_account *owner = &workspace->account;
+    return folder >= 0 && fchown(folder, owner->user, owner->group) == 0 ? folder : -1;
+}
+
+static bool write_demo(const reeve_workspace *workspace)
+{
+    for (const reeve_asset *asset = reeve_assets_demo; asset->name; asset++) {
+        if (!reeve_file_replace(workspace->demo, asset->name, asset->content, 0600,
+                                &workspace->account)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool reeve_workspace_furnish(reeve_workspace *workspace, const char *state,
+                             const reeve_account *account, reeve_error *error)
+{
+    workspace->account = *account;
+    int folder = open(state, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    bool made = folder >= 0 && (workspace->link = open_subfolder(workspace, folder, "link")) >= 0 &&
+                (workspace->temporary = open_subfolder(workspace, folder, "nginx-temp")) >= 0 &&
+                (workspace->demo = open_subfolder(workspace, folder, "demo-site")) >= 0 &&
+                write_demo(workspace);
+    if (!made) {
+        reeve_error_set(error,
+                        "cannot write in the state folder %s: %s; check its permissions and free "
+                        "space, or change --state",
+                        state, strerror(errno));
+    }
+    if (folder >= 0) {
+        close(folder);
+    }
+    return made;
+}
+
+void reeve_workspace_close(reeve_workspace *workspace, int spared)
+{
+    for (size_t i = 0; i < workspace->inherited.count; i++) {
+        if (workspace->inherited.items[i] != spared) {
+            close(workspace->inherited.items[i]);
+        }
+    }
+    reeve_pool_free(&workspace->pool);
+    *workspace = (reeve_workspace){0};
+}
