@@ -13,7 +13,7 @@ enum {
     LIVE_LEVELS = 6,     /* finer balls would only tell one browser release from the next */
     LIVE_MEMORY = 16,    /* samples; a live ball's mean forgets older ones, to follow change */
     MEMORY = 1 << 22,    /* samples; otherwise, as many as a float can sum */
-    LIVE_EVIDENCE = 4    /* samples that a live ball needs before it is believed */
+    LIVE_EVIDENCE = 12   /* samples that a live ball needs before it is believed */
 };
 
 static const float CONFIDENCE = 1.1F; /* the paper's c·√(ln T) */

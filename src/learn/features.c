@@ -17,7 +17,6 @@ typedef enum {
     REQUEST,
     FAMILY_EXTENSION,
     SHAPE,
-    EXACT,
     KEY,
     MAJOR_VERSION,
     WORD,
@@ -26,11 +25,9 @@ typedef enum {
 
 /* The larger a value, the more of a surprise its feature takes the blame for. */
 static const float VALUES[FEATURE_KINDS] = {
-    [BIAS] = 1,          [METHOD] = 1,  [FAMILY] = 1,
-    [KEY_ORDER] = 1,     [AGENT] = 1,   [SECTION] = 1,
-    [EXTENSION] = 1,     [REQUEST] = 1, [FAMILY_EXTENSION] = 1,
-    [SHAPE] = 0.5F,      [EXACT] = 3,   [KEY] = 2,
-    [MAJOR_VERSION] = 1, [WORD] = 1};
+    [BIAS] = 1,    [METHOD] = 1,        [FAMILY] = 1,  [KEY_ORDER] = 1,        [AGENT] = 1,
+    [SECTION] = 1, [EXTENSION] = 1,     [REQUEST] = 1, [FAMILY_EXTENSION] = 1, [SHAPE] = 0.5F,
+    [KEY] = 2,     [MAJOR_VERSION] = 1, [WORD] = 1};
 
 /* One of `siblings` features of a kind, which together weigh as much as a single one. */
 static void add_one_of(reeve_description *description, feature_kind kind, uint64_t hash,
@@ -105,16 +102,14 @@ void reeve_features_add(const reeve_key *key, reeve_span target, reeve_span agen
     reeve_span path = reeve_span_cut(&query, '?');
     reeve_span segments = reeve_span_after(path, 1);
     uint64_t family = hash_keys(point, 2);
-    uint64_t whole_agent = reeve_hash_span(key, agent);
     uint64_t extension = reeve_hash_span(key, extension_of(path));
     uint64_t request = reeve_hash_mix(reeve_hash_span(key, target), point->method);
 
-    add(description, EXACT, reeve_hash_mix(request, whole_agent));
     add(description, BIAS, 0);
     add(description, METHOD, point->method);
     add(description, FAMILY, family);
     add(description, KEY_ORDER, hash_keys(point, REEVE_POINT_KEYS_MAX));
-    add(description, AGENT, whole_agent);
+    add(description, AGENT, reeve_hash_span(key, agent));
     add(description, SECTION, reeve_hash_span(key, reeve_span_cut(&segments, '/')));
     add(description, EXTENSION, extension);
     add(description, REQUEST, request);

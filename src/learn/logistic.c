@@ -1,126 +1,278 @@
-/* The default learner: Bayesian logistic regression on hashed features, one model an action. */
+/*
+ * The default learner: Bayesian logistic regression on hashed features.
+ *
+ * Each feature has a normal belief about its weight for each action, so a surprise is blamed on the
+ * least known features. One more feature stands for the whole context. As a context repeats, that
+ * one takes over the learning, so that a busy context does not drag along all that resemble it.
+ */
 #include <math.h>
 
 #include "learn/algorithm.h"
 
-enum {
-    LIVE_BYTES = 590000,
-    SIMULATED_SLOTS = 1 << 16,
-    LANES = 4
-};
-
-static const float PRIOR_VARIANCE = 0.12F;
-static const float OPTIMISM = 0.6F;
-static const float LEAST_CURVATURE = 0.05F;
-static const float DRIFT_ALLOWANCE = 0.2F;
-static const float DRIFT_LIMIT = 4;
-
 typedef struct {
-    float mean, certainty; /* the variance is the prior's less `certainty` */
+    size_t bytes;
+    float coupling;     /* how far a surprise moves the unrevealed actions the other way */
+    float restlessness; /* the variance that a feature keeps, for each squared unit of its bias */
+} tuning;
+
+static const tuning LIVE = {.bytes = 600000, .restlessness = 5};
+static const tuning EXPLORING = {.bytes = 4 << 20, .coupling = 0.5F, .restlessness = 0};
+
+static const float PRIOR_VARIANCE = 0.08F;
+/* Standard deviations added to a score, to explore. */
+static const float OPTIMISM = 0.45F;
+static const float CONTEXT_VALUE = 2.5F;
+/* Visits of a context after which the features it shares learn from it at half the rate. */
+static const float SHARING_VISITS = 13;
+/* Shared features are made sure faster than the rule for independent ones would. */
+static const float SHARED_SETTLING = 2;
+static const float LEAST_CURVATURE = 0.05F;
+/* Rewards are kept this far from 0 and 1, whose weights would grow for ever. */
+static const float REWARD_INSET = 0.02F;
+/* The weight of the newest error in a bias. */
+static const float BIAS_RATE = 0.03F;
+/* Rewards have collapsed when their shortfalls, each less the allowance, add up to the limit. */
+static const float SHORTFALL_ALLOWANCE = 0.2F;
+static const float SHORTFALL_LIMIT = 5;
+
+/* All zero before any evidence. */
+typedef struct {
+    float mean;
+    float certainty; /* the prior's variance less the present one */
+    float bias;      /* the recent mean error of the predictions that it took part in */
 } belief;
 
 typedef struct {
     uint32_t tag;
-    uint32_t uses;
-    float drift;
-    belief beliefs[];
+    uint16_t visits;
+    uint8_t hold; /* how often other features must ask for the slot before they get it */
+    float shortfall;
+    belief beliefs[]; /* by action */
 } slot;
 
-static size_t slot_size(const reeve_learner_options *options)
-{
-    return sizeof(slot) + options->actions * sizeof(belief);
-}
+typedef struct {
+    const char *slots;
+    size_t slot_size, slot_count;
+} table;
 
-static size_t slot_count(const reeve_learner_options *options)
+/* What the table holds on a context. */
+typedef struct {
+    reeve_feature whole;
+    const slot *own; /* that of `whole`, or NULL */
+    float prior;     /* the variance of the shared features' sum before any evidence */
+    unsigned count;  /* of those that have a slot */
+    const belief *beliefs[REEVE_FEATURES_MAX];
+    float values[REEVE_FEATURES_MAX];
+} knowledge;
+
+/* Of the logit of an action's reward. */
+typedef struct {
+    float mean, shared_variance, own_variance;
+} estimate;
+
+/* What one sample teaches about an action. */
+typedef struct {
+    float error; /* reward less prediction */
+    float step;  /* of a weight's mean, for each unit of its variance */
+    float gain;  /* of certainty, for each squared unit */
+} correction;
+
+typedef struct {
+    const tuning *tuning;
+    unsigned actions;
+    reeve_action_set revealed;
+    unsigned favourite; /* the revealed action with the best prediction */
+    correction corrections[REEVE_ACTIONS_MAX];
+} lesson;
+
+static const tuning *tuning_of(const reeve_learner_options *options)
 {
-    return options->live ? LIVE_BYTES / slot_size(options) : SIMULATED_SLOTS;
+    return options->live ? &LIVE : &EXPLORING;
 }
 
 static size_t size(const reeve_learner_options *options)
 {
-    return slot_count(options) * slot_size(options);
+    return tuning_of(options)->bytes;
 }
 
-static float expected(float mean, float variance)
+static table table_of(const reeve_learner_options *options, const void *state)
 {
-    return 1 / (1 + expf(-mean / sqrtf(1 + (float)M_PI / 8 * variance)));
+    size_t slot_size = sizeof(slot) + options->actions * sizeof(belief);
+    return (table){state, slot_size, size(options) / slot_size};
 }
 
-static slot *slot_of(const reeve_learner_options *options, const void *state, uint64_t hash)
+static slot *home_of(const table *weights, uint64_t hash)
 {
-    return (slot *)((const char *)state +
-                    ((hash >> 32) * slot_count(options) >> 32) * slot_size(options));
+    return (slot *)(weights->slots +
+                    ((hash >> 32) * weights->slot_count >> 32) * weights->slot_size);
 }
 
-static void predict(const reeve_learner_options *options, const void *state,
-                    const reeve_description *description, float *means, float *variances)
+static bool belongs_to(const slot *home, uint64_t hash)
 {
+    return home->tag == (uint32_t)hash;
+}
+
+/* The feature's slot, or NULL while a commoner feature holds it. */
+static slot *claim(const table *weights, uint64_t hash)
+{
+    slot *home = home_of(weights, hash);
+    if (!belongs_to(home, hash)) {
+        if (home->hold > 0) {
+            home->hold--;
+            return NULL;
+        }
+        memset(home, 0, weights->slot_size);
+        home->tag = (uint32_t)hash;
+    }
+    home->hold = (uint8_t)REEVE_MIN(home->hold + 1, UINT8_MAX);
+    home->visits = (uint16_t)REEVE_MIN(home->visits + 1, UINT16_MAX);
+    return home;
+}
+
+static void recall(const table *weights, const reeve_description *description, knowledge *known)
+{
+    uint64_t whole = 0;
+    float squares = 0;
+    unsigned count = 0;
     for (unsigned i = 0; i < description->feature_count; i++) {
         reeve_feature feature = description->features[i];
-        const slot *found = slot_of(options, state, feature.hash);
-        for (unsigned action = 0; action < options->actions; action++) {
-            belief held =
-                found->tag == (uint32_t)feature.hash ? found->beliefs[action] : (belief){0};
-            means[action] += held.mean * feature.value;
-            variances[action] += (PRIOR_VARIANCE - held.certainty) * feature.value * feature.value;
-        }
+        const slot *home = home_of(weights, feature.hash);
+        known->beliefs[count] = home->beliefs;
+        known->values[count] = feature.value;
+        count += belongs_to(home, feature.hash);
+        squares += feature.value * feature.value;
+        whole += feature.hash;
     }
+    const slot *home = home_of(weights, whole);
+    known->whole = (reeve_feature){whole, CONTEXT_VALUE};
+    known->own = belongs_to(home, whole) ? home : NULL;
+    known->prior = PRIOR_VARIANCE * squares;
+    known->count = count;
+}
+
+static estimate predict(const knowledge *known, unsigned action)
+{
+    float mean = 0;
+    float variance = known->prior;
+    for (unsigned i = 0; i < known->count; i++) {
+        const belief *held = &known->beliefs[i][action];
+        mean += held->mean * known->values[i];
+        variance -= held->certainty * known->values[i] * known->values[i];
+    }
+    belief own = known->own != NULL ? known->own->beliefs[action] : (belief){0};
+    return (estimate){.mean = mean + own.mean * CONTEXT_VALUE,
+                      .shared_variance = REEVE_MAX(variance, 0),
+                      .own_variance =
+                          (PRIOR_VARIANCE - own.certainty) * CONTEXT_VALUE * CONTEXT_VALUE};
+}
+
+/* MacKay's approximation. */
+static float expected_reward(estimate logit)
+{
+    float spread = sqrtf(1 + (float)M_PI / 8 * (logit.shared_variance + logit.own_variance));
+    return 1 / (1 + expf(-logit.mean / spread));
+}
+
+static float optimistic_logit(estimate logit)
+{
+    return logit.mean + OPTIMISM * sqrtf(logit.shared_variance + logit.own_variance);
 }
 
 static void score(const reeve_learner_options *options, const void *state,
                   const reeve_description *description, float *scores)
 {
-    float means[REEVE_ACTIONS_MAX] = {0};
-    float variances[REEVE_ACTIONS_MAX] = {0};
-    predict(options, state, description, means, variances);
+    table weights = table_of(options, state);
+    knowledge known;
+    recall(&weights, description, &known);
     for (unsigned action = 0; action < options->actions; action++) {
-        scores[action] = options->live ? expected(means[action], variances[action])
-                                       : means[action] + OPTIMISM * sqrtf(variances[action]);
+        estimate logit = predict(&known, action);
+        scores[action] = options->live ? expected_reward(logit) : optimistic_logit(logit);
     }
+}
+
+static correction correct(estimate logit, float sharing, float reward)
+{
+    float predicted = expected_reward(logit);
+    float error = REWARD_INSET + (1 - 2 * REWARD_INSET) * reward - predicted;
+    float curvature = REEVE_MAX(predicted * (1 - predicted), LEAST_CURVATURE);
+    float damping = 1 / (1 + (logit.own_variance + sharing * logit.shared_variance) * curvature);
+    return (correction){error, error * damping, curvature * damping};
+}
+
+/* A feature whose predictions keep erring to one side stays unsure, however long it is known. */
+static void revise(belief *held, const lesson *taught, correction by, float value, float rate,
+                   float settling)
+{
+    float pull = (PRIOR_VARIANCE - held->certainty) * value;
+    held->mean += rate * pull * by.step;
+    held->bias += rate * BIAS_RATE * (by.error - held->bias);
+    float certainty = held->certainty + rate * settling * pull * pull * by.gain;
+    float ceiling = PRIOR_VARIANCE - taught->tuning->restlessness * held->bias * held->bias;
+    held->certainty = REEVE_MIN(certainty, ceiling);
+}
+
+/* What was learnt of the actions not tried lately is as stale as what has just failed. */
+static void watch_for_collapse(slot *learnt, const lesson *taught, float rate)
+{
+    float shortfall = learnt->shortfall -
+                      rate * (taught->corrections[taught->favourite].error + SHORTFALL_ALLOWANCE);
+    learnt->shortfall = REEVE_MAX(shortfall, 0);
+    if (shortfall > SHORTFALL_LIMIT) {
+        learnt->shortfall = 0;
+        learnt->visits = 0;
+        for (unsigned action = 0; action < taught->actions; action++) {
+            belief *held = &learnt->beliefs[action];
+            held->certainty = REEVE_MIN(held->certainty, 0);
+            if (!reeve_action_set_has(taught->revealed, action)) {
+                held->mean = REEVE_MAX(held->mean, 0);
+            }
+        }
+    }
+}
+
+static void teach(const table *weights, const lesson *taught, reeve_feature feature, float rate,
+                  float settling)
+{
+    slot *learnt = claim(weights, feature.hash);
+    if (learnt == NULL) {
+        return;
+    }
+    float surest = learnt->beliefs[taught->favourite].certainty;
+    float others_step = -taught->corrections[taught->favourite].step * rate * feature.value *
+                        taught->tuning->coupling / (float)REEVE_MAX(taught->actions - 1, 1);
+    for (unsigned action = 0; action < taught->actions; action++) {
+        belief *held = &learnt->beliefs[action];
+        if (reeve_action_set_has(taught->revealed, action)) {
+            revise(held, taught, taught->corrections[action], feature.value, rate, settling);
+        } else {
+            held->mean += (PRIOR_VARIANCE - REEVE_MAX(held->certainty, surest)) * others_step;
+        }
+    }
+    watch_for_collapse(learnt, taught, rate);
 }
 
 static void learn(const reeve_learner_options *options, void *state,
                   const reeve_description *description, reeve_action_set revealed,
                   const float *rewards)
 {
-    float means[REEVE_ACTIONS_MAX] = {0};
-    float variances[REEVE_ACTIONS_MAX] = {0};
-    float steps[REEVE_ACTIONS_MAX] = {0};
-    float gains[REEVE_ACTIONS_MAX] = {0};
-    float surprise = 0;
-    predict(options, state, description, means, variances);
+    table weights = table_of(options, state);
+    knowledge known;
+    recall(&weights, description, &known);
+    float sharing = 1 / (1 + (known.own != NULL ? (float)known.own->visits : 0) / SHARING_VISITS);
+    lesson taught = {
+        .tuning = tuning_of(options), .actions = options->actions, .revealed = revealed};
+    float best = -INFINITY;
     for (unsigned action = 0; action < options->actions; action++) {
         if (reeve_action_set_has(revealed, action)) {
-            float p = expected(means[action], variances[action]);
-            float curvature = fmaxf(p * (1 - p), LEAST_CURVATURE);
-            float damping = 1 / (1 + variances[action] * curvature);
-            steps[action] = (rewards[action] - p) * damping;
-            gains[action] = curvature * damping;
-            surprise =
-                fmaxf(surprise, options->live ? fabsf(p - rewards[action]) : p - rewards[action]);
+            estimate logit = predict(&known, action);
+            taught.corrections[action] = correct(logit, sharing, rewards[action]);
+            taught.favourite = logit.mean > best ? action : taught.favourite;
+            best = REEVE_MAX(best, logit.mean);
         }
     }
+    teach(&weights, &taught, known.whole, 1, 1);
     for (unsigned i = 0; i < description->feature_count; i++) {
-        reeve_feature feature = description->features[i];
-        slot *found = slot_of(options, state, feature.hash);
-        if (found->tag != (uint32_t)feature.hash) {
-            if (found->uses > 0) {
-                found->uses--;
-                continue;
-            }
-            memset(found, 0, slot_size(options));
-            found->tag = (uint32_t)feature.hash;
-        }
-        found->uses += found->uses < UINT8_MAX;
-        found->drift = fmaxf(0, found->drift + surprise - DRIFT_ALLOWANCE);
-        bool drifted = found->drift > DRIFT_LIMIT;
-        found->drift = drifted ? 0 : found->drift;
-        for (unsigned action = 0; action < options->actions; action++) {
-            belief *held = &found->beliefs[action];
-            float pull = (PRIOR_VARIANCE - held->certainty) * feature.value;
-            held->mean += pull * steps[action];
-            held->certainty = drifted ? 0 : held->certainty + pull * pull * gains[action];
-        }
+        teach(&weights, &taught, description->features[i], sharing, SHARED_SETTLING);
     }
 }
 
