@@ -44,6 +44,13 @@ bool reeve_endpoint_equals(const reeve_endpoint *a, const reeve_endpoint *b)
     return a->port == b->port && memcmp(&a->address, &b->address, sizeof a->address) == 0;
 }
 
+bool reeve_endpoint_is_wildcard(const reeve_endpoint *endpoint)
+{
+    static const uint8_t zeros[sizeof endpoint->address];
+    size_t start = reeve_address_is_ipv4(&endpoint->address) ? 12 : 0;
+    return memcmp(endpoint->address.bytes + start, zeros, sizeof zeros - start) == 0;
+}
+
 socklen_t reeve_endpoint_to_socket(const reeve_endpoint *endpoint, struct sockaddr_storage *socket)
 {
     if (reeve_address_is_ipv4(&endpoint->address)) {

@@ -74,6 +74,7 @@ extern const reeve_value_type reeve_value_share;    /* double */
 extern const reeve_value_type reeve_value_text;     /* const char * */
 extern const reeve_value_type reeve_value_word;     /* const char * */
 extern const reeve_value_type reeve_value_file;     /* const char * */
+extern const reeve_value_type reeve_value_pem;      /* const char * */
 extern const reeve_value_type reeve_value_folder;   /* const char * */
 extern const reeve_value_type reeve_value_template; /* reeve_span */
 extern const reeve_value_type reeve_value_learner;  /* reeve_learner_kind */

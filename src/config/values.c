@@ -144,6 +144,14 @@ static bool parse_path(const reeve_value *value, void *member, reeve_error *erro
     return strlen(path) < PATH_MAX - NAME_MAX || REEVE_FAIL(error, "is too long for a path");
 }
 
+/* nginx would take a `$` for a variable, and has no escape for one. */
+static bool parse_pem(const reeve_value *value, void *member, reeve_error *error)
+{
+    return parse_path(value, member, error) &&
+           (!strchr(*(const char **)member, '$') ||
+            REEVE_FAIL(error, "cannot have a '$' in its path; move the file, or link to it"));
+}
+
 static bool parse_template(const reeve_value *value, void *member, reeve_error *error)
 {
     return reeve_text_file_read(value->pool, reeve_value_path(value), REEVE_TEMPLATE_SIZE_MAX,
@@ -179,6 +187,7 @@ const reeve_value_type reeve_value_share = {"SHARE", sizeof(double), parse_share
 const reeve_value_type reeve_value_text = {"TEXT", sizeof(char *), parse_text};
 const reeve_value_type reeve_value_word = {"NAME", sizeof(char *), parse_word};
 const reeve_value_type reeve_value_file = {"FILE", sizeof(char *), parse_path};
+const reeve_value_type reeve_value_pem = {"FILE", sizeof(char *), parse_pem};
 const reeve_value_type reeve_value_folder = {"DIR", sizeof(char *), parse_path};
 const reeve_value_type reeve_value_template = {"FILE", sizeof(reeve_span), parse_template};
 const reeve_value_type reeve_value_learner = {"NAME", sizeof(reeve_learner_kind), parse_learner};

@@ -7,10 +7,8 @@
 /* A listener on every address is shown as the loopback one, which a browser can open. */
 static const char *site_url(reeve_pool *pool, const reeve_config *config, reeve_endpoint endpoint)
 {
-    bool ipv4 = reeve_address_is_ipv4(&endpoint.address);
-    size_t start = ipv4 ? 12 : 0;
-    if (memcmp(endpoint.address.bytes + start, (uint8_t[16]){0}, 16 - start) == 0) {
-        endpoint.address.bytes[12] = ipv4 ? 127 : 0;
+    if (reeve_endpoint_is_wildcard(&endpoint)) {
+        endpoint.address.bytes[12] = reeve_address_is_ipv4(&endpoint.address) ? 127 : 0;
         endpoint.address.bytes[15] = 1;
     }
     char text[REEVE_ENDPOINT_TEXT_SIZE];

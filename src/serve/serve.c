@@ -69,6 +69,11 @@ static int run_daemon(void *user, int output)
     return EXIT_SUCCESS;
 }
 
+static bool start_daemon(supervisor *self, reeve_error *error)
+{
+    return reeve_child_start(&self->daemon, run_daemon, self, false, error);
+}
+
 static void read_signals(supervisor *self)
 {
     struct signalfd_siginfo info;
@@ -120,12 +125,16 @@ static bool start(supervisor *self, reeve_error *error)
         return false;
     }
     self->claimed = reeve_claim_take(config, &self->claim, error);
-    return self->claimed && reeve_workspace_listen(workspace, config, false, error) &&
-           reeve_workspace_furnish(workspace, config->state, &self->claim.account, error) &&
-           reeve_workspace_admit_roots(workspace, config, false, error) &&
-           reeve_nginx_configure(&self->nginx, config, error) &&
-           reeve_child_start(&self->daemon, run_daemon, self, false, error) &&
-           await_daemon(self, error) && (self->stopping || reeve_nginx_start(&self->nginx, error));
+    if (!self->claimed ||
+        !reeve_workspace_furnish(workspace, config->state, &self->claim.account, error) ||
+        !reeve_workspace_admit_roots(workspace, config, false, error) ||
+        !start_daemon(self, error) || !await_daemon(self, error)) {
+        return false;
+    }
+    /* The ports open last, so that whoever waits for one finds everything else ready. */
+    return self->stopping || (reeve_workspace_listen(workspace, config, false, error) &&
+                              reeve_nginx_configure(&self->nginx, config, error) &&
+                              reeve_nginx_start(&self->nginx, error));
 }
 
 static bool reload(supervisor *self, reeve_error *error)
@@ -147,8 +156,7 @@ static bool reload(supervisor *self, reeve_error *error)
     /* A new daemon gets the very config that nginx got, even from a file that only root can read.
      */
     reeve_child_stop(&self->daemon, SIGTERM, DAEMON_STOP_PATIENCE);
-    return reeve_child_start(&self->daemon, run_daemon, self, false, error) &&
-           await_daemon(self, error);
+    return start_daemon(self, error) && await_daemon(self, error);
 }
 
 static void postpone(restart *plan, reeve_time started)
@@ -175,8 +183,7 @@ static bool is_due(reeve_child *child, const char *name, restart *plan)
 static void revive(supervisor *self)
 {
     reeve_error error;
-    if (is_due(&self->daemon, "the daemon", &self->daemon_restart) &&
-        !reeve_child_start(&self->daemon, run_daemon, self, false, &error)) {
+    if (is_due(&self->daemon, "the daemon", &self->daemon_restart) && !start_daemon(self, &error)) {
         warn(&error);
         postpone(&self->daemon_restart, reeve_clock_steady());
     }

@@ -1,0 +1,145 @@
+#include "config/reconcile.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "config/setting.h"
+
+static int compare_texts(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static bool check_hosts(reeve_config *config, reeve_error *error)
+{
+    reeve_texts hosts = {0};
+    for (size_t i = 0; i < config->sites.count; i++) {
+        const reeve_config_site *site = &config->sites.items[i];
+        if (site->tls_certificate && !config->default_site.tls_certificate) {
+            return REEVE_FAIL(error,
+                              "site %s has a certificate but other hosts have none; set "
+                              "tls_certificate and tls_key outside the sections too",
+                              site->head.name);
+        }
+        *REEVE_LIST_ADD(&config->pool, &hosts) = site->head.name;
+        for (size_t j = 0; j < site->aliases.count; j++) {
+            *REEVE_LIST_ADD(&config->pool, &hosts) = site->aliases.items[j];
+        }
+    }
+    if (hosts.count > 0) {
+        qsort(hosts.items, hosts.count, sizeof *hosts.items, compare_texts);
+    }
+    for (size_t i = 1; i < hosts.count; i++) {
+        if (strcmp(hosts.items[i - 1], hosts.items[i]) == 0) {
+            return REEVE_FAIL(error, "the host %s is named twice; give it to one site",
+                              hosts.items[i]);
+        }
+    }
+    return true;
+}
+
+static bool check_together(const reeve_config *config, reeve_error *error)
+{
+    if (!reeve_config_site_check(&config->default_site, error)) {
+        return REEVE_FAIL(error, "the config %s", error->text);
+    }
+    if (config->redirect_listen.count > 0 && !config->default_site.tls_certificate) {
+        return REEVE_FAIL(error, "redirect_listen leads to HTTPS; set tls_certificate and tls_key");
+    }
+    if (!reeve_config_trusts_peers(config) &&
+        (config->proxy_protocol ||
+         reeve_setting_is_given(reeve_settings_table, "client_address_header", config))) {
+        return REEVE_FAIL(error, "%s is believed only from trusted peers; list them in trust_proxy",
+                          config->proxy_protocol ? "proxy_protocol" : "client_address_header");
+    }
+    return true;
+}
+
+static bool reaches(const reeve_upstream *upstream, const reeve_endpoint *listener)
+{
+    char text[REEVE_ENDPOINT_TEXT_SIZE];
+    reeve_endpoint target;
+    reeve_network loopback;
+    if (!upstream->host || upstream->port != listener->port ||
+        snprintf(text, sizeof text, "%s:%u", upstream->host, upstream->port) >= (int)sizeof text ||
+        !reeve_endpoint_parse(text, &target)) {
+        return false;
+    }
+    bool ipv4 = reeve_address_is_ipv4(&listener->address);
+    return reeve_endpoint_equals(&target, listener) ||
+           (reeve_endpoint_is_wildcard(listener) &&
+            reeve_network_parse(reeve_span_of(ipv4 ? "127.0.0.0/8" : "::1"), &loopback) &&
+            reeve_network_contains(&loopback, &target.address));
+}
+
+static const reeve_upstream *upstream_at(const reeve_config *config, const reeve_endpoint *listener)
+{
+    for (size_t i = 0; i <= config->sites.count; i++) {
+        const reeve_config_site *site =
+            i == 0 ? &config->default_site : &config->sites.items[i - 1];
+        if (reaches(&site->upstream, listener)) {
+            return &site->upstream;
+        }
+    }
+    return NULL;
+}
+
+static bool check_ports(reeve_config *config, reeve_error *error)
+{
+    bool admin_port_needed = upstream_at(config, &config->admin) != NULL;
+    for (size_t i = 0; i < config->listen.count; i++) {
+        const reeve_upstream *loop = upstream_at(config, &config->listen.items[i]);
+        if (loop) {
+            return REEVE_FAIL(error,
+                              "the upstream %s is where Portreeve itself would listen; give "
+                              "--listen another port",
+                              loop->url);
+        }
+        admin_port_needed |= config->listen.items[i].port == config->admin.port;
+    }
+    if (admin_port_needed && !config->admin_given) {
+        config->admin.port = 0;
+    }
+    return true;
+}
+
+bool reeve_config_reconcile(reeve_config *config, reeve_error *error)
+{
+    return check_together(config, error) && check_hosts(config, error) &&
+           check_ports(config, error);
+}
+
+static bool texts_differ(const char *a, const char *b)
+{
+    return strcmp(a ? a : "", b ? b : "") != 0;
+}
+
+static bool endpoints_differ(const reeve_endpoints *a, const reeve_endpoints *b)
+{
+    bool differ = a->count != b->count;
+    for (size_t i = 0; i < a->count && !differ; i++) {
+        differ = !reeve_endpoint_equals(&a->items[i], &b->items[i]);
+    }
+    return differ;
+}
+
+const char *reeve_config_needs_restart(const reeve_config *running, const reeve_config *fresh)
+{
+    const struct {
+        const char *name;
+        bool differs;
+    } fixed[] = {
+        {"listen", endpoints_differ(&running->listen, &fresh->listen)},
+        {"redirect_listen", endpoints_differ(&running->redirect_listen, &fresh->redirect_listen)},
+        {"admin", !reeve_endpoint_equals(&running->admin, &fresh->admin)},
+        {"state", texts_differ(running->state, fresh->state)},
+        {"user", texts_differ(running->user, fresh->user)},
+        {"nginx", texts_differ(running->nginx, fresh->nginx)},
+    };
+    for (size_t i = 0; i < REEVE_COUNT(fixed); i++) {
+        if (fixed[i].differs) {
+            return fixed[i].name;
+        }
+    }
+    return NULL;
+}
