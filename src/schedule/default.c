@@ -12,14 +12,22 @@
 #include "schedule/strategy.h"
 
 /* Intervals vary by this share either way, so that nobody can foresee a probe. */
-static const double JITTER = 0.2;
+static const double JITTER = 0.1;
+/*
+ * Learning may stretch an interval to this many times what costs alone would make it. That bounds
+ * what an attacker gains by drawing the patrol to decoys.
+ */
+static const double STRETCH_MOST = 1.45;
+/* The mean patience covers about this long; less makes it swing. */
+static const double PATIENCE_CYCLES = 2;
 
 typedef struct {
     reeve_rate_model model;
     reeve_rate_record *records;
     reeve_heap turns; /* of those not in flight, in virtual time */
     double now, tick_began;
-    double speed; /* virtual time a tick */
+    double speed;         /* virtual time a tick */
+    double mean_patience; /* over probes: what every component would have, if all were alike */
     reeve_random random;
 } learner;
 
@@ -38,32 +46,41 @@ static void release(void *state)
     free(self->records);
 }
 
-static double interval(const learner *self, const reeve_roster *roster, uint32_t component)
+/* The interval of a component of cost 1. */
+static double patience(const learner *self, uint32_t component)
 {
     double rate = reeve_rate_estimate(&self->model, &self->records[component]);
-    return 1 / sqrt(roster->entries[component].cost * rate);
+    return fmin(1 / sqrt(rate), STRETCH_MOST * self->mean_patience);
 }
 
-/* An alert counts as the wait that would bring as many attacks. */
+static double urgency(const reeve_roster *roster, uint32_t component)
+{
+    return sqrtf(roster->entries[component].cost);
+}
+
 static double alert_advance(const learner *self, const reeve_roster *roster, uint32_t component)
 {
-    double rate = reeve_rate_estimate(&self->model, &self->records[component]);
-    return self->speed * roster->cycle * reeve_rate_of_alert(&self->model, rate) / rate;
+    return self->speed * roster->cycle *
+           reeve_rate_weigh_alert(&self->model, &self->records[component]);
 }
 
 static void prepare(void *state, const reeve_roster *roster)
 {
     learner *self = state;
     reeve_rate_fit(&self->model);
+    self->mean_patience = INFINITY;
+    double urgencies = 0;
     double demand = 0;
     for (uint32_t n = 0; n < roster->count; n++) {
-        demand += 1 / interval(self, roster, n);
+        urgencies += urgency(roster, n);
+        demand += urgency(roster, n) / patience(self, n);
     }
+    self->mean_patience = urgencies / demand;
     self->speed = roster->budget / demand;
     for (uint32_t n = 0; n < roster->count; n++) {
-        double left = fmax(0, reeve_roster_cycle_left(roster, n));
+        double interval = patience(self, n) / urgency(roster, n);
         reeve_heap_add(&self->turns, n,
-                       left * interval(self, roster, n) -
+                       fmax(0, reeve_roster_cycle_left(roster, n)) * interval -
                            self->records[n].alerts * alert_advance(self, roster, n));
     }
 }
@@ -100,8 +117,11 @@ static void learn(void *state, const reeve_roster *roster, uint32_t component,
     if (outcome != REEVE_OUTCOME_UNKNOWN) {
         reeve_rate_learn(&self->model, &self->records[component], outcome == REEVE_OUTCOME_FINDING);
     }
+    double its_patience = patience(self, component);
+    self->mean_patience += (its_patience - self->mean_patience) / (PATIENCE_CYCLES * roster->count);
     double jitter = 1 + JITTER * (2 * reeve_random_unit(&self->random) - 1);
-    reeve_heap_add(&self->turns, component, self->now + jitter * interval(self, roster, component));
+    reeve_heap_add(&self->turns, component,
+                   self->now + jitter * its_patience / urgency(roster, component));
 }
 
 static void alert(void *state, const reeve_roster *roster, uint32_t component)

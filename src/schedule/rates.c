@@ -10,6 +10,9 @@ enum {
 };
 
 static const double MEMORY_CYCLES[REEVE_RATE_MEMORIES] = {0.5, 4, 32, 512};
+/* Added to each memory's exposure, so that one early finding does not make a high rate. */
+static const double PRIOR_CYCLES[REEVE_RATE_MEMORIES] = {1, 1, 1, 32};
+static const double ALERT_MEMORY_CYCLES = 4;
 static const double PRIOR_WEIGHTS[REEVE_RATE_WEIGHTS] = {0.01, 0.1, 0.1, 0.1, 0.1, 0.01, 1};
 static const double PRIOR_FINDINGS = 0.3;
 /* The weights remember this many findings at first, and a quarter of all findings later. */
@@ -26,7 +29,7 @@ void reeve_rate_fit(reeve_rate_model *model)
 
 static double remembered_rate(const reeve_rate_record *record, int memory)
 {
-    return record->findings[memory] / (record->exposure[memory] + 1);
+    return record->findings[memory] / (record->exposure[memory] + PRIOR_CYCLES[memory]);
 }
 
 double reeve_rate_estimate(const reeve_rate_model *model, const reeve_rate_record *record)
@@ -38,9 +41,13 @@ double reeve_rate_estimate(const reeve_rate_model *model, const reeve_rate_recor
     return rate;
 }
 
-double reeve_rate_of_alert(const reeve_rate_model *model, double rate)
+double reeve_rate_weigh_alert(const reeve_rate_model *model, const reeve_rate_record *record)
 {
-    return model->weights[ALERT] + model->weights[ALERT_BY_RATE] * rate;
+    double cycles =
+        model->weights[ALERT] / reeve_rate_estimate(model, record) + model->weights[ALERT_BY_RATE];
+    /* Steady alerts amount to a higher rate, and earn only its square root in probes. */
+    double alerts_per_cycle = record->earlier_alerts / ALERT_MEMORY_CYCLES;
+    return cycles / sqrt(1 + alerts_per_cycle * cycles);
 }
 
 /* The share of a gap that passed before its first attack, if `expected` attacks were to come. */
@@ -88,21 +95,17 @@ void reeve_rate_learn(reeve_rate_model *model, reeve_rate_record *record, bool f
         record->exposure[j] =
             (float)((1 - faded) * record->exposure[j] + healthy * MEMORY_CYCLES[j] * faded);
     }
+    record->earlier_alerts =
+        record->alerts + record->earlier_alerts * (float)exp(-record->gap / ALERT_MEMORY_CYCLES);
     record->gap = 0;
     record->alerts = 0;
 }
 
 /* Both lists follow the order of the fields. */
-static const char *const RECORD_NAMES[] = {"findings.brief",
-                                           "findings.short",
-                                           "findings.long",
-                                           "findings.lasting",
-                                           "exposure.brief",
-                                           "exposure.short",
-                                           "exposure.long",
-                                           "exposure.lasting",
-                                           "gap",
-                                           "alerts"};
+static const char *const RECORD_NAMES[] = {"findings.brief",   "findings.short",   "findings.long",
+                                           "findings.lasting", "exposure.brief",   "exposure.short",
+                                           "exposure.long",    "exposure.lasting", "gap",
+                                           "alerts",           "alerts.earlier"};
 static const char *const MODEL_NAMES[] = {
     "credit.base",          "credit.brief",           "credit.short",
     "credit.long",          "credit.lasting",         "credit.alert",

@@ -22,8 +22,9 @@ typedef union {
         float exposure[REEVE_RATE_MEMORIES]; /* cycles spent healthy */
         float gap;                           /* cycles watched since the last result */
         float alerts;                        /* in that gap */
+        float earlier_alerts;
     };
-    float all[2 * REEVE_RATE_MEMORIES + 2];
+    float all[2 * REEVE_RATE_MEMORIES + 3];
 } reeve_rate_record;
 
 typedef struct {
@@ -44,8 +45,8 @@ void reeve_rate_fit(reeve_rate_model *model);
 /* Attacks a cycle; above 0. */
 double reeve_rate_estimate(const reeve_rate_model *model, const reeve_rate_record *record);
 
-/* The attacks that one alert stands for, at a component with this rate. */
-double reeve_rate_of_alert(const reeve_rate_model *model, double rate);
+/* The cycles of waiting that one more alert is worth. */
+double reeve_rate_weigh_alert(const reeve_rate_model *model, const reeve_rate_record *record);
 
 /* Learns from the result that ends the record's gap. */
 void reeve_rate_learn(reeve_rate_model *model, reeve_rate_record *record, bool finding);

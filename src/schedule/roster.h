@@ -9,7 +9,7 @@ typedef struct {
     uint32_t older, newer; /* neighbours in the order */
     uint32_t started;      /* the tick of its last probe; differences survive wrapping */
     float cost;
-    uint16_t duration; /* ticks; 0 before the first report */
+    uint16_t duration; /* ticks that its probe is expected to hold a slot; at least 1 */
     bool in_flight;
 } reeve_roster_entry;
 
@@ -19,7 +19,11 @@ typedef struct {
     uint32_t cycle; /* ticks that round-robin takes: ceil(N / K) */
     uint32_t oldest, newest;
     uint32_t flying; /* how many are in flight */
-    uint64_t tick;   /* the first is 1 */
+    /* For looking ahead, in slot-ticks: */
+    uint64_t *work; /* of the components last started in each tick since a deadline ago; a ring */
+    uint64_t flying_work;
+    uint32_t slowest, slowest_before; /* durations seen in this deadline's span, and the last */
+    uint64_t tick;                    /* the first is 1 */
 } reeve_roster;
 
 REEVE_MUST_CHECK bool reeve_roster_init(reeve_roster *roster,
@@ -29,14 +33,12 @@ void reeve_roster_free(reeve_roster *roster);
 /* Orders the entries, once, after their waits have been restored. `scratch` holds N. */
 void reeve_roster_arrange(reeve_roster *roster, uint32_t *scratch);
 
+void reeve_roster_begin_tick(reeve_roster *roster);
 void reeve_roster_start(reeve_roster *roster, uint32_t component);
 void reeve_roster_finish(reeve_roster *roster, uint32_t component);
 
 /* The one that has waited longest and is not in flight, or REEVE_NO_COMPONENT. */
 uint32_t reeve_roster_oldest_idle(const reeve_roster *roster);
-
-/* Ticks that the component's probe is expected to hold a slot, at least 1. */
-uint32_t reeve_roster_duration(const reeve_roster *roster, uint32_t component);
 
 static inline uint32_t reeve_roster_wait(const reeve_roster *roster, uint32_t component)
 {
@@ -56,7 +58,7 @@ static inline uint32_t reeve_roster_deadline(const reeve_roster *roster)
 
 /*
  * The slot-ticks that may go to probes out of order, if everything is still to start within
- * `deadline` ticks of its last start. Each such probe is taken to be the slowest.
+ * `deadline` ticks of its last start. Takes time in proportion to N / K.
  */
 int64_t reeve_roster_spare(const reeve_roster *roster, uint32_t deadline);
 

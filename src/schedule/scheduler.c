@@ -173,7 +173,7 @@ static uint32_t fill(reeve_scheduler *scheduler, uint32_t slots, uint32_t *chose
     while (count < slots) {
         uint32_t component = spare > 0 ? scheduler->strategy->propose(scheduler->state, roster)
                                        : reeve_roster_oldest_idle(roster);
-        spare -= reeve_roster_duration(roster, component);
+        spare -= roster->entries[component].duration;
         chosen[count++] = start(scheduler, component);
     }
     return count;
@@ -183,7 +183,7 @@ uint32_t reeve_scheduler_choose(reeve_scheduler *scheduler, uint32_t slots, uint
 {
     reeve_roster *roster = &scheduler->roster;
     prepare(scheduler);
-    roster->tick++;
+    reeve_roster_begin_tick(roster);
     if (slots < roster->budget || roster->flying > 0) {
         expect_crowding(scheduler);
     }
@@ -261,7 +261,7 @@ void reeve_scheduler_import(reeve_scheduler *scheduler, uint32_t component,
     if (!shared && strcmp(fact.name, "wait") == 0) {
         entries[component].started = 0 - (uint32_t)REEVE_MIN(fact.value, INT32_MAX);
     } else if (!shared && strcmp(fact.name, "duration") == 0) {
-        entries[component].duration = (uint16_t)REEVE_MIN(fact.value, UINT16_MAX);
+        entries[component].duration = (uint16_t)REEVE_MAX(1, REEVE_MIN(fact.value, UINT16_MAX));
     } else if (!shared && strcmp(fact.name, "alerted") == 0 && fact.value > 0) {
         reeve_scheduler_alert(scheduler, component);
     } else if (scheduler->strategy->import) {

@@ -21,7 +21,8 @@ typedef struct {
     void *names;   /* a search tree of components */
     uint32_t named, named_most;
     uint32_t *numbers; /* by arrival */
-    uint32_t numbered;
+    uint32_t numbered, next_number;
+    bool from_zero; /* the names count from 0 */
     bool has_ticks; /* the file being read is the trace, not the costs */
     size_t columns, tick_column, name_column, cost_column;
 } reader;
@@ -129,14 +130,31 @@ static bool read_row(const reeve_table_row *row, void *context, reeve_error *err
            read_cost(self, row, target, error);
 }
 
+/* The number that ends a name, such as 34 in c0034, or else 1. */
+static uint64_t number_in(const char *name)
+{
+    const char *digits = name + strlen(name);
+    while (digits > name && digits[-1] >= '0' && digits[-1] <= '9') {
+        digits--;
+    }
+    return *digits ? strtoull(digits, NULL, 10) : 1;
+}
+
 static void number_component(const void *node, VISIT visit, void *context)
 {
+    if (visit != postorder && visit != leaf) {
+        return;
+    }
     reader *self = context;
     const component *each = *(const component *const *)node;
-    if (visit == postorder || visit == leaf) {
-        self->trace->costs[self->numbered] = each->cost > 0 ? each->cost : 1;
-        self->numbers[each->arrival] = self->numbered++;
-    }
+    uint64_t wanted = number_in(each->name);
+    self->from_zero = self->from_zero || wanted == 0;
+    wanted -= !self->from_zero;
+    uint32_t most = self->trace->components - self->named + self->numbered++;
+    uint32_t number = (uint32_t)REEVE_MAX(self->next_number, REEVE_MIN(wanted, most));
+    self->next_number = number + 1;
+    self->numbers[each->arrival] = number;
+    self->trace->costs[number] = each->cost > 0 ? each->cost : 1;
 }
 
 static int compare_attacks(const void *left, const void *right)
@@ -158,10 +176,10 @@ static bool finish(reader *self, const char *path, reeve_error *error)
     if (!trace->costs || !self->numbers || fflush(self->attacks) != 0) {
         return REEVE_FAIL(error, "out of memory for reading %s", path);
     }
-    twalk_r(self->names, number_component, self);
-    for (uint32_t n = self->named; n < trace->components; n++) {
+    for (uint32_t n = 0; n < trace->components; n++) {
         trace->costs[n] = 1;
     }
+    twalk_r(self->names, number_component, self);
     bool from_zero = false;
     for (size_t i = 0; i < trace->count; i++) {
         from_zero = from_zero || trace->attacks[i].tick == 0;

@@ -23,9 +23,9 @@ typedef struct {
 } reeve_trace;
 
 /*
- * Components are numbered in the natural order of their names, and any beyond those named are
- * never attacked. With `components` 0 there are none beyond. `costs_path` may be NULL, or a table
- * with the columns component and cost. Free the trace whatever the result.
+ * Components are numbered in the natural order of their names. If there are more `components` than
+ * names, the rest are never attacked, and fill the gaps in names such as c1, c4. `costs_path` may
+ * be NULL, or a table with the columns component and cost. Free the trace whatever the result.
  */
 REEVE_MUST_CHECK bool reeve_trace_read(reeve_trace *trace, const char *path, const char *costs_path,
                                        uint32_t components, reeve_error *error);
