@@ -4,7 +4,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { availableParallelism, cpus, loadavg } from "node:os";
 import { output } from "../../tests/support/processes.js";
 import { sleep } from "../../tests/support/wait.js";
-import { count, names, readFlags } from "../flags.js";
+import { count, names, readFlags } from "../support/flags.js";
 import { runCell } from "./cell.js";
 import { DEFENCES } from "./defences/index.js";
 import { startGateway } from "./gateway.js";
@@ -87,6 +87,9 @@ async function runAll(flags) {
   await arena.stop();
   return cells;
 }
+
+// A stall of the disk would stop the site and the clients together.
+process.env.TMPDIR ??= "/dev/shm";
 
 const flags = readFlags(FLAGS);
 const readCells = (file) => JSON.parse(readFileSync(file, "utf8")).cells;

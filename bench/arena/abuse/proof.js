@@ -1,7 +1,7 @@
 // Solves proofs of work on another thread, so that the arena keeps its pace meanwhile.
-import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { MessageChannel, Worker, isMainThread, parentPort } from "node:worker_threads";
+import { solve } from "../../../tests/support/scene.js";
 
 let worker;
 
@@ -19,17 +19,6 @@ export async function solveProof(token, bits) {
 
 if (!isMainThread) {
   parentPort.on("message", ({ token, bits, answer }) => {
-    let nonce = 0;
-    while (
-      Math.clz32(
-        createHash("sha256")
-          .update(token + nonce)
-          .digest()
-          .readUInt32BE(),
-      ) < bits
-    ) {
-      nonce++;
-    }
-    answer.postMessage(nonce);
+    answer.postMessage(solve({ token, bits }));
   });
 }

@@ -1,8 +1,9 @@
 // The contestants. `start(origin)` gives `{ port, stop }`, and `own` if it has URLs of its own.
 import { startServe } from "../../../tests/support/portreeve.js";
+import { modSecurity } from "../../support/nginx.js";
 import { startFail2ban } from "./fail2ban.js";
 import { startAnubisModel, startCrowdSecModel } from "./models.js";
-import { modSecuritySettings, startLimitReq, startProxy } from "./nginx.js";
+import { startLimitReq, startProxy } from "./nginx.js";
 
 const portreeve = (config) => async (origin) =>
   Object.assign(await startServe({ upstream: origin.url, config }), { own: "/.portreeve/" });
@@ -17,7 +18,7 @@ export const DEFENCES = {
   limit_req: { title: "limit_req", start: startLimitReq },
   modsecurity: {
     title: "ModSecurity",
-    start: (origin) => startProxy(origin, modSecuritySettings()),
+    start: (origin) => startProxy(origin, modSecurity()),
   },
   none: { title: "None", start: (origin) => startProxy(origin) },
 };

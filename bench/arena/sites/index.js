@@ -18,7 +18,8 @@ export function startSiteOrigin(site, { missing, abusers = new Set(), headers = 
     Object.entries({ [SITE_MARK]: "site", ...headers }).forEach((header) =>
       response.setHeader(...header),
     );
-    const handle = site.routes.get(`${request.method} ${request.url}`) ?? site.handle;
+    const [, handle = site.handle] =
+      site.routes.find(([start]) => request.url.startsWith(start)) ?? [];
     try {
       await handle(request, response, { missing, abusive: abusers.has(clientAddress(request)) });
     } catch {

@@ -27,7 +27,7 @@ const description = {
     Array.from({ length: PAGES }, (_, index) => pagePath(index) + view),
   ),
   decoration: ["*/lib/*"],
-  feed: "/feed.php?mode=list&ns=&num=5",
+  feed: "/feed.php?mode=list&ns=news",
   data: { path: `${pagePath(1)}&do=export_raw`, text: "Notes on berth 1." },
   plainPage: { path: pagePath(2), text: "Notes on berth 2." },
 
@@ -73,7 +73,10 @@ function withOwnSession({ "set-cookie": cookies = [], ...headers }, request) {
 
 export async function startWiki() {
   const wiki = await startDokuWiki({ pages: PAGES, workers: 4 });
-  writeFiles(resolve(wiki.pageFile("start"), "../../.."), { "conf/acl.auth.php": "* @ALL 8\n" });
+  writeFiles(resolve(wiki.pageFile("start"), "../../.."), {
+    "conf/acl.auth.php": "* @ALL 8\n",
+    "data/pages/news/dredging.txt": "The channel is dredged in May.\n",
+  });
   const queue = new Agent({ maxSockets: 2 });
   const stored = new Map();
 

@@ -1,0 +1,63 @@
+// Load, and the CPU time that it costs.
+import { readFileSync, readdirSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import { descendants, findProgram, output } from "../../tests/support/processes.js";
+import { LOAD_CORE } from "./servers.js";
+
+const CONNECTIONS = 32;
+const VISITORS_SCRIPT = fileURLToPath(new URL("visitors.lua", import.meta.url));
+export const HOST = "www.example.test";
+
+/** Of these processes, their descendants and all their threads, as the scheduler counts it. */
+export function cpuMicroseconds(pids) {
+  const all = pids.flatMap((pid) => [pid, ...descendants(pid).map((each) => each.pid)]);
+  const threads = all.flatMap((pid) =>
+    readdirSync(`/proc/${pid}/task`).map((id) => `/proc/${pid}/task/${id}`),
+  );
+  return threads.reduce(
+    (sum, thread) => sum + parseInt(readFileSync(`${thread}/schedstat`, "utf8")) / 1000,
+    0,
+  );
+}
+
+const figure = (pattern, text) => Number(pattern.exec(text)?.[1] ?? 0);
+const headerFlags = (headers) =>
+  Object.entries(headers).flatMap(([name, value]) => ["-H", `${name}: ${value}`]);
+const drive = (program, args) =>
+  output("taskset", ["--cpu-list", LOAD_CORE, findProgram(program), ...args]);
+
+async function wrk({ url, headers, visitors }, seconds) {
+  const script = visitors ? ["--script", VISITORS_SCRIPT, "--", visitors] : [];
+  const flags = [
+    "-t1",
+    `-c${CONNECTIONS}`,
+    `-d${seconds}`,
+    ...headerFlags({ Host: HOST, ...headers }),
+  ];
+  const text = await drive("wrk", [...flags, url, ...script]);
+  return {
+    requests: figure(/(\d+) requests in/, text),
+    refused: figure(/Non-2xx or 3xx responses: (\d+)/, text),
+  };
+}
+
+async function h2load({ url, headers }, seconds) {
+  const allowed = Object.entries(headers).filter(([name]) => name !== "Connection");
+  const flags = [
+    `-c${CONNECTIONS}`,
+    `-D${seconds}`,
+    ...headerFlags({ ":authority": HOST, ...Object.fromEntries(allowed) }),
+  ];
+  const text = await drive("h2load", [...flags, url]);
+  const refused = figure(/(\d+) 4xx/, text) + figure(/(\d+) 5xx/, text);
+  return { requests: figure(/status codes: (\d+) 2xx/, text) + refused, refused };
+}
+
+/** Gives the number of requests answered, and fails unless all were answered as `load` expects. */
+export async function applyLoad(load, seconds) {
+  const { requests, refused } = await (load.http2 ? h2load : wrk)(load, seconds);
+  if (requests === 0 || refused !== (load.refused ? requests : 0)) {
+    throw new Error(`${refused} of ${requests} requests for ${load.url} were refused`);
+  }
+  return requests;
+}
