@@ -43,11 +43,12 @@ function settingFiles(folder) {
 
 /**
  * Anyone may read /doku.php?id=start and topic0 to topic(pages - 1); `wikiUser` may edit.
+ * `files` adds to its conf/ and data/ folders.
  * Missing files are answered 404. `stderr` is PHP's log, with a line for each request.
  */
-export async function startDokuWiki({ pages = 200, workers = 3 } = {}) {
+export async function startDokuWiki({ pages = 200, workers = 3, files = {} } = {}) {
   const folder = temporaryFolder();
-  writeFiles(folder, { ...settingFiles(folder), ...pageFiles(pages) });
+  writeFiles(folder, { ...settingFiles(folder), ...pageFiles(pages), ...files });
   const port = await freePort();
   const settings = {
     auto_prepend_file: join(folder, "prepend.php"),
