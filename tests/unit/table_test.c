@@ -31,9 +31,8 @@ static bool read_table(reeve_span contents)
     return reeve_table_read(scratch_file(contents), note, NULL, &failure);
 }
 
-static void reads_what_spreadsheets_save(void **state)
+TEST(reads_what_spreadsheets_save)
 {
-    (void)state;
     const reeve_span files[] = {
         REEVE_SPAN("a,b\nx,1.5\n"),
         REEVE_SPAN("\xef\xbb\xbf"
@@ -54,18 +53,16 @@ static void reads_what_spreadsheets_save(void **state)
     }
 }
 
-static void keeps_quotes_that_are_text(void **state)
+TEST(keeps_quotes_that_are_text)
 {
-    (void)state;
     assert_true(read_table(REEVE_SPAN("a\tb\n\"x\t1\ny\"z\t2\n\"p\"\"q\"\t3\n\t4\n")));
     assert_string_equal(seen, "[\"x|1][y\"z|2][p\"q|3][|4]");
     assert_true(read_table(REEVE_SPAN("a,b\n\"x,\r\ny\",1\n")));
     assert_string_equal(seen, "[x,\ny|1]");
 }
 
-static void names_the_line_and_the_cause(void **state)
+TEST(names_the_line_and_the_cause)
 {
-    (void)state;
     const struct {
         reeve_span contents;
         const char *message;
