@@ -185,7 +185,7 @@ static uint32_t propose(void *state, const reeve_roster *roster)
 }
 
 static void learn(void *state, const reeve_roster *roster, uint32_t component,
-                  reeve_outcome outcome)
+                  reeve_probe_outcome outcome)
 {
     policy *self = state;
     bool clearing = self->tick < self->clear_until + reeve_roster_wait(roster, component);

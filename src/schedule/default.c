@@ -111,7 +111,7 @@ static void start(void *state, const reeve_roster *roster, uint32_t component)
 }
 
 static void learn(void *state, const reeve_roster *roster, uint32_t component,
-                  reeve_outcome outcome)
+                  reeve_probe_outcome outcome)
 {
     learner *self = state;
     if (outcome != REEVE_OUTCOME_UNKNOWN) {

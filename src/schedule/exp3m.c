@@ -101,7 +101,7 @@ static uint32_t propose(void *state, const reeve_roster *roster)
 }
 
 static void learn(void *state, const reeve_roster *roster, uint32_t component,
-                  reeve_outcome outcome)
+                  reeve_probe_outcome outcome)
 {
     bandit *self = state;
     arm *played = &self->arms[component];

@@ -51,7 +51,7 @@ static void prepare_by_cost(void *state, const reeve_roster *roster)
 }
 
 static void queue_by_cost(void *state, const reeve_roster *roster, uint32_t component,
-                          reeve_outcome outcome)
+                          reeve_probe_outcome outcome)
 {
     (void)outcome;
     queue *self = state;
@@ -59,7 +59,7 @@ static void queue_by_cost(void *state, const reeve_roster *roster, uint32_t comp
 }
 
 static void queue_by_wait(void *state, const reeve_roster *roster, uint32_t component,
-                          reeve_outcome outcome)
+                          reeve_probe_outcome outcome)
 {
     (void)outcome;
     reeve_heap_add(&((queue *)state)->turns, component,

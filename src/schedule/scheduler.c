@@ -206,7 +206,8 @@ bool reeve_scheduler_claim(reeve_scheduler *scheduler, uint32_t component)
     return true;
 }
 
-void reeve_scheduler_report(reeve_scheduler *scheduler, uint32_t component, reeve_outcome outcome)
+void reeve_scheduler_report(reeve_scheduler *scheduler, uint32_t component,
+                            reeve_probe_outcome outcome)
 {
     if (!scheduler->roster.entries[component].in_flight) {
         return;

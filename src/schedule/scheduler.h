@@ -42,7 +42,7 @@ typedef enum {
     REEVE_OUTCOME_CLEAN,   /* also an incident that is open already and has not changed */
     REEVE_OUTCOME_FINDING, /* something new */
     REEVE_OUTCOME_UNKNOWN  /* the probe failed: it counts for the deadline, and teaches nothing */
-} reeve_outcome;
+} reeve_probe_outcome;
 
 /* Whether the deadline is being kept. Waits are ticks since a component's last probe started. */
 typedef struct {
@@ -82,7 +82,8 @@ uint32_t reeve_scheduler_choose(reeve_scheduler *scheduler, uint32_t slots, uint
 bool reeve_scheduler_claim(reeve_scheduler *scheduler, uint32_t component);
 
 /* Ends a flight, in the same tick or any later one. Ignored for a component that is not in one. */
-void reeve_scheduler_report(reeve_scheduler *scheduler, uint32_t component, reeve_outcome outcome);
+void reeve_scheduler_report(reeve_scheduler *scheduler, uint32_t component,
+                            reeve_probe_outcome outcome);
 
 /* The filter saw the component under fire. Several alerts in one tick count as one. */
 void reeve_scheduler_alert(reeve_scheduler *scheduler, uint32_t component);

@@ -19,7 +19,7 @@ typedef struct {
     /* Any component, proposed or not, is about to start; the roster still has its wait. */
     void (*start)(void *state, const reeve_roster *roster, uint32_t component);
     void (*learn)(void *state, const reeve_roster *roster, uint32_t component,
-                  reeve_outcome outcome);
+                  reeve_probe_outcome outcome);
     reeve_alert_sink *alert;
     size_t (*export)(const void *state, uint32_t component, reeve_scheduler_fact *facts);
     /* The value is finite and not negative. */

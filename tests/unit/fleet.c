@@ -30,7 +30,7 @@ static void start_probes(fleet *self)
     }
 }
 
-static reeve_outcome draw_outcome(fleet *self, uint32_t component)
+static reeve_probe_outcome draw_outcome(fleet *self, uint32_t component)
 {
     if (reeve_random_unit(&self->random) < self->failure_chance) {
         return REEVE_OUTCOME_UNKNOWN;
