@@ -5,18 +5,14 @@
 #pragma once
 
 #include "config/config.h"
-#include "store/account.h"
-
-enum {
-    REEVE_ADMIN_TOKEN_LENGTH = 32
-};
+#include "store/state.h"
 
 /* The descriptors close on exec. */
 typedef struct {
     reeve_account account; /* who owns the files and runs the daemon */
-    int lock;
-    int admin;           /* listening; -1 if the admin listener is off */
-    char admin_url[128]; /* such as "http://127.0.0.1:8081", with the port really bound; or empty */
+    int lock;              /* the state folder itself */
+    int admin;             /* listening */
+    char admin_url[128];   /* such as "http://127.0.0.1:8081", with the port really bound */
     char admin_token[REEVE_ADMIN_TOKEN_LENGTH + 1];
 } reeve_claim;
 
@@ -24,3 +20,7 @@ typedef struct {
 REEVE_MUST_CHECK bool reeve_claim_take(const reeve_config *config, reeve_claim *claim,
                                        reeve_error *error);
 void reeve_claim_release(reeve_claim *claim);
+
+/* Locks an open state folder, waiting up to `patience` for an earlier holder to finish. */
+REEVE_MUST_CHECK bool reeve_claim_lock(int folder, const char *path, reeve_time patience,
+                                       reeve_error *error);

@@ -3,7 +3,18 @@
 
 #include <jansson.h>
 
+#include "config/config.h"
+#include "daemon/trouble.h"
+
 typedef struct reeve_notifier reeve_notifier;
+
+reeve_notifier *reeve_notifier_new(reeve_troubles *troubles);
+
+/* Gives what is queued a moment to go out, and ends the rest. */
+void reeve_notifier_free(reeve_notifier *notifier);
+
+/* Borrows `config` until the next call. */
+void reeve_notifier_configure(reeve_notifier *notifier, const reeve_config *config);
 
 /*
  * Queues {"event": event, "time": ..., "text": text} plus the keys of `details`, which is an object
@@ -11,3 +22,6 @@ typedef struct reeve_notifier reeve_notifier;
  */
 void reeve_notifier_send(reeve_notifier *notifier, const char *event, const char *text,
                          json_t *details);
+
+/* Call a few times a second, with the steady clock. */
+void reeve_notifier_tick(reeve_notifier *notifier, reeve_time now);

@@ -97,7 +97,7 @@ static bool admit(reeve_workspace *workspace, const reeve_config *config, const 
             "portreeve: nginx's workers run as root, since the user %s may not enter %s; "
             "chmod o+x it to avoid that\n",
             workspace->worker_user, root);
-    set_workers(workspace, &(reeve_account){0, 0});
+    set_workers(workspace, &(reeve_account){0});
     return true;
 }
 

@@ -11,14 +11,14 @@
 bool reeve_account_choose(const char *name, const char *state_folder, reeve_account *account,
                           reeve_error *error)
 {
-    *account = (reeve_account){geteuid(), getegid()};
+    *account = (reeve_account){.user = geteuid(), .group = getegid()};
     if (account->user != 0) {
         return true;
     }
     if (!name || !*name) {
         struct stat folder;
         if (stat(state_folder, &folder) == 0 && folder.st_uid != 0) {
-            *account = (reeve_account){folder.st_uid, folder.st_gid};
+            *account = (reeve_account){.user = folder.st_uid, .group = folder.st_gid};
             return true;
         }
         name = getpwnam("portreeve") ? "portreeve" : "nobody";
@@ -27,7 +27,7 @@ bool reeve_account_choose(const char *name, const char *state_folder, reeve_acco
     if (!entry) {
         return REEVE_FAIL(error, "there is no user '%s' to run as; create it or set `user`", name);
     }
-    *account = (reeve_account){entry->pw_uid, entry->pw_gid};
+    *account = (reeve_account){.user = entry->pw_uid, .group = entry->pw_gid};
     return true;
 }
 
@@ -40,7 +40,8 @@ bool reeve_account_become(const reeve_account *account, reeve_error *error)
     int death_signal = 0;
     pid_t parent = getppid();
     prctl(PR_GET_PDEATHSIG, &death_signal);
-    if (setgroups(1, &account->group) != 0 || setgid(account->group) != 0 ||
+    const gid_t groups[] = {account->group, account->second_group};
+    if (setgroups(account->second_group ? 2 : 1, groups) != 0 || setgid(account->group) != 0 ||
         setuid(account->user) != 0) {
         return REEVE_FAIL(error, "cannot change from root to user %u: %s; start as another user",
                           account->user, strerror(errno));

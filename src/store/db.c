@@ -7,7 +7,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "daemon/clock.h"
 #include "store/json.h"
+#include "store/memory.h"
 
 enum {
     STATEMENTS_MAX = 128,
@@ -191,6 +193,47 @@ bool reeve_db_finish(reeve_db *db, reeve_error *error)
     return false;
 }
 
+json_t *reeve_db_finish_with(reeve_db *db, json_t *result, reeve_error *error)
+{
+    if (reeve_db_finish(db, error)) {
+        return result;
+    }
+    json_decref(result);
+    return NULL;
+}
+
+void reeve_db_abandon(reeve_db *db, const reeve_error *reason)
+{
+    if (!db->failed) {
+        db->failed = true;
+        db->failure = *reason;
+    }
+}
+
+void reeve_db_copy(reeve_db *from, reeve_db *to)
+{
+    sqlite3_backup *backup = sqlite3_backup_init(to->connection, "main", from->connection, "main");
+    check(to, backup ? sqlite3_backup_step(backup, -1) : SQLITE_ERROR);
+    check(to, sqlite3_backup_finish(backup));
+}
+
+void reeve_db_scrub(reeve_db *db)
+{
+    /* With a reader in the way it is left for the next time, rather than waited for. */
+    sqlite3_busy_timeout(db->connection, 0);
+    sqlite3_wal_checkpoint_v2(db->connection, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+    sqlite3_busy_timeout(db->connection, BUSY_TIMEOUT_MS);
+}
+
+static void iso_time(sqlite3_context *call, int count, sqlite3_value **arguments)
+{
+    char text[REEVE_TIME_TEXT_SIZE];
+    if (count == 1 && sqlite3_value_int64(arguments[0]) != 0) {
+        reeve_clock_format(sqlite3_value_int64(arguments[0]), text);
+        sqlite3_result_text(call, text, -1, SQLITE_TRANSIENT);
+    }
+}
+
 static bool migrate(reeve_db *db, const char *const *migrations, reeve_error *error)
 {
     static const char read_version[] = "PRAGMA user_version";
@@ -255,15 +298,14 @@ static bool connect_to(reeve_db *db, const reeve_db_options *options, reeve_erro
     }
     sqlite3_busy_timeout(db->connection, BUSY_TIMEOUT_MS);
     sqlite3_db_config(db->connection, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
+    sqlite3_create_function(db->connection, "iso_time", 1, SQLITE_UTF8, NULL, iso_time, NULL, NULL);
     return true;
 }
 
 reeve_db *reeve_db_open(const reeve_db_options *options, reeve_error *error)
 {
-    reeve_db *db = calloc(1, sizeof *db);
-    if (!db) {
-        reeve_error_set(error, "out of memory");
-    } else if (!connect_to(db, options, error) || !migrate(db, options->migrations, error)) {
+    reeve_db *db = reeve_allocate(sizeof *db);
+    if (!connect_to(db, options, error) || !migrate(db, options->migrations, error)) {
         reeve_db_close(db);
         return NULL;
     }

@@ -24,6 +24,12 @@ typedef struct {
 reeve_db *reeve_db_open(const reeve_db_options *options, reeve_error *error);
 void reeve_db_close(reeve_db *db);
 
+/* Overwrites `to` with all that `from` holds, even if its file has been deleted. */
+void reeve_db_copy(reeve_db *from, reeve_db *to);
+
+/* Empties the write-ahead log, which may hold rows that were deleted. Not within a transaction. */
+void reeve_db_scrub(reeve_db *db);
+
 /* A parameter. Texts and blobs must outlive the statement's run; a zeroed value is NULL. */
 typedef struct {
     int type;
@@ -52,7 +58,10 @@ typedef struct {
 /* The parameters of a call below, in the statement's order. NULL will do for none. */
 #define REEVE_DB_VALUES(...) ((const reeve_db_value[]){__VA_ARGS__})
 
-/* Statements are cached by the address of `sql`, which must therefore be a constant. */
+/*
+ * Statements are cached by the address of `sql`, which must therefore be a constant. They may call
+ * iso_time(), which turns a reeve_time into text, and 0 into NULL.
+ */
 sqlite3_stmt *reeve_db_query(reeve_db *db, const char *sql, const reeve_db_value *values);
 
 /* Steps to the next row of a query, which may be NULL after a failure. */
@@ -82,3 +91,9 @@ void reeve_db_begin(reeve_db *db, reeve_db_safety safety);
  * reports the first failure.
  */
 REEVE_MUST_CHECK bool reeve_db_finish(reeve_db *db, reeve_error *error);
+
+/* As reeve_db_finish, for reads that built `result`: returns that, or frees it and returns NULL. */
+json_t *reeve_db_finish_with(reeve_db *db, json_t *result, reeve_error *error);
+
+/* Fails the run for a reason of the caller's, unless it has failed already. */
+void reeve_db_abandon(reeve_db *db, const reeve_error *reason);

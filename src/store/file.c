@@ -64,9 +64,7 @@ int reeve_folder_open(const char *path, const char *role, const reeve_account *o
     } else {
         return folder;
     }
-    if (folder >= 0) {
-        close(folder);
-    }
+    reeve_descriptor_close(&folder);
     return -1;
 }
 
@@ -104,4 +102,20 @@ bool reeve_file_replace(int folder, const char *name, reeve_span content, mode_t
     unlinkat(folder, draft, 0);
     errno = cause;
     return false;
+}
+
+void reeve_descriptor_close(int *descriptor)
+{
+    if (*descriptor >= 0) {
+        int cause = errno;
+        close(*descriptor);
+        *descriptor = -1;
+        errno = cause;
+    }
+}
+
+bool reeve_folder_lacks(int folder, const char *name)
+{
+    struct stat status;
+    return fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) != 0 && errno == ENOENT;
 }

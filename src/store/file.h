@@ -19,3 +19,9 @@ int reeve_folder_open(const char *path, const char *role, const reeve_account *o
  */
 REEVE_MUST_CHECK bool reeve_file_replace(int folder, const char *name, reeve_span content,
                                          mode_t mode, const reeve_account *owner);
+
+/* Closes it unless it is -1, and sets it to -1. errno stays as it was. */
+void reeve_descriptor_close(int *descriptor);
+
+/* Whether the open folder has lost its file of that name, or was itself removed. */
+bool reeve_folder_lacks(int folder, const char *name);

@@ -1,0 +1,83 @@
+#include "admin/connections.h"
+
+#include <event2/bufferevent.h>
+#include <event2/event.h>
+#include <sys/stat.h>
+
+#include "daemon/clock.h"
+
+#define CONNECTION_LIFETIME (10 * REEVE_SECOND)
+
+static ino_t inode_of(int socket)
+{
+    struct stat status;
+    return fstat(socket, &status) == 0 && S_ISSOCK(status.st_mode) ? status.st_ino : 0;
+}
+
+/* libevent then sees the end of the stream, and frees the connection itself. */
+static void end(reeve_connections *connections, size_t slot)
+{
+    ino_t inode = connections->open[slot].inode;
+    if (inode != 0 && inode == inode_of(connections->open[slot].socket)) {
+        shutdown(connections->open[slot].socket, SHUT_RDWR);
+    }
+    connections->open[slot].inode = 0;
+}
+
+/* The newest takes the place of the oldest, so that idle connections cannot lock the operator out.
+ */
+static void note_newest(reeve_connections *connections)
+{
+    if (!connections->newest) {
+        return;
+    }
+    size_t slot = connections->next++ % REEVE_CONNECTIONS_MAX;
+    end(connections, slot);
+    connections->open[slot].socket = bufferevent_getfd(connections->newest);
+    connections->open[slot].inode = inode_of(connections->open[slot].socket);
+    connections->open[slot].deadline = reeve_clock_steady() + CONNECTION_LIFETIME;
+    bufferevent_decref(connections->newest);
+    connections->newest = NULL;
+}
+
+static void on_accepted(evutil_socket_t unused, short what, void *connections)
+{
+    (void)unused, (void)what;
+    note_newest(connections);
+}
+
+/* libevent sets the socket only after this returns. */
+static struct bufferevent *make_stream(struct event_base *events, void *user)
+{
+    reeve_connections *connections = user;
+    note_newest(connections);
+    connections->newest = bufferevent_socket_new(events, -1, BEV_OPT_CLOSE_ON_FREE);
+    if (connections->newest) {
+        bufferevent_incref(connections->newest);
+        event_active(connections->accepted, 0, 0);
+    }
+    return connections->newest;
+}
+
+void reeve_connections_watch(reeve_connections *connections, struct event_base *events,
+                             struct evhttp *http)
+{
+    connections->accepted = event_new(events, -1, 0, on_accepted, connections);
+    evhttp_set_bevcb(http, make_stream, connections);
+}
+
+void reeve_connections_end_overdue(reeve_connections *connections)
+{
+    reeve_time now = reeve_clock_steady();
+    for (size_t slot = 0; slot < REEVE_CONNECTIONS_MAX; slot++) {
+        if (connections->open[slot].deadline <= now) {
+            end(connections, slot);
+        }
+    }
+}
+
+void reeve_connections_free(reeve_connections *connections)
+{
+    note_newest(connections);
+    event_free(connections->accepted);
+}

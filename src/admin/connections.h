@@ -1,0 +1,31 @@
+/*
+ * Caps the number and the age of the admin listener's connections. libevent's own time-out starts
+ * again with every byte, and it has no cap on their number.
+ */
+#pragma once
+
+#include <event2/http.h>
+#include <sys/types.h>
+
+#include "base/time.h"
+
+enum {
+    REEVE_CONNECTIONS_MAX = 64
+};
+
+/* Starts zeroed, and must not be moved. */
+typedef struct {
+    struct bufferevent *newest; /* until its socket is known */
+    struct event *accepted;
+    size_t next;
+    struct {
+        int socket;
+        ino_t inode; /* tells the socket from a later one of the same number; 0 if vacant */
+        reeve_time deadline;
+    } open[REEVE_CONNECTIONS_MAX];
+} reeve_connections;
+
+void reeve_connections_watch(reeve_connections *connections, struct event_base *events,
+                             struct evhttp *http);
+void reeve_connections_end_overdue(reeve_connections *connections);
+void reeve_connections_free(reeve_connections *connections);

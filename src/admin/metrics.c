@@ -1,0 +1,54 @@
+#include "admin/metrics.h"
+
+#include "daemon/counters.h"
+#include "store/json.h"
+
+static void write_head(struct evbuffer *output, const char *name, bool is_counter, const char *help)
+{
+    const char *suffix = is_counter ? "_total" : "";
+    evbuffer_add_printf(output, "# HELP portreeve_%s%s %s\n# TYPE portreeve_%s%s %s\n", name,
+                        suffix, help, name, suffix, is_counter ? "counter" : "gauge");
+}
+
+static void write_gauge(struct evbuffer *output, const char *name, const char *help,
+                        long long value)
+{
+    write_head(output, name, false, help);
+    evbuffer_add_printf(output, "portreeve_%s %lld\n", name, value);
+}
+
+/* The keys are names from this program or plain words from its config, so none needs escaping. */
+static void write_each(struct evbuffer *output, const char *name, const char *label,
+                       json_t *numbers)
+{
+    for (void *entry = json_object_iter(numbers); entry;
+         entry = json_object_iter_next(numbers, entry)) {
+        evbuffer_add_printf(output, "portreeve_%s{%s=\"%s\"} %lld\n", name, label,
+                            json_object_iter_key(entry),
+                            json_integer_value(json_object_iter_value(entry)));
+    }
+}
+
+void reeve_metrics_write(const json_t *status, struct evbuffer *output)
+{
+    write_head(output, "requests", true, "Requests, by the policy chosen for them.");
+    write_each(output, "requests_total", "policy", json_object_get(status, "requests"));
+    for (reeve_counter counter = 0; counter < REEVE_COUNTERS; counter++) {
+        const char *name = reeve_counter_name(counter);
+        write_head(output, name, true, reeve_counter_meaning(counter));
+        evbuffer_add_printf(output, "portreeve_%s_total %lld\n", name,
+                            reeve_json_get_integer(json_object_get(status, "counters"), name));
+    }
+    write_head(output, "networks", false, "Addresses and networks with a rule, by its kind.");
+    write_each(output, "networks", "kind", json_object_get(status, "networks"));
+    write_gauge(output, "alarms", "Kinds of visitor whose abuse is being held off.",
+                reeve_json_get_integer(status, "alarm_count"));
+    write_gauge(output, "observing", "1 if sites without a mode of their own restrict nobody.",
+                strcmp(reeve_json_get_text(status, "mode"), "observe") == 0);
+    write_gauge(output, "model_bytes", "Size of the model last published.",
+                reeve_json_get_integer(status, "model_bytes"));
+    write_gauge(output, "healthy", "1 while the daemon can publish and save.",
+                json_is_true(json_object_get(status, "healthy")));
+    write_gauge(output, "warnings", "Warnings that portreeve status shows.",
+                (long long)json_array_size(json_object_get(status, "warnings")));
+}

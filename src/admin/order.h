@@ -1,0 +1,51 @@
+/* The operator's orders, as the commands and the admin listener both take them. */
+#pragma once
+
+#include "filter/rules.h"
+#include "store/actions.h"
+
+typedef enum {
+    REEVE_ORDER_ALLOW,
+    REEVE_ORDER_DENY,
+    REEVE_ORDER_UNDO, /* an allow or a deny */
+    REEVE_ORDER_FORGET,
+    REEVE_ORDER_MODE,
+    REEVE_ORDER_KINDS
+} reeve_order_kind;
+
+const char *reeve_order_name(reeve_order_kind kind);
+
+/* As the operator wrote it. `site` and `duration` may be NULL. */
+typedef struct {
+    reeve_order_kind kind;
+    const char *subject; /* an address or network; or "on", "observe" or "default" */
+    const char *site, *duration;
+} reeve_order_text;
+
+typedef struct {
+    reeve_order_kind kind;
+    char subject[REEVE_ADDRESS_TEXT_SIZE];
+    reeve_network_rule rule; /* of a mode, only the site */
+    reeve_time time;
+} reeve_order;
+
+REEVE_MUST_CHECK bool reeve_order_parse(const reeve_order_text *text, reeve_time now,
+                                        reeve_order *order, reeve_error *error);
+
+/*
+ * Stores and records the order durably, or changes nothing and returns NULL. The result has the
+ * keys of a recorded action, and `text`, which says what was done.
+ */
+json_t *reeve_order_carry_out(const reeve_order *order, const char *actor, reeve_db *db,
+                              reeve_error *error);
+
+/* Reads a server name into lower case. NULL reads as empty, which stands for every site. */
+REEVE_MUST_CHECK bool reeve_site_parse(const char *text, char site[REEVE_SITE_SIZE],
+                                       reeve_error *error);
+
+/* Reads such as "90s", "30m", "12h", "7d" or "2w". */
+REEVE_MUST_CHECK bool reeve_duration_parse(const char *text, reeve_time *duration,
+                                           reeve_error *error);
+
+/* What is ordered now, and the latest actions: {"overrides", "modes", "actions"}. */
+json_t *reeve_orders_json(reeve_db *db, const char *site, reeve_time now);

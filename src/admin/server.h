@@ -1,0 +1,24 @@
+/* The admin listener: health and metrics for anyone who can reach it, the rest for the token. */
+#pragma once
+
+#include <event2/event.h>
+
+#include "store/db.h"
+
+typedef struct {
+    struct event_base *events;
+    int listener; /* borrowed, as is the token */
+    const char *token;
+    /* These first bring the daemon and its store up to date with each other. */
+    json_t *(*status)(void *user);
+    reeve_db *(*store)(void *user);
+    void *user;
+} reeve_admin_options;
+
+typedef struct reeve_admin reeve_admin;
+
+reeve_admin *reeve_admin_new(const reeve_admin_options *options);
+void reeve_admin_free(reeve_admin *admin);
+
+/* Call about once a second, to end connections that have had their time. */
+void reeve_admin_tick(reeve_admin *admin);

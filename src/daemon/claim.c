@@ -1,0 +1,100 @@
+#include "daemon/claim.h"
+
+#include <errno.h>
+#include <grp.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "daemon/clock.h"
+#include "serve/socket.h"
+#include "store/file.h"
+
+/* Long enough for a daemon whose supervisor was killed to save and go. */
+#define LOCK_PATIENCE REEVE_SECOND
+
+enum {
+    LOCK_RETRY_MICROSECONDS = 20000
+};
+
+bool reeve_claim_lock(int folder, const char *path, reeve_time patience, reeve_error *error)
+{
+    reeve_time deadline = reeve_clock_steady() + patience;
+    while (flock(folder, LOCK_EX | LOCK_NB) != 0) {
+        if (errno != EWOULDBLOCK) {
+            return REEVE_FAIL(error, "cannot lock the state folder %s: %s; keep it on a local disk",
+                              path, strerror(errno));
+        }
+        if (reeve_clock_steady() >= deadline) {
+            return REEVE_FAIL(error,
+                              "the state folder %s is already locked by a running Portreeve; "
+                              "stop that one, or give this one another --state",
+                              path);
+        }
+        usleep(LOCK_RETRY_MICROSECONDS);
+    }
+    return true;
+}
+
+static bool choose_account(const reeve_config *config, reeve_account *account, reeve_error *error)
+{
+    if (!reeve_account_choose(config->user, config->state, account, error)) {
+        return false;
+    }
+    if (config->link_group) {
+        const struct group *entry = getgrnam(config->link_group);
+        if (!entry) {
+            return REEVE_FAIL(error,
+                              "there is no group '%s'; set link_group to that of nginx's workers",
+                              config->link_group);
+        }
+        account->second_group = entry->gr_gid;
+    }
+    return true;
+}
+
+static bool read_token(const char *folder, reeve_claim *claim, reeve_error *error)
+{
+    reeve_db *db = reeve_state_open(folder, &claim->account, error);
+    bool read = db && reeve_state_admin_token(db, claim->admin_token, error);
+    reeve_db_close(db);
+    return read;
+}
+
+static bool take_admin_port(const reeve_config *config, reeve_claim *claim, reeve_error *error)
+{
+    reeve_endpoint endpoint = config->admin;
+    claim->admin = reeve_socket_listen(&endpoint);
+    if (claim->admin < 0 && errno == EADDRINUSE && !config->admin_given) {
+        endpoint.port = 0;
+        claim->admin = reeve_socket_listen(&endpoint);
+    }
+    const char *cause = strerror(errno);
+    char text[REEVE_ENDPOINT_TEXT_SIZE];
+    reeve_endpoint_format(&endpoint, text);
+    snprintf(claim->admin_url, sizeof claim->admin_url, "http://%s", text);
+    return claim->admin >= 0 ||
+           REEVE_FAIL(error, "cannot listen on %s: %s; give --admin a free port of this machine",
+                      text, cause);
+}
+
+bool reeve_claim_take(const reeve_config *config, reeve_claim *claim, reeve_error *error)
+{
+    *claim = (reeve_claim){.lock = -1, .admin = -1};
+    if (choose_account(config, &claim->account, error)) {
+        claim->lock =
+            reeve_folder_open(config->state, "state folder", &claim->account, 0700, error);
+    }
+    if (claim->lock >= 0 && reeve_claim_lock(claim->lock, config->state, LOCK_PATIENCE, error) &&
+        take_admin_port(config, claim, error) && read_token(config->state, claim, error)) {
+        return true;
+    }
+    reeve_claim_release(claim);
+    return false;
+}
+
+void reeve_claim_release(reeve_claim *claim)
+{
+    reeve_descriptor_close(&claim->lock);
+    reeve_descriptor_close(&claim->admin);
+}

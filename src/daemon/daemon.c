@@ -1,0 +1,269 @@
+#include "daemon/daemon.h"
+
+#include <signal.h>
+#include <stdlib.h>
+
+#include "daemon/clock.h"
+#include "daemon/decision_log.h"
+#include "daemon/parts.h"
+#include "store/file.h"
+#include "store/memory.h"
+#include "store/state.h"
+
+static void tick(reeve_daemon *daemon)
+{
+    reeve_daemon_learn(daemon);
+    reeve_notifier_tick(daemon->notifier, reeve_clock_steady());
+}
+
+static void look_around(reeve_daemon *daemon)
+{
+    reeve_error error;
+    reeve_troubles_note(&daemon->troubles, REEVE_TROUBLE_STATE_FOLDER,
+                        reeve_home_mend(&daemon->home, &error), &error);
+    reeve_troubles_note(&daemon->troubles, REEVE_TROUBLE_LINK_FOLDER,
+                        reeve_link_mend(&daemon->link, &error), &error);
+    daemon->must_publish |= reeve_link_lacks_model(&daemon->link);
+    reeve_daemon_follow_orders(daemon);
+    reeve_bulletin_update(&daemon->bulletin, daemon->alarms, reeve_daemon_list_alarms(daemon),
+                          daemon->notifier, reeve_clock_steady());
+    reeve_admin_tick(daemon->admin);
+}
+
+static void age_warnings(reeve_daemon *daemon)
+{
+    daemon->lately.older = daemon->lately.newer;
+    daemon->lately.newer = daemon->totals;
+}
+
+static void stop(reeve_daemon *daemon)
+{
+    event_base_loopbreak(daemon->events);
+}
+
+static void adopt_config(reeve_daemon *daemon, const reeve_config *config)
+{
+    daemon->config = config;
+    reeve_crawlers_configure(daemon->crawlers, config);
+    reeve_notifier_configure(daemon->notifier, config);
+}
+
+static bool needs_restart(const reeve_config *old, const reeve_config *new)
+{
+    return strcmp(old->state, new->state) != 0 || strcmp(old->link, new->link) != 0 ||
+           !reeve_endpoint_equals(&old->admin, &new->admin) || old->learner != new->learner ||
+           old->learn != new->learn || old->ignored_signs != new->ignored_signs;
+}
+
+static bool reload_config(reeve_daemon *daemon, reeve_error *error)
+{
+    reeve_config *config = daemon->options->reload(daemon->options->user, error);
+    if (config) {
+        reeve_modes_follow_config(daemon->home.db, config->observe);
+    }
+    if (!config || !reeve_db_finish(daemon->home.db, error) ||
+        !reeve_daemon_merge_rules(daemon, &config->rules, error)) {
+        reeve_config_free(config);
+        return REEVE_FAIL(error, "the earlier config stays in force: %s", error->text);
+    }
+    adopt_config(daemon, config);
+    reeve_config_free(daemon->reloaded);
+    daemon->reloaded = config;
+    reeve_log("the config has been reloaded");
+    return !needs_restart(daemon->options->config, config) ||
+           REEVE_FAIL(
+               error,
+               "a change of state, link, admin or the learner's settings waits for a restart");
+}
+
+static bool open_decision_log(reeve_daemon *daemon, reeve_error *error)
+{
+    return reeve_decision_log_open(&daemon->decision_log, daemon->config->decision_log,
+                                   &daemon->options->claim->account, error);
+}
+
+static void reload(reeve_daemon *daemon)
+{
+    reeve_error error;
+    if (daemon->options->reload) {
+        reeve_troubles_note(&daemon->troubles, REEVE_TROUBLE_CONFIG, reload_config(daemon, &error),
+                            &error);
+    }
+    reeve_troubles_note(&daemon->troubles, REEVE_TROUBLE_DECISION_LOG,
+                        open_decision_log(daemon, &error), &error);
+}
+
+/* Everything that the daemon does unasked: on a signal, or else at an interval. */
+static const struct job {
+    void (*run)(reeve_daemon *daemon);
+    int signal;
+    reeve_time interval;
+} jobs[] = {
+    {tick, .interval = REEVE_SECOND / 4},
+    {look_around, .interval = REEVE_SECOND},
+    {reeve_daemon_store_outcomes, .interval = REEVE_SECOND},
+    {reeve_daemon_save_learning, .interval = 4 * REEVE_SECOND},
+    {age_warnings, .interval = 5 * REEVE_MINUTE},
+    {reeve_daemon_expire, .interval = 10 * REEVE_MINUTE},
+    {reload, .signal = SIGHUP},
+    {stop, .signal = SIGINT},
+    {stop, .signal = SIGTERM},
+};
+
+typedef struct {
+    const struct job *job;
+    reeve_daemon *daemon;
+    struct event *event;
+} scheduled_job;
+
+static void on_job_due(evutil_socket_t number, short what, void *user)
+{
+    (void)number, (void)what;
+    const scheduled_job *scheduled = user;
+    scheduled->job->run(scheduled->daemon);
+}
+
+static void schedule(scheduled_job *scheduled, const struct job *job, reeve_daemon *daemon)
+{
+    *scheduled = (scheduled_job){.job = job, .daemon = daemon};
+    if (job->signal) {
+        scheduled->event = evsignal_new(daemon->events, job->signal, on_job_due, scheduled);
+        event_add(scheduled->event, NULL);
+        sigset_t signals;
+        sigemptyset(&signals);
+        sigaddset(&signals, job->signal);
+        sigprocmask(SIG_UNBLOCK, &signals, NULL);
+    } else {
+        scheduled->event = event_new(daemon->events, -1, EV_PERSIST, on_job_due, scheduled);
+        event_add(scheduled->event, &(struct timeval){job->interval / REEVE_SECOND,
+                                                      job->interval % REEVE_SECOND * 1000});
+    }
+}
+
+static reeve_db *current_store(void *user)
+{
+    reeve_daemon *daemon = user;
+    reeve_daemon_store_outcomes(daemon);
+    return daemon->home.db;
+}
+
+static json_t *current_status(void *daemon)
+{
+    reeve_daemon_follow_orders(daemon);
+    return reeve_daemon_status(daemon);
+}
+
+static json_t *answer_command(void *daemon)
+{
+    reeve_daemon_store_outcomes(daemon);
+    return current_status(daemon);
+}
+
+/* Root opens these, since the folders above them may be closed to the daemon's user. */
+static bool open_files(reeve_daemon *daemon, reeve_error *error)
+{
+    const reeve_claim *claim = daemon->options->claim;
+    const reeve_account *account = &claim->account;
+    daemon->home = (reeve_home){.path = daemon->config->state,
+                                .claim = claim,
+                                .events = daemon->events,
+                                .answer = answer_command,
+                                .user = daemon};
+    daemon->link = (reeve_link){
+        .path = daemon->config->link,
+        .owner = {.user = account->user,
+                  .group = account->second_group ? account->second_group : account->group},
+        .events = daemon->events,
+        .take = reeve_daemon_take_batch,
+        .user = daemon,
+        .folder = -1,
+        .socket = -1};
+    return reeve_home_open(&daemon->home, error) && reeve_link_open(&daemon->link, error) &&
+           open_decision_log(daemon, error);
+}
+
+static bool start(reeve_daemon *daemon, reeve_error *error)
+{
+    const reeve_claim *claim = daemon->options->claim;
+    if (!open_files(daemon, error)) {
+        return false;
+    }
+    reeve_state_set_link(daemon->home.db, daemon->config->link);
+    if (!reeve_account_become(&claim->account, error)) {
+        return false;
+    }
+    reeve_daemon_expire(daemon);
+    if (!reeve_daemon_start_learning(daemon, error) || !reeve_daemon_publish(daemon, error)) {
+        return false;
+    }
+    daemon->published_steady = reeve_clock_steady();
+    daemon->admin = reeve_admin_new(&(reeve_admin_options){.events = daemon->events,
+                                                           .listener = claim->admin,
+                                                           .token = claim->admin_token,
+                                                           .status = current_status,
+                                                           .store = current_store,
+                                                           .user = daemon});
+    look_around(daemon);
+    return true;
+}
+
+static void release(reeve_daemon *daemon)
+{
+    reeve_admin_free(daemon->admin);
+    reeve_bulletin_free(&daemon->bulletin);
+    reeve_crawlers_free(daemon->crawlers);
+    reeve_link_close(&daemon->link);
+    reeve_home_close(&daemon->home);
+    reeve_notifier_free(daemon->notifier);
+    reeve_descriptor_close(&daemon->decision_log);
+    reeve_snapshot_clear(&daemon->snapshot);
+    reeve_merged_rules_free(&daemon->merged);
+    reeve_config_free(daemon->reloaded);
+    free(daemon->trainer_memory);
+}
+
+static bool run(reeve_daemon *daemon, reeve_error *error)
+{
+    daemon->decision_log = -1;
+    daemon->started = reeve_clock_now();
+    daemon->started_steady = reeve_clock_steady();
+    daemon->crawlers = reeve_crawlers_new(daemon->events, &daemon->totals, &daemon->troubles);
+    daemon->notifier = reeve_notifier_new(&daemon->troubles);
+    adopt_config(daemon, daemon->options->config);
+    bool started = start(daemon, error);
+    if (started) {
+        if (daemon->options->on_ready) {
+            daemon->options->on_ready(daemon->options->user);
+        }
+        event_base_dispatch(daemon->events);
+        reeve_daemon_store_outcomes(daemon);
+        reeve_daemon_save_learning(daemon);
+    }
+    release(daemon);
+    return started;
+}
+
+bool reeve_daemon_run(const reeve_daemon_options *options, reeve_error *error)
+{
+    struct event_base *events = event_base_new();
+    if (!events) {
+        return REEVE_FAIL(error, "cannot start an event loop; raise the limit on open files");
+    }
+    /* A closed pipe or a limit on file size is then an error like any other. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    reeve_daemon *daemon = reeve_allocate(sizeof *daemon);
+    daemon->options = options;
+    daemon->events = events;
+    scheduled_job scheduled[REEVE_COUNT(jobs)];
+    for (size_t i = 0; i < REEVE_COUNT(jobs); i++) {
+        schedule(&scheduled[i], &jobs[i], daemon);
+    }
+    bool started = run(daemon, error);
+    for (size_t i = 0; i < REEVE_COUNT(jobs); i++) {
+        event_free(scheduled[i].event);
+    }
+    event_base_free(events);
+    free(daemon);
+    return started;
+}

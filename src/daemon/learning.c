@@ -1,0 +1,180 @@
+#include <stdlib.h>
+
+#include "daemon/clock.h"
+#include "daemon/parts.h"
+#include "store/actions.h"
+#include "store/memory.h"
+#include "store/state.h"
+
+/* Every other tick, even if the timer is a little early. */
+#define PUBLISH_INTERVAL ((reeve_time)490)
+
+/* How long nginx may hold a block that the operator has asked to be forgotten. */
+#define FORGET_FOR REEVE_DAY
+
+static void on_outcome(const reeve_outcome *outcome, void *user)
+{
+    reeve_daemon *daemon = user;
+    daemon->has_unsaved_learning = true;
+    reeve_totals_add_outcome(&daemon->totals, outcome);
+    daemon->totals.counts[REEVE_COUNTER_UNSTORED] += !reeve_sample_offer(&daemon->sample, outcome);
+}
+
+void reeve_daemon_take_batch(const reeve_batch *batch, void *user)
+{
+    reeve_daemon *daemon = user;
+    if (!batch) {
+        daemon->totals.counts[REEVE_COUNTER_REJECTED_BATCHES]++;
+        return;
+    }
+    reeve_time now = daemon->last_evidence = reeve_clock_now();
+    daemon->has_unsaved_learning |= batch->report_count > 0;
+    reeve_totals_add_batch(&daemon->totals, batch);
+    reeve_trainer_absorb(daemon->trainer, batch, now);
+    for (size_t i = 0; i < batch->report_count; i++) {
+        reeve_crawlers_consider(daemon->crawlers, &batch->reports[i].context, now);
+    }
+}
+
+static void hand_over_rules(reeve_daemon *daemon)
+{
+    size_t ruled = daemon->ruled_networks;
+    size_t room = REEVE_MIN(REEVE_NETWORK_RULES_MAX - ruled, REEVE_CRAWLERS_VERIFIED_MAX);
+    daemon->merged.rules.network_count =
+        ruled + reeve_crawlers_rules(daemon->crawlers, daemon->merged.networks + ruled, room);
+    reeve_trainer_set_rules(daemon->trainer, &daemon->merged.rules);
+    daemon->must_publish = true;
+}
+
+static void forget(const reeve_network *network, reeve_time time, void *trainer)
+{
+    reeve_trainer_forget(trainer, network, time);
+}
+
+static reeve_time first_expiry(const reeve_rules *rules)
+{
+    reeve_time first = INT64_MAX;
+    for (size_t i = 0; i < rules->network_count; i++) {
+        if (rules->networks[i].expires != 0) {
+            first = REEVE_MIN(first, rules->networks[i].expires);
+        }
+    }
+    return first;
+}
+
+bool reeve_daemon_merge_rules(reeve_daemon *daemon, const reeve_rules *base, reeve_error *error)
+{
+    reeve_db *db = daemon->home.db;
+    reeve_time now = reeve_clock_now();
+    /* Read first: an action that comes during the merge then leads to another. */
+    int64_t last_action = reeve_actions_last(db);
+    reeve_actions_each_forget(db, daemon->last_action, now - FORGET_FOR, forget, daemon->trainer);
+    reeve_merged_rules merged = reeve_overrides_merge(db, base, REEVE_CRAWLERS_VERIFIED_MAX, now);
+    if (!reeve_db_finish(db, error)) {
+        reeve_merged_rules_free(&merged);
+        return false;
+    }
+    reeve_merged_rules earlier = daemon->merged;
+    daemon->merged = merged;
+    daemon->ruled_networks = merged.rules.network_count;
+    daemon->rules_expire = first_expiry(&merged.rules);
+    daemon->last_action = last_action;
+    hand_over_rules(daemon);
+    reeve_merged_rules_free(&earlier);
+    return true;
+}
+
+void reeve_daemon_follow_orders(reeve_daemon *daemon)
+{
+    reeve_error error;
+    bool has_news = reeve_actions_last(daemon->home.db) != daemon->last_action ||
+                    reeve_clock_now() >= daemon->rules_expire;
+    if (!reeve_db_finish(daemon->home.db, &error) ||
+        (has_news && !reeve_daemon_merge_rules(daemon, &daemon->config->rules, &error))) {
+        reeve_troubles_note(&daemon->troubles, REEVE_TROUBLE_STORE, false, &error);
+    }
+}
+
+static void relearn(const reeve_outcome *outcome, void *user)
+{
+    reeve_daemon *daemon = user;
+    reeve_trainer_relearn(daemon->trainer, outcome);
+    daemon->has_unsaved_learning = true;
+}
+
+static void restore(reeve_daemon *daemon)
+{
+    size_t size;
+    char *saved = reeve_snapshot_read(&daemon->snapshot, daemon->home.db, &size);
+    if (!saved ||
+        !reeve_trainer_restore(daemon->trainer, (reeve_span){saved, size}, reeve_clock_now())) {
+        if (saved) {
+            reeve_log("the saved model is damaged, or from another release or learner; "
+                      "learning again from the stored visits");
+        }
+        reeve_outcomes_each(daemon->home.db, &(reeve_outcome_filter){0},
+                            &daemon->config->rules.settings, relearn, daemon);
+    }
+    free(saved);
+}
+
+bool reeve_daemon_start_learning(reeve_daemon *daemon, reeve_error *error)
+{
+    const reeve_config *config = daemon->config;
+    reeve_db *db = daemon->home.db;
+    reeve_trainer_options options = {.learner = config->learner,
+                                     .frozen = !config->learn,
+                                     .ignored_signs = config->ignored_signs,
+                                     .on_outcome = on_outcome,
+                                     .user = daemon};
+    if (!reeve_state_key(db, "secret", &options.secret, sizeof options.secret, error)) {
+        return false;
+    }
+    daemon->trainer_memory = reeve_allocate(reeve_trainer_size(&options));
+    daemon->trainer = reeve_trainer_init(daemon->trainer_memory, &options);
+    /* Relearning needs the operator's policies, and restoring may replace the list of forgets. */
+    reeve_trainer_set_rules(daemon->trainer, &config->rules);
+    restore(daemon);
+    reeve_modes_follow_config(db, config->observe);
+    reeve_troubles_note(&daemon->troubles, REEVE_TROUBLE_STORE, reeve_db_finish(db, error), error);
+    return reeve_daemon_merge_rules(daemon, &config->rules, error);
+}
+
+bool reeve_daemon_publish(reeve_daemon *daemon, reeve_error *error)
+{
+    reeve_time now = reeve_clock_now();
+    char *model = reeve_allocate(reeve_trainer_model_capacity(daemon->trainer));
+    size_t size = reeve_trainer_publish(daemon->trainer, now, model);
+    bool published = reeve_link_publish(&daemon->link, (reeve_span){model, size}, error);
+    free(model);
+    daemon->must_publish = !published;
+    if (published) {
+        daemon->published = now;
+        daemon->model_size = size;
+        daemon->totals.counts[REEVE_COUNTER_PUBLICATIONS]++;
+    }
+    return published;
+}
+
+void reeve_daemon_learn(reeve_daemon *daemon)
+{
+    reeve_time now = reeve_clock_now();
+    reeve_time steady_now = reeve_clock_steady();
+    reeve_trainer_advance(daemon->trainer, now);
+    if (reeve_crawlers_tick(daemon->crawlers, now)) {
+        hand_over_rules(daemon);
+    }
+    if (steady_now - daemon->published_steady >= PUBLISH_INTERVAL &&
+        (daemon->must_publish || reeve_trainer_should_publish(daemon->trainer, now))) {
+        reeve_error error;
+        daemon->published_steady = steady_now;
+        reeve_troubles_note(&daemon->troubles, REEVE_TROUBLE_MODEL,
+                            reeve_daemon_publish(daemon, &error), &error);
+    }
+}
+
+size_t reeve_daemon_list_alarms(reeve_daemon *daemon)
+{
+    return reeve_trainer_alarms(daemon->trainer, reeve_clock_now(), daemon->alarms,
+                                REEVE_ALARMS_MAX);
+}

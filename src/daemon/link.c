@@ -1,0 +1,98 @@
+#include "daemon/link.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "daemon/trouble.h"
+#include "filter/link.h"
+#include "store/file.h"
+#include "store/socket.h"
+
+enum {
+    BATCHES_AT_ONCE = 64 /* then timers and commands get their turn */
+};
+
+static void on_readable(evutil_socket_t socket, short what, void *user)
+{
+    (void)what;
+    const reeve_link *link = user;
+    reeve_batch batch;
+    for (int i = 0; i < BATCHES_AT_ONCE; i++) {
+        ssize_t size = recv(socket, &batch, sizeof batch, MSG_TRUNC);
+        if (size < 0) {
+            return;
+        }
+        bool valid = (size_t)size <= sizeof batch && reeve_batch_is_valid(&batch, (size_t)size);
+        link->take(valid ? &batch : NULL, link->user);
+    }
+}
+
+static bool listen_in(reeve_link *link, int folder, reeve_error *error)
+{
+    int socket = reeve_socket_connect(folder, REEVE_LINK_SOCKET, SOCK_DGRAM);
+    if (socket >= 0) {
+        close(socket);
+        return REEVE_FAIL(error,
+                          "another daemon uses the link folder %s; stop it, or set another --link",
+                          link->path);
+    }
+    socket = reeve_socket_bind(folder, REEVE_LINK_SOCKET, SOCK_DGRAM, 0660, &link->owner);
+    if (socket < 0) {
+        return REEVE_FAIL(error,
+                          "cannot create " REEVE_LINK_SOCKET " in the link folder %s: %s; give the "
+                          "folder to user %u, who must belong to link_group",
+                          link->path, strerror(errno), link->owner.user);
+    }
+    reeve_link_close(link);
+    link->folder = folder;
+    link->socket = socket;
+    link->readable = event_new(link->events, socket, EV_READ | EV_PERSIST, on_readable, link);
+    event_add(link->readable, NULL);
+    return true;
+}
+
+bool reeve_link_open(reeve_link *link, reeve_error *error)
+{
+    int folder = reeve_folder_open(link->path, "link folder", &link->owner, 02750, error);
+    if (folder >= 0 && !listen_in(link, folder, error)) {
+        reeve_descriptor_close(&folder);
+    }
+    return folder >= 0;
+}
+
+bool reeve_link_mend(reeve_link *link, reeve_error *error)
+{
+    if (!reeve_folder_lacks(link->folder, REEVE_LINK_SOCKET)) {
+        return true;
+    }
+    if (!reeve_link_open(link, error)) {
+        return REEVE_FAIL(error, "the link to nginx was removed, so restart Portreeve: %s",
+                          error->text);
+    }
+    reeve_log("the link in %s was removed; it has been made again", link->path);
+    return true;
+}
+
+bool reeve_link_lacks_model(const reeve_link *link)
+{
+    return reeve_folder_lacks(link->folder, REEVE_LINK_MODEL);
+}
+
+bool reeve_link_publish(const reeve_link *link, reeve_span model, reeve_error *error)
+{
+    return reeve_file_replace(link->folder, REEVE_LINK_MODEL, model, 0640, &link->owner) ||
+           REEVE_FAIL(
+               error,
+               "cannot write the model to the link folder %s: %s; check its owner and free space",
+               link->path, strerror(errno));
+}
+
+void reeve_link_close(reeve_link *link)
+{
+    if (link->readable) {
+        event_free(link->readable);
+        link->readable = NULL;
+    }
+    reeve_descriptor_close(&link->socket);
+    reeve_descriptor_close(&link->folder);
+}

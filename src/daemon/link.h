@@ -1,0 +1,31 @@
+/* The daemon's end of the link folder: evidence comes in, and the model goes out. */
+#pragma once
+
+#include <event2/event.h>
+
+#include "filter/evidence.h"
+#include "store/account.h"
+
+typedef struct {
+    /* Set by the caller. `take` gets NULL for a malformed message. */
+    const char *path;
+    reeve_account owner; /* with the group of nginx's workers */
+    struct event_base *events;
+    void (*take)(const reeve_batch *batch, void *user);
+    void *user;
+
+    int folder, socket; /* -1 at first */
+    struct event *readable;
+} reeve_link;
+
+REEVE_MUST_CHECK bool reeve_link_open(reeve_link *link, reeve_error *error);
+
+/* Makes the folder and the socket again if they were removed. */
+REEVE_MUST_CHECK bool reeve_link_mend(reeve_link *link, reeve_error *error);
+
+bool reeve_link_lacks_model(const reeve_link *link);
+REEVE_MUST_CHECK bool reeve_link_publish(const reeve_link *link, reeve_span model,
+                                         reeve_error *error);
+
+/* The model stays, for nginx to decide from. */
+void reeve_link_close(reeve_link *link);

@@ -1,0 +1,78 @@
+/* The running daemon, and the jobs into which its work is split. Only src/daemon includes this. */
+#pragma once
+
+#include "admin/server.h"
+#include "daemon/bulletin.h"
+#include "daemon/counters.h"
+#include "daemon/crawlers.h"
+#include "daemon/daemon.h"
+#include "daemon/home.h"
+#include "daemon/link.h"
+#include "daemon/sample.h"
+#include "store/overrides.h"
+#include "store/snapshot.h"
+
+enum {
+    REEVE_ALARMS_MAX = 1024
+};
+
+/* The totals at two earlier moments: what was counted since the older one happened lately. */
+typedef struct {
+    reeve_totals older, newer;
+} reeve_lately;
+
+typedef struct {
+    const reeve_daemon_options *options;
+    const reeve_config *config;
+    reeve_config *reloaded; /* `config`, once the daemon owns it */
+    struct event_base *events;
+    reeve_time started, started_steady;
+    reeve_troubles troubles;
+    reeve_totals totals;
+    reeve_lately lately;
+    reeve_time last_evidence;
+
+    reeve_home home;
+    reeve_link link;
+    reeve_admin *admin;
+    reeve_crawlers *crawlers;
+    reeve_notifier *notifier;
+    reeve_bulletin bulletin;
+
+    /* learning.c */
+    void *trainer_memory;
+    reeve_trainer *trainer;
+    reeve_merged_rules merged;
+    size_t ruled_networks;   /* how many precede the verified crawlers */
+    int64_t last_action;     /* the newest that is in the rules */
+    reeve_time rules_expire; /* when the next override does */
+    bool must_publish;
+    reeve_time published, published_steady;
+    size_t model_size;
+    reeve_alarm alarms[REEVE_ALARMS_MAX];
+
+    /* keeping.c */
+    reeve_sample sample;
+    reeve_snapshot snapshot;
+    reeve_totals stored_totals;
+    bool has_unsaved_learning;
+    int decision_log;
+} reeve_daemon;
+
+/* learning.c: evidence and the operator's orders in, the model out. */
+REEVE_MUST_CHECK bool reeve_daemon_start_learning(reeve_daemon *daemon, reeve_error *error);
+void reeve_daemon_take_batch(const reeve_batch *batch, void *daemon);
+REEVE_MUST_CHECK bool reeve_daemon_merge_rules(reeve_daemon *daemon, const reeve_rules *base,
+                                               reeve_error *error);
+void reeve_daemon_follow_orders(reeve_daemon *daemon);
+void reeve_daemon_learn(reeve_daemon *daemon);
+REEVE_MUST_CHECK bool reeve_daemon_publish(reeve_daemon *daemon, reeve_error *error);
+size_t reeve_daemon_list_alarms(reeve_daemon *daemon);
+
+/* keeping.c: what goes into the store, and out of it again. None writes unless there is news. */
+void reeve_daemon_store_outcomes(reeve_daemon *daemon);
+void reeve_daemon_save_learning(reeve_daemon *daemon);
+void reeve_daemon_expire(reeve_daemon *daemon);
+
+/* status.c */
+json_t *reeve_daemon_status(reeve_daemon *daemon);

@@ -1,0 +1,155 @@
+#include <unistd.h>
+
+#include "daemon/clock.h"
+#include "daemon/parts.h"
+#include "store/json.h"
+
+#define SILENCE_TO_WARN REEVE_MINUTE
+
+enum {
+    /* These keep the whole status within one write to the control socket. */
+    ALARMS_SHOWN = 32,
+    MODES_SHOWN = 256,
+    /* Any visitor can send X-Forwarded-For, so only a majority of some requests counts. */
+    FORWARDED_TO_WARN = 5
+};
+
+static json_t *time_json(reeve_time time)
+{
+    char text[REEVE_TIME_TEXT_SIZE];
+    return time ? json_string(reeve_clock_format(time, text)) : json_null();
+}
+
+static void warn(json_t *warnings, const char *name, const char *text)
+{
+    json_array_append_new(warnings,
+                          json_pack("{ss so}", "name", name, "text", reeve_json_text(text)));
+}
+
+static uint64_t lately(const reeve_daemon *daemon, reeve_counter counter)
+{
+    return daemon->totals.counts[counter] - daemon->lately.older.counts[counter];
+}
+
+static void warn_of_evidence(const reeve_daemon *daemon, json_t *warnings)
+{
+    uint64_t requests =
+        reeve_totals_requests(&daemon->totals) - reeve_totals_requests(&daemon->lately.older);
+    uint64_t forwarded = lately(daemon, REEVE_COUNTER_FORWARDED);
+    if (forwarded >= FORWARDED_TO_WARN && 2 * forwarded > requests) {
+        warn(
+            warnings, "untrusted_proxy",
+            "most requests name another client in X-Forwarded-For, which is ignored; if a proxy of "
+            "yours is in front, all its visitors share one address until you name it with "
+            "--trust-proxy (in your own nginx, set_real_ip_from)");
+    }
+    if (lately(daemon, REEVE_COUNTER_DROPPED_REPORTS) > 0) {
+        warn(warnings, "dropped_reports",
+             "nginx lately dropped reports, so less was learnt; that is expected after a restart, "
+             "and otherwise give the daemon more CPU or raise net.unix.max_dgram_qlen");
+    }
+    if (lately(daemon, REEVE_COUNTER_REJECTED_BATCHES) > 0) {
+        warn(warnings, "rejected_batches",
+             "nginx sends evidence in an unknown format; restart it with this release's module");
+    }
+    if (!daemon->last_evidence &&
+        reeve_clock_steady() - daemon->started_steady >= SILENCE_TO_WARN) {
+        warn(warnings, "no_evidence",
+             "no evidence has come from nginx; if the site has had visits, check `portreeve on;`, "
+             "portreeve_link, and that link_group is the group of nginx's workers");
+    }
+}
+
+static void add_health(const reeve_daemon *daemon, json_t *status)
+{
+    json_t *warnings = json_array();
+    bool healthy = true;
+    for (reeve_trouble trouble = 0; trouble < REEVE_TROUBLES; trouble++) {
+        if (daemon->troubles.faults[trouble].text[0]) {
+            warn(warnings, reeve_trouble_name(trouble), daemon->troubles.faults[trouble].text);
+            healthy &= trouble >= REEVE_TROUBLES_FATAL;
+        }
+    }
+    warn_of_evidence(daemon, warnings);
+    json_object_update_new(status, json_pack("{sb so}", "healthy", healthy, "warnings", warnings));
+}
+
+static void add_counters(const reeve_daemon *daemon, json_t *status)
+{
+    const reeve_settings *settings = &daemon->merged.rules.settings;
+    json_t *requests = json_object();
+    json_t *counters = json_object();
+    for (reeve_policy policy = 0; policy < REEVE_POLICY_OWN + settings->own_policy_count;
+         policy++) {
+        json_object_set_new(requests, reeve_settings_policy_name(settings, policy),
+                            json_integer((json_int_t)daemon->totals.requests[policy]));
+    }
+    for (reeve_counter counter = 0; counter < REEVE_COUNTERS; counter++) {
+        json_object_set_new(counters, reeve_counter_name(counter),
+                            json_integer((json_int_t)daemon->totals.counts[counter]));
+    }
+    json_object_update_new(status,
+                           json_pack("{so so}", "requests", requests, "counters", counters));
+}
+
+static void add_alarms(reeve_daemon *daemon, json_t *status)
+{
+    size_t count = reeve_daemon_list_alarms(daemon);
+    json_t *alarms = json_array();
+    for (size_t i = 0; i < REEVE_MIN(count, ALARMS_SHOWN); i++) {
+        const reeve_alarm *alarm = &daemon->alarms[i];
+        const reeve_context *example = &alarm->example;
+        json_array_append_new(
+            alarms,
+            json_pack(
+                "{so ss so sf ss ss so so}", "site", reeve_json_text(example->site), "kind",
+                reeve_kind_name(example->kind), "since", time_json(alarm->since),
+                "visits_per_second", alarm->visits_per_second, "cause", alarm->cause, "policy",
+                reeve_settings_policy_name(&daemon->merged.rules.settings, alarm->policy), "agent",
+                reeve_json_text(example->agent), "path", reeve_json_text(example->path)));
+    }
+    json_object_update_new(status,
+                           json_pack("{si so}", "alarm_count", (int)count, "alarms", alarms));
+}
+
+static const char *mode_name(uint32_t observe)
+{
+    return observe ? "observe" : "on";
+}
+
+static void add_rules(const reeve_daemon *daemon, json_t *status)
+{
+    const reeve_rules *rules = &daemon->merged.rules;
+    json_t *modes = json_object();
+    for (size_t i = 0; i < REEVE_MIN(rules->mode_count, MODES_SHOWN); i++) {
+        json_object_set_new(modes, rules->modes[i].site,
+                            json_string(mode_name(rules->modes[i].observe)));
+    }
+    int networks[REEVE_NETWORK_CRAWLER + 1] = {0};
+    for (size_t i = 0; i < daemon->ruled_networks; i++) {
+        networks[rules->networks[i].effect]++;
+    }
+    json_object_update_new(
+        status, json_pack("{ss so s{si si si si}}", "mode", mode_name(rules->settings.observe),
+                          "site_modes", modes, "networks", "allowed", networks[REEVE_NETWORK_ALLOW],
+                          "denied", networks[REEVE_NETWORK_DENY], "listed_crawlers",
+                          networks[REEVE_NETWORK_CRAWLER], "verified_crawlers",
+                          (int)(rules->network_count - daemon->ruled_networks)));
+}
+
+json_t *reeve_daemon_status(reeve_daemon *daemon)
+{
+    const reeve_config *first = daemon->options->config;
+    json_t *status =
+        json_pack("{sb si ss so ss ss sb so so sI}", "running", true, "pid", getpid(), "version",
+                  REEVE_VERSION, "started", time_json(daemon->started), "admin",
+                  daemon->options->claim->admin_url, "learner",
+                  reeve_learner_kind_name(first->learner), "learning", first->learn,
+                  "last_evidence", time_json(daemon->last_evidence), "model_published",
+                  time_json(daemon->published), "model_bytes", (json_int_t)daemon->model_size);
+    add_rules(daemon, status);
+    add_counters(daemon, status);
+    add_alarms(daemon, status);
+    add_health(daemon, status);
+    return status;
+}

@@ -1,0 +1,34 @@
+/* The daemon's log, and the faults that it lives with until they pass. */
+#pragma once
+
+#include "base/error.h"
+#include "base/time.h"
+
+/* One line on stderr. */
+void reeve_log(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+typedef enum {
+    REEVE_TROUBLE_STATE_FOLDER,
+    REEVE_TROUBLE_STORE,
+    REEVE_TROUBLE_LINK_FOLDER,
+    REEVE_TROUBLE_MODEL,
+    REEVE_TROUBLES_FATAL, /* those above fail /healthz */
+    REEVE_TROUBLE_CONFIG = REEVE_TROUBLES_FATAL,
+    REEVE_TROUBLE_DECISION_LOG,
+    REEVE_TROUBLE_WEBHOOK,
+    REEVE_TROUBLE_COMMAND,
+    REEVE_TROUBLE_RESOLVER,
+    REEVE_TROUBLES
+} reeve_trouble;
+
+/* Starts zeroed. */
+typedef struct {
+    reeve_error faults[REEVE_TROUBLES]; /* empty while all is well */
+    reeve_time quiet_until[REEVE_TROUBLES];
+} reeve_troubles;
+
+const char *reeve_trouble_name(reeve_trouble trouble);
+
+/* Records how an attempt went, logs a fault at most once a minute, and returns `succeeded`. */
+bool reeve_troubles_note(reeve_troubles *troubles, reeve_trouble trouble, bool succeeded,
+                         const reeve_error *error);

@@ -1,0 +1,54 @@
+/*
+ * What the operator has ordered while running: allowed and denied networks, and modes.
+ * An empty site stands for every site.
+ */
+#pragma once
+
+#include "filter/rules.h"
+#include "store/db.h"
+
+enum {
+    REEVE_OVERRIDES_MAX = 65536
+};
+
+/* Replaces what was laid down for this very network: on the rule's site, or on every site. */
+void reeve_overrides_set(reeve_db *db, const reeve_network_rule *rule, reeve_time now);
+
+/* These return how many they removed: those for this very network, or for any part of it. */
+int64_t reeve_overrides_remove(reeve_db *db, const reeve_network *network, const char *site);
+int64_t reeve_overrides_remove_within(reeve_db *db, const reeve_network *network, const char *site);
+
+int64_t reeve_overrides_count(reeve_db *db);
+
+/* Those in force, newest first. Unless `touching` is NULL, only those that overlap it. */
+json_t *reeve_overrides_json(reeve_db *db, const reeve_network *touching, const char *site,
+                             reeve_time now);
+
+/* `mode` is "on", "observe", or NULL to go back to the config. */
+void reeve_modes_set(reeve_db *db, const char *site, const char *mode, reeve_time now);
+int64_t reeve_modes_count(reeve_db *db);
+json_t *reeve_modes_json(reeve_db *db);
+
+/*
+ * Lets a change of `observe` in the config or flags beat an earlier `portreeve mode` for every
+ * site. Call it outside a transaction.
+ */
+void reeve_modes_follow_config(reeve_db *db, bool observe);
+
+/* Rules that own their arrays of networks and modes. Starts zeroed. */
+typedef struct {
+    reeve_rules rules;
+    reeve_network_rule *networks;
+    reeve_site_mode *modes;
+} reeve_merged_rules;
+
+/* `base` with the overrides and modes laid over it, and room for `spare` further networks. */
+reeve_merged_rules reeve_overrides_merge(reeve_db *db, const reeve_rules *base, size_t spare,
+                                         reeve_time now);
+void reeve_merged_rules_free(reeve_merged_rules *merged);
+
+/* The order of the overrides, which come first among merged networks: by network and site. */
+int reeve_network_rules_compare(const void *a, const void *b);
+
+/* Returns how many it deleted. */
+int64_t reeve_overrides_expire(reeve_db *db, reeve_time now);

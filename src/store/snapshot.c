@@ -1,0 +1,76 @@
+#include "store/snapshot.h"
+
+#include <sodium.h>
+#include <stdlib.h>
+
+#include "store/memory.h"
+
+enum {
+    CHUNK_SIZE = 4000 /* bytes: one of SQLite's pages, less its headers */
+};
+
+static size_t count_chunks(reeve_span bytes)
+{
+    return (bytes.length + CHUNK_SIZE - 1) / CHUNK_SIZE;
+}
+
+static reeve_span chunk_of(reeve_span bytes, size_t number)
+{
+    reeve_span rest = reeve_span_after(bytes, number * CHUNK_SIZE);
+    return (reeve_span){rest.data, REEVE_MIN(rest.length, CHUNK_SIZE)};
+}
+
+static void start_hashes(reeve_snapshot *snapshot, size_t count)
+{
+    reeve_snapshot_clear(snapshot);
+    randombytes_buf(&snapshot->key, sizeof snapshot->key);
+    snapshot->hashes = reeve_allocate(count * sizeof *snapshot->hashes);
+    snapshot->count = count;
+}
+
+char *reeve_snapshot_read(reeve_snapshot *snapshot, reeve_db *db, size_t *size)
+{
+    size_t count = (size_t)reeve_db_integer(db, "SELECT count(*) FROM snapshot", NULL);
+    char *bytes = count > 0 ? reeve_allocate(count * CHUNK_SIZE) : NULL;
+    start_hashes(snapshot, count);
+    *size = 0;
+    sqlite3_stmt *query = reeve_db_query(db, "SELECT * FROM snapshot ORDER BY chunk", NULL);
+    for (size_t i = 0; i < count && reeve_db_row(db, query); i++) {
+        reeve_span chunk = reeve_db_bytes(query, 1);
+        if (sqlite3_column_int64(query, 0) != (int64_t)i || chunk.length > CHUNK_SIZE) {
+            break;
+        }
+        memcpy(bytes + *size, chunk.data, chunk.length);
+        *size += chunk.length;
+        snapshot->hashes[i] = reeve_hash_span(&snapshot->key, chunk);
+    }
+    return bytes;
+}
+
+size_t reeve_snapshot_write(reeve_snapshot *snapshot, reeve_db *db, reeve_span bytes)
+{
+    size_t written = 0;
+    if (count_chunks(bytes) != snapshot->count) {
+        start_hashes(snapshot, count_chunks(bytes));
+    }
+    for (size_t i = 0; i < snapshot->count; i++) {
+        reeve_span chunk = chunk_of(bytes, i);
+        uint64_t hash = reeve_hash_span(&snapshot->key, chunk);
+        if (hash != snapshot->hashes[i]) {
+            snapshot->hashes[i] = hash;
+            written++;
+            reeve_db_run(
+                db, "INSERT INTO snapshot VALUES (?1, ?2) ON CONFLICT DO UPDATE SET bytes = ?2",
+                REEVE_DB_VALUES(REEVE_DB_INTEGER(i), REEVE_DB_BLOB(chunk.data, chunk.length)));
+        }
+    }
+    reeve_db_run(db, "DELETE FROM snapshot WHERE chunk >= ?",
+                 REEVE_DB_VALUES(REEVE_DB_INTEGER(snapshot->count)));
+    return written;
+}
+
+void reeve_snapshot_clear(reeve_snapshot *snapshot)
+{
+    free(snapshot->hashes);
+    *snapshot = (reeve_snapshot){0};
+}
