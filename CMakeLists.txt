@@ -53,6 +53,8 @@ add_executable(portreeve src/cli/main.c)
 target_link_libraries(portreeve PRIVATE reeve_program)
 install(TARGETS portreeve)
 
+include(cmake/nginx.cmake)
+
 if(REEVE_TESTS)
   include(cmake/tests.cmake)
 endif()

@@ -41,7 +41,8 @@ enum {
     REEVE_FIT_NAME = 1,
     REEVE_FIT_LANGUAGE = 2,
     REEVE_FIT_ENCODING = 4,
-    REEVE_FIT_METADATA = 8
+    REEVE_FIT_METADATA = 8,
+    REEVE_FIT_PREFLIGHT = 16
 };
 
 /* The texts are the visitor's own bytes, cut to fit and closed by NUL. Hashes are keyed. */
@@ -53,6 +54,7 @@ typedef struct {
     uint8_t kind, standing, progress, referrer, fit;
     uint8_t has_cookies;
     uint8_t has_query;
+    uint8_t has_credentials;
     uint8_t forwarded; /* it came through a proxy that nginx was not told to trust */
     char site[REEVE_SITE_SIZE];
     char method[12];
@@ -62,3 +64,22 @@ typedef struct {
 
 const char *reeve_kind_name(reeve_kind kind);
 const char *reeve_standing_name(reeve_standing standing);
+
+static inline bool reeve_kind_writes(reeve_kind kind)
+{
+    return kind == REEVE_KIND_FORM || kind == REEVE_KIND_SAVE || kind == REEVE_KIND_WRITE;
+}
+
+static inline bool reeve_kind_is_browser(reeve_kind kind)
+{
+    return kind != REEVE_KIND_READ && kind != REEVE_KIND_WRITE;
+}
+
+/* Whether the answer is shown to a person, who can then take a check. */
+static inline bool reeve_kind_shows_page(reeve_kind kind)
+{
+    return kind == REEVE_KIND_NAVIGATION || kind == REEVE_KIND_FORM;
+}
+
+/* Whether the enumerations are in range and the texts closed, as they may not be off the wire. */
+bool reeve_context_is_valid(const reeve_context *context);

@@ -5,12 +5,8 @@
 #pragma once
 
 #include "filter/evidence.h"
+#include "filter/keys.h"
 #include "learn/learner.h"
-
-/* Every key is derived from it. It must outlive restarts, or clearances and learning are void. */
-typedef struct {
-    uint8_t bytes[32];
-} reeve_secret;
 
 typedef enum {
     REEVE_VERDICT_WANTED,
@@ -56,7 +52,7 @@ bool reeve_trainer_should_publish(const reeve_trainer *trainer, reeve_time now);
 
 /* Writes the model file into `capacity` bytes, aligned to 8, and returns its size. */
 size_t reeve_trainer_model_capacity(const reeve_trainer *trainer);
-size_t reeve_trainer_publish(reeve_trainer *trainer, reeve_time now, void *model);
+size_t reeve_trainer_publish(reeve_trainer *trainer, reeve_time now, void *bytes);
 
 /* All that was learnt, with no address or text of a visitor; borrowed until the next call. */
 reeve_span reeve_trainer_save(reeve_trainer *trainer, reeve_time now);

@@ -1,0 +1,38 @@
+# The nginx module. nginx's configure runs once, only for the headers that it generates.
+set(REEVE_NGINX_SOURCE /usr/share/nginx/src CACHE PATH "The source tree of the nginx to load into")
+if(NOT EXISTS "${REEVE_NGINX_SOURCE}/src/core/nginx.h")
+  message(FATAL_ERROR "No nginx headers in ${REEVE_NGINX_SOURCE}: install nginx-dev, "
+    "or set REEVE_NGINX_SOURCE to the source tree of your nginx's version.")
+endif()
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
+  "${REEVE_NGINX_SOURCE}/src/core/nginx.h")
+file(STRINGS "${REEVE_NGINX_SOURCE}/src/core/nginx.h" nginx_version REGEX "define NGINX_VERSION ")
+string(REGEX MATCH "[0-9]+(\\.[0-9]+)+" nginx_version "${nginx_version}")
+
+set(nginx_tree "${PROJECT_BINARY_DIR}/nginx-${nginx_version}")
+if(NOT EXISTS "${nginx_tree}/configured")
+  message(STATUS "Configuring the headers of nginx ${nginx_version}")
+  file(COPY "${REEVE_NGINX_SOURCE}/auto" "${REEVE_NGINX_SOURCE}/src" DESTINATION "${nginx_tree}")
+  find_file(nginx_configure configure PATHS "${REEVE_NGINX_SOURCE}" PATH_SUFFIXES auto
+    NO_DEFAULT_PATH NO_CACHE REQUIRED)
+  execute_process(COMMAND sh "${nginx_configure}" --with-compat WORKING_DIRECTORY "${nginx_tree}"
+    OUTPUT_VARIABLE nginx_output ERROR_VARIABLE nginx_output RESULT_VARIABLE nginx_result)
+  if(NOT nginx_result EQUAL 0)
+    message(FATAL_ERROR "nginx's configure failed:\n${nginx_output}")
+  endif()
+  file(TOUCH "${nginx_tree}/configured")
+endif()
+
+reeve_sources(module_sources nginx)
+add_library(ngx_http_portreeve_module MODULE ${module_sources})
+set_target_properties(ngx_http_portreeve_module PROPERTIES PREFIX "")
+foreach(folder objs src/core src/event src/event/modules src/event/quic src/os/unix src/http
+    src/http/modules src/http/v2 src/http/v3)
+  target_include_directories(ngx_http_portreeve_module SYSTEM PRIVATE "${nginx_tree}/${folder}")
+endforeach()
+target_link_libraries(ngx_http_portreeve_module PRIVATE reeve_core)
+target_link_options(ngx_http_portreeve_module PRIVATE -Wl,--exclude-libs,ALL -Wl,-Bsymbolic)
+install(TARGETS ngx_http_portreeve_module DESTINATION "${CMAKE_INSTALL_LIBDIR}/portreeve")
+
+target_compile_definitions(reeve_program PRIVATE REEVE_NGINX_VERSION="${nginx_version}")
+add_dependencies(portreeve ngx_http_portreeve_module)

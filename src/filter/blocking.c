@@ -1,0 +1,135 @@
+/* Turns a visit's and its address's own conduct into refusals. */
+#include "filter/budget.h"
+#include "filter/encounter.h"
+
+#define ASSET_GRACE (10 * REEVE_SECOND)
+#define ABUSED_CLEARANCE_MEMORY REEVE_HOUR
+
+enum {
+    PERSON_PACE_SECONDS = 5
+};
+
+static const reeve_budget_terms person_pace = {
+    .burst = 8, .per_second = 1.0F / PERSON_PACE_SECONDS, .reserve = 0.5F};
+
+/* Many people can share an address, so what confirmed browsers do weighs less there. */
+static const float confirmed_share_of_address = 0.25F;
+
+static uint64_t abused_clearance_key(const reeve_decision *decision)
+{
+    return reeve_hash_mix(decision->address_key, REEVE_FACET_ABUSED_CLEARANCE);
+}
+
+static void refuse(const reeve_encounter *encounter, reeve_block block, reeve_reason reason)
+{
+    reeve_decision *decision = encounter->decision;
+    bool shows_page = reeve_kind_shows_page(decision->context.kind) && !decision->crawler;
+    reeve_policy policy = REEVE_POLICY_BLOCK;
+    if (decision->crawler || decision->reading.induced) {
+        policy = shows_page ? REEVE_POLICY_CHECK : REEVE_POLICY_THROTTLE;
+    }
+    reeve_encounter_choose(encounter, policy, decision->crawler ? REEVE_REASON_CRAWLER : reason);
+    decision->action = shows_page ? REEVE_ACTION_CHECK : REEVE_ACTION_LATER;
+    decision->retry_seconds = reeve_second_of(block.left + REEVE_SECOND - 1);
+}
+
+static bool finishes_last_page(const reeve_encounter *encounter)
+{
+    return encounter->decision->context.kind == REEVE_KIND_FETCH &&
+           reeve_second_within(encounter->visit->paged_at, ASSET_GRACE, encounter->now);
+}
+
+static bool is_spared_by_address_block(const reeve_encounter *encounter, reeve_block block)
+{
+    const reeve_context *context = &encounter->decision->context;
+    if (context->standing == REEVE_STANDING_CLEARED || context->standing == REEVE_STANDING_MEMBER) {
+        return true;
+    }
+    if (reeve_kind_is_browser(context->kind)) {
+        return context->standing == REEVE_STANDING_KNOWN || finishes_last_page(encounter);
+    }
+    return reeve_encounter_has_record(encounter, block.onset);
+}
+
+/* Once a clearance from an address was abused, its later ones share a person's pace. */
+static bool exceeds_person_pace(const reeve_encounter *encounter, reeve_time pardoned)
+{
+    reeve_decision *decision = encounter->decision;
+    reeve_visit *visit = encounter->visit;
+    const reeve_second *abused =
+        reeve_table_find(&encounter->filter->marks, abused_clearance_key(decision));
+    if (!abused || !reeve_second_within(*abused, ABUSED_CLEARANCE_MEMORY, encounter->now) ||
+        visit->first_seen < *abused || *abused <= reeve_second_of(pardoned) ||
+        (decision->context.kind == REEVE_KIND_FETCH &&
+         reeve_visit_has_page(visit, encounter->now))) {
+        return false;
+    }
+    /* One that does not wait as told gets nothing, and so leaves the budget to its neighbours. */
+    bool waited = !reeve_second_within(visit->told_from, PERSON_PACE_SECONDS * REEVE_SECOND + 1,
+                                       encounter->now) ||
+                  reeve_second_of(encounter->now) >= visit->told_from;
+    unsigned tries = reeve_visit_tries(visit, decision->context.target, encounter->now);
+    if (waited && reeve_budget_take(&encounter->filter->budgets,
+                                    reeve_hash_mix(decision->address_key, REEVE_FACET_PERSON_PACE),
+                                    &person_pace, tries, encounter->now)) {
+        return false;
+    }
+    reeve_visit_tell_to_return(visit, decision->context.target, tries, PERSON_PACE_SECONDS,
+                               encounter->now);
+    reeve_encounter_choose(encounter, REEVE_POLICY_THROTTLE, REEVE_REASON_SHARED_ADDRESS);
+    decision->action = REEVE_ACTION_LATER;
+    decision->retry_seconds = PERSON_PACE_SECONDS;
+    return true;
+}
+
+bool reeve_encounter_apply_conduct(const reeve_encounter *encounter)
+{
+    reeve_conduct_scopes scopes = reeve_encounter_scopes(encounter);
+    reeve_block block = reeve_conduct_knock(&scopes, REEVE_SCOPE_VISIT, encounter->now);
+    if (block.left > 0 && !(block.strain == REEVE_STRAIN_PACE && finishes_last_page(encounter))) {
+        refuse(encounter, block, reeve_strain_reason(block.strain));
+        return true;
+    }
+    for (int scope = REEVE_SCOPE_CLIENT; scope < REEVE_SCOPES; scope++) {
+        block = reeve_conduct_knock(&scopes, scope, encounter->now);
+        if (block.left > 0 && !is_spared_by_address_block(encounter, block)) {
+            refuse(encounter, block, REEVE_REASON_SHARED_ADDRESS);
+            return true;
+        }
+    }
+    return encounter->decision->cleared && exceeds_person_pace(encounter, scopes.pardoned);
+}
+
+static void note_offence(const reeve_encounter *encounter, reeve_scope scope)
+{
+    reeve_decision *decision = encounter->decision;
+    reeve_second second = reeve_second_of(encounter->now);
+    if (decision->reading.induced) {
+        return;
+    }
+    if (scope == REEVE_SCOPE_VISIT) {
+        reeve_visit_count(encounter->visit, REEVE_SIGN_OFFENCES, 1);
+        encounter->visit->record_since = 0;
+        encounter->visit->admitted_at = 0;
+    }
+    if (decision->cleared) {
+        reeve_second *abused =
+            reeve_table_claim(&encounter->filter->marks, abused_clearance_key(decision),
+                              second + reeve_second_of(ABUSED_CLEARANCE_MEMORY));
+        if (!reeve_second_within(*abused, ABUSED_CLEARANCE_MEMORY, encounter->now)) {
+            *abused = second;
+        }
+    }
+}
+
+void reeve_encounter_charge(const reeve_encounter *encounter, reeve_strain strain, float amount)
+{
+    reeve_conduct_scopes scopes = reeve_encounter_scopes(encounter);
+    float share = reeve_encounter_is_confirmed(encounter) ? confirmed_share_of_address : 1;
+    for (int scope = 0; scope < REEVE_SCOPES; scope++) {
+        float part = scope == REEVE_SCOPE_VISIT ? amount : amount * share;
+        if (reeve_conduct_charge(&scopes, scope, strain, part, encounter->now)) {
+            note_offence(encounter, scope);
+        }
+    }
+}

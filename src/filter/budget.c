@@ -1,0 +1,40 @@
+#include "filter/budget.h"
+
+#include <math.h>
+
+#include "filter/seconds.h"
+
+enum {
+    DEBT_MAX = 30,
+    TRIES_MAX = 16
+};
+
+static reeve_budget *refilled(const reeve_table *budgets, uint64_t key,
+                              const reeve_budget_terms *terms, reeve_time now)
+{
+    reeve_budget *budget = reeve_table_claim(budgets, key, reeve_second_of(now));
+    float seconds = (float)REEVE_MAX(now - budget->updated, 0) / REEVE_SECOND;
+    budget->spent = fmaxf(budget->spent - seconds * terms->per_second, 0);
+    budget->updated = now;
+    return budget;
+}
+
+bool reeve_budget_take(const reeve_table *budgets, uint64_t key, const reeve_budget_terms *terms,
+                       unsigned tries, reeve_time now)
+{
+    reeve_budget *budget = refilled(budgets, key, terms, now);
+    float held_back =
+        (terms->burst - 1) * terms->reserve / (float)(1U << REEVE_MIN(tries, TRIES_MAX));
+    if (budget->spent + 1 > terms->burst - held_back) {
+        return false;
+    }
+    budget->spent += 1;
+    return true;
+}
+
+void reeve_budget_charge(const reeve_table *budgets, uint64_t key, const reeve_budget_terms *terms,
+                         reeve_time now)
+{
+    reeve_budget *budget = refilled(budgets, key, terms, now);
+    budget->spent = fminf(budget->spent + 1, terms->burst + DEBT_MAX);
+}

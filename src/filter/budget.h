@@ -1,0 +1,28 @@
+/*
+ * Shared budgets. Part of each is held back for those who have tried before, so a crowd that asks
+ * once cannot starve a client that comes back when told.
+ */
+#pragma once
+
+#include "base/time.h"
+#include "filter/table.h"
+
+typedef struct {
+    float burst;
+    float per_second;
+    float reserve; /* the part of the burst that a first try may not touch; each retry halves it */
+} reeve_budget_terms;
+
+/* Zeroed, it is full. */
+typedef struct {
+    reeve_time updated;
+    float spent;
+} reeve_budget;
+
+/* Spends one unit if the budget allows it after that many earlier tries. */
+bool reeve_budget_take(const reeve_table *budgets, uint64_t key, const reeve_budget_terms *terms,
+                       unsigned tries, reeve_time now);
+
+/* Spends one unit even if that leaves a debt. */
+void reeve_budget_charge(const reeve_table *budgets, uint64_t key, const reeve_budget_terms *terms,
+                         reeve_time now);

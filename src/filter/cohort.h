@@ -1,0 +1,52 @@
+/* What the daemon learns of a cohort: when to spend checks on it, and when it is abusive. */
+#pragma once
+
+#include "filter/model.h"
+#include "filter/verdict.h"
+
+enum {
+    REEVE_COHORT_TARGETS = 4
+};
+
+/* Starts zeroed. */
+typedef struct {
+    uint64_t key, family;
+    reeve_time updated;
+    float levels[REEVE_GAUGES];
+    float norms[REEVE_GAUGES];     /* the levels of an ordinary day */
+    float pressure, peak_pressure; /* unwanted visits, fading within a minute */
+    reeve_time quiet_since;
+    reeve_time alarmed_since; /* 0 when calm */
+    uint32_t cause;           /* the reeve_gauge that raised the alarm */
+    reeve_second onset, onsets[REEVE_GAUGES];
+    float checks_earned;
+    uint32_t grant, grant_checks, grant_spent;
+    reeve_time granted_at, last_failure;
+    uint32_t targets[REEVE_COHORT_TARGETS], next_target;
+    uint32_t kind;
+    char site[REEVE_SITE_SIZE];
+    reeve_profile profile;
+} reeve_cohort;
+
+/* The share of its threshold that `amount` is. */
+float reeve_gauge_share(reeve_gauge gauge, float amount);
+
+/* Whether the cohort has lately asked for other targets than this one, which it then remembers. */
+bool reeve_cohort_is_broad(reeve_cohort *cohort, uint32_t target);
+
+/* Adds an episode that began at `began`. */
+void reeve_cohort_add(reeve_cohort *cohort, const reeve_judgement *judgement, reeve_time began,
+                      reeve_time now);
+
+void reeve_cohort_note_sample(reeve_cohort *cohort);
+
+/* Lets time pass, raising and ending alarms and grants. True if nginx should hear of it. */
+bool reeve_cohort_review(reeve_cohort *cohort, reeve_time now);
+
+/* Whether it is alarmed or half way there. */
+bool reeve_cohort_is_troubled(const reeve_cohort *cohort);
+
+bool reeve_cohort_needs_attention(const reeve_cohort *cohort);
+float reeve_cohort_abuse_rate(const reeve_cohort *cohort);
+const char *reeve_cohort_cause(const reeve_cohort *cohort);
+reeve_model_cohort reeve_cohort_publish(const reeve_cohort *cohort, reeve_time now);

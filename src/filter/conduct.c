@@ -1,0 +1,125 @@
+#include "filter/conduct.h"
+
+#include <math.h>
+
+static const struct {
+    float limit, leak_per_second;
+    reeve_reason reason;
+} strains[REEVE_STRAINS] = {
+    [REEVE_STRAIN_PROBING] = {12, 1.0F / 20, REEVE_REASON_PROBING},
+    [REEVE_STRAIN_PACE] = {60, 1.0F / 2, REEVE_REASON_PACE},
+    [REEVE_STRAIN_WRITING] = {20, 1.0F / 30, REEVE_REASON_WRITING},
+};
+
+/* One offender fills less than half of the next scope, so it cannot block its neighbours. */
+static const float tolerance[REEVE_SCOPES] = {1, 2.5F, 5};
+static const float probation_share = 0.75F;
+
+#define FIRST_BLOCK REEVE_MINUTE
+#define LONGEST_BLOCK REEVE_DAY
+#define OFFENCE_MEMORY (2 * REEVE_DAY)
+enum {
+    OFFENCES_MAX = 7,
+    KEEP_SECONDS_WHEN_FULL = 3600
+};
+
+static reeve_time block_length(unsigned offences)
+{
+    reeve_time length = FIRST_BLOCK << 2 * (REEVE_MIN(REEVE_MAX(offences, 1), OFFENCES_MAX) - 1);
+    return REEVE_MIN(length, LONGEST_BLOCK);
+}
+
+static void apply_pardon(reeve_conduct *conduct, reeve_time pardoned)
+{
+    if (pardoned > 0 && conduct->rising_since <= reeve_second_of(pardoned)) {
+        *conduct = (reeve_conduct){.rising_since = reeve_second_of(pardoned) + 1};
+    }
+}
+
+static reeve_time block_left(const reeve_conduct *conduct, reeve_time now)
+{
+    reeve_time length = block_length(conduct->offences);
+    if (!reeve_second_within(conduct->blocked_at, length, now)) {
+        return 0;
+    }
+    return REEVE_MIN(conduct->blocked_at * REEVE_SECOND + length - now, length);
+}
+
+reeve_block reeve_conduct_knock(const reeve_conduct_scopes *scopes, reeve_scope scope,
+                                reeve_time now)
+{
+    reeve_conduct *conduct = reeve_table_find(scopes->table, scopes->keys[scope]);
+    if (!conduct || conduct->blocked_at == 0) {
+        return (reeve_block){0};
+    }
+    apply_pardon(conduct, scopes->pardoned);
+    reeve_block block = {block_left(conduct, now), conduct->strain % REEVE_STRAINS,
+                         conduct->rising_since};
+    /* In a wider scope the one knocking may be an innocent neighbour. */
+    if (block.left > 0 && scope == REEVE_SCOPE_VISIT) {
+        conduct->updated = now;
+    }
+    return block;
+}
+
+/* Returns how full the fullest level is, from 0 to 1. */
+static float leak(reeve_conduct *conduct, reeve_time now)
+{
+    float seconds = (float)REEVE_MAX(now - conduct->updated, 0) / REEVE_SECOND;
+    float fullest = 0;
+    for (int strain = 0; strain < REEVE_STRAINS; strain++) {
+        float level = conduct->levels[strain] - seconds * strains[strain].leak_per_second;
+        conduct->levels[strain] = level > 0 ? level : 0;
+        fullest = REEVE_MAX(fullest, conduct->levels[strain] / strains[strain].limit);
+    }
+    conduct->updated = now;
+    return fullest;
+}
+
+static void punish(reeve_conduct *conduct, reeve_strain strain, bool lenient, reeve_time now)
+{
+    bool repeated = !lenient && reeve_second_within(conduct->blocked_at, OFFENCE_MEMORY, now);
+    conduct->offences = (uint8_t)(repeated ? REEVE_MIN(conduct->offences + 1, OFFENCES_MAX) : 1);
+    conduct->strain = (uint8_t)strain;
+    conduct->blocked_at = reeve_second_of(now);
+}
+
+bool reeve_conduct_charge(const reeve_conduct_scopes *scopes, reeve_scope scope,
+                          reeve_strain strain, float amount, reeve_time now)
+{
+    reeve_second second = reeve_second_of(now);
+    reeve_conduct *conduct = reeve_table_claim(scopes->table, scopes->keys[scope], second);
+    apply_pardon(conduct, scopes->pardoned);
+    float fullest = leak(conduct, now);
+    if (fullest == 0) {
+        conduct->rising_since = REEVE_MAX(conduct->rising_since, second);
+    }
+    float level = conduct->levels[strain] + amount / tolerance[scope];
+    bool offends = level > strains[strain].limit && block_left(conduct, now) == 0;
+    conduct->levels[strain] = fmaxf(fminf(level, strains[strain].limit), 0);
+    if (offends) {
+        punish(conduct, strain, scopes->lenient, now);
+    }
+    /* Ranked by how bad it is, so that a flood of newcomers cannot flush an abuser out. */
+    reeve_second keep = (reeve_second)(fullest * KEEP_SECONDS_WHEN_FULL);
+    if (conduct->blocked_at != 0) {
+        keep += KEEP_SECONDS_WHEN_FULL + reeve_second_of(block_length(conduct->offences));
+    }
+    reeve_table_claim(scopes->table, scopes->keys[scope], second + keep);
+    return offends;
+}
+
+void reeve_conduct_put_on_probation(const reeve_table *table, uint64_t key, reeve_time now)
+{
+    reeve_second second = reeve_second_of(now);
+    reeve_conduct *conduct = reeve_table_claim(table, key, second + KEEP_SECONDS_WHEN_FULL);
+    *conduct = (reeve_conduct){.updated = now, .rising_since = second};
+    for (int strain = 0; strain < REEVE_STRAINS; strain++) {
+        conduct->levels[strain] = probation_share * strains[strain].limit;
+    }
+}
+
+reeve_reason reeve_strain_reason(reeve_strain strain)
+{
+    return strains[strain].reason;
+}

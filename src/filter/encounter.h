@@ -1,0 +1,65 @@
+/* One request in the filter's hands: what the parts of the filter pass among themselves. */
+#pragma once
+
+#include "filter/filter.h"
+
+typedef struct {
+    reeve_filter *filter;
+    const reeve_request *request;
+    reeve_decision *decision;
+    reeve_visit *visit;
+    reeve_time now;
+} reeve_encounter;
+
+/* Mixed into a key to tell apart the things that are kept about one subject. */
+typedef enum {
+    REEVE_FACET_INDUCED = 1,
+    REEVE_FACET_ABUSED_CLEARANCE,
+    REEVE_FACET_PERSON_PACE,
+    REEVE_FACET_ANONYMOUS_COOKIE,
+    REEVE_FACET_GRANT,
+    REEVE_FACET_SHARED,
+    REEVE_FACET_WAITING,
+    REEVE_FACET_SOLVING,
+    REEVE_FACET_UNFAMILIAR /* one for each trait from here on */
+} reeve_facet;
+
+static inline uint64_t reeve_encounter_hash(const reeve_encounter *encounter, reeve_span text)
+{
+    return reeve_hash_mix(encounter->decision->site_key,
+                          reeve_hash_span(&encounter->filter->model.keys.tables, text));
+}
+
+static inline reeve_signer reeve_encounter_signer(const reeve_encounter *encounter)
+{
+    return (reeve_signer){&encounter->filter->model.keys.signing, encounter->decision->site_key};
+}
+
+static inline void reeve_encounter_choose(const reeve_encounter *encounter, reeve_policy policy,
+                                          reeve_reason reason)
+{
+    encounter->decision->id.policy = policy;
+    encounter->decision->id.reason = reason;
+}
+
+/* identity.c: who is asking. */
+void reeve_encounter_identify(reeve_encounter *encounter);
+reeve_visit *reeve_filter_claim_visit(reeve_filter *filter, uint64_t key, reeve_time now);
+reeve_conduct_scopes reeve_encounter_scopes(const reeve_encounter *encounter);
+void reeve_encounter_recognise_member(const reeve_encounter *encounter);
+void reeve_encounter_note_cookies(const reeve_encounter *encounter, const reeve_response *response);
+bool reeve_encounter_is_confirmed(const reeve_encounter *encounter);
+bool reeve_encounter_has_record(const reeve_encounter *encounter, reeve_second before);
+
+/* blocking.c: the visit's and its address's own conduct. True if that settles the request. */
+bool reeve_encounter_apply_conduct(const reeve_encounter *encounter);
+void reeve_encounter_charge(const reeve_encounter *encounter, reeve_strain strain, float amount);
+
+/* gate.c: what other visits have done. */
+void reeve_encounter_apply_model(const reeve_encounter *encounter);
+
+/* endpoints.c: the filter's own URLs. */
+void reeve_encounter_serve_own_path(reeve_encounter *encounter);
+
+/* reporting.c: reports what the visit has gathered, now if `urgent` and otherwise now and then. */
+void reeve_encounter_report(const reeve_encounter *encounter, bool urgent);

@@ -1,0 +1,91 @@
+#include "filter/episodes.h"
+
+#include "base/hash.h"
+
+typedef enum {
+    BROWSING,
+    READING,
+    WRITING
+} episode_manner;
+
+static episode_manner manner_of(reeve_kind kind)
+{
+    if (reeve_kind_writes(kind)) {
+        return WRITING;
+    }
+    return reeve_kind_is_browser(kind) ? BROWSING : READING;
+}
+
+static reeve_table index_of(reeve_episodes *episodes)
+{
+    return reeve_table_view(episodes->index, 2 * REEVE_EPISODES_MAX, sizeof(uint64_t));
+}
+
+static reeve_episode *find_open(reeve_episodes *episodes, uint64_t visit, episode_manner manner)
+{
+    reeve_table index = index_of(episodes);
+    const uint64_t *serial = reeve_table_find(&index, reeve_hash_mix(visit, manner));
+    return serial && *serial >= episodes->first ? &episodes->ring[*serial % REEVE_EPISODES_MAX]
+                                                : NULL;
+}
+
+/* git reads and then posts; an app logs in and then reads with its token. */
+static void vouch_for_sibling(reeve_episodes *episodes, const reeve_report *report,
+                              episode_manner own)
+{
+    const uint32_t *counts = report->tally.counts;
+    bool honest = counts[REEVE_SIGN_DATA] + counts[REEVE_SIGN_FILES] > 0 &&
+                  counts[REEVE_SIGN_BLIND_WRITES] + counts[REEVE_SIGN_MISSES] == 0 &&
+                  (own == WRITING || report->context.has_credentials);
+    reeve_episode *sibling =
+        honest ? find_open(episodes, report->visit, own == WRITING ? READING : WRITING) : NULL;
+    if (sibling) {
+        sibling->vouched = true;
+    }
+}
+
+static int strictness(reeve_policy policy)
+{
+    return policy >= REEVE_POLICY_OWN ? 1 : 2 * (int)policy;
+}
+
+static void merge(reeve_report *sum, const reeve_report *report)
+{
+    reeve_tally_add(&sum->tally, &report->tally);
+    if (sum->context.kind == REEVE_KIND_FETCH && report->context.kind == REEVE_KIND_NAVIGATION) {
+        sum->context = report->context;
+    }
+    if (strictness(report->policy) > strictness(sum->policy)) {
+        sum->policy = report->policy;
+        sum->applied = report->applied;
+        sum->reason = report->reason;
+    }
+}
+
+void reeve_episodes_add(reeve_episodes *episodes, const reeve_report *report, reeve_time now)
+{
+    episode_manner manner = manner_of(report->context.kind);
+    vouch_for_sibling(episodes, report, manner);
+    reeve_episode *open = find_open(episodes, report->visit, manner);
+    if (open) {
+        merge(&open->report, report);
+        return;
+    }
+    reeve_table index = index_of(episodes);
+    uint64_t *serial = reeve_table_claim(&index, reeve_hash_mix(report->visit, manner),
+                                         (uint32_t)(episodes->next / REEVE_TABLE_WAYS + 1));
+    *serial = episodes->next++;
+    episodes->ring[*serial % REEVE_EPISODES_MAX] = (reeve_episode){*report, now, false};
+}
+
+reeve_episode *reeve_episodes_take_due(reeve_episodes *episodes, reeve_time now)
+{
+    reeve_episode *oldest = &episodes->ring[episodes->first % REEVE_EPISODES_MAX];
+    uint64_t open = episodes->next - episodes->first;
+    bool young = now >= oldest->opened && now - oldest->opened < REEVE_EPISODE_LENGTH;
+    if (open == 0 || (young && open < REEVE_EPISODES_MAX)) {
+        return NULL;
+    }
+    episodes->first++;
+    return oldest;
+}

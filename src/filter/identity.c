@@ -1,0 +1,218 @@
+/* Which visit a request belongs to, and what standing that visit has. */
+#include "filter/encounter.h"
+
+#define STAND_IN_OFFER REEVE_MINUTE
+#define STAND_IN_LIFETIME (12 * REEVE_HOUR)
+#define MEMBER_LIFETIME REEVE_DAY
+#define RECORD_AGE REEVE_MINUTE
+#define RECORD_AGE_DURING_ABUSE (10 * REEVE_MINUTE)
+
+enum {
+    RECORD_SUCCESSES_DURING_ABUSE = 5,
+    COOKIES_MAX = 64,
+    KEEP_RETURNING_SECONDS = 600,
+    KEEP_ESTABLISHED_SECONDS = 86400
+};
+
+reeve_visit *reeve_filter_claim_visit(reeve_filter *filter, uint64_t key, reeve_time now)
+{
+    reeve_second second = reeve_second_of(now);
+    reeve_visit *visit = reeve_table_claim(&filter->visits, key, second);
+    if (visit->first_seen == 0) {
+        visit->first_seen = second;
+    } else if (visit->reported_at != second) {
+        /* A flood of one-request visits then evicts only its own. */
+        bool established = visit->successes > 1 || visit->beacon_fetched_at != 0;
+        reeve_table_rank(&filter->visits, visit,
+                         second +
+                             (established ? KEEP_ESTABLISHED_SECONDS : KEEP_RETURNING_SECONDS));
+    }
+    return visit;
+}
+
+static bool find_clearance(const reeve_encounter *encounter, reeve_clearance *clearance)
+{
+    const reeve_span prefix = REEVE_SPAN(REEVE_CLEARANCE_COOKIE "=");
+    reeve_cookie_cursor cursor = {0};
+    reeve_span pair;
+    while (reeve_reading_next_cookie(&encounter->decision->reading, &cursor, &pair)) {
+        if (reeve_span_starts(pair, prefix) &&
+            reeve_clearance_open(reeve_encounter_signer(encounter),
+                                 reeve_span_after(pair, prefix.length), encounter->now,
+                                 clearance)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A browser that returns from a check without its cookie is known by address and agent instead. */
+static bool stands_in(const reeve_encounter *encounter, reeve_visit *plain)
+{
+    if (plain->partner_target == 0) {
+        return reeve_second_within(plain->partnered_at, STAND_IN_LIFETIME, encounter->now);
+    }
+    if (plain->partner_target != encounter->decision->context.target ||
+        !reeve_second_within(plain->partnered_at, STAND_IN_OFFER, encounter->now)) {
+        return false;
+    }
+    plain->partner_target = 0;
+    return true;
+}
+
+static void enter_clearance(reeve_encounter *encounter, uint64_t key)
+{
+    encounter->decision->cleared = true;
+    encounter->decision->visit_key = key;
+    encounter->visit = reeve_filter_claim_visit(encounter->filter, key, encounter->now);
+}
+
+static void find_visit(reeve_encounter *encounter)
+{
+    reeve_decision *decision = encounter->decision;
+    reeve_clearance clearance;
+    if (find_clearance(encounter, &clearance)) {
+        enter_clearance(encounter, clearance.visit);
+        reeve_visit *plain = encounter->visit->requests == 0
+                                 ? reeve_table_find(&encounter->filter->visits, decision->plain_key)
+                                 : NULL;
+        if (plain && plain->partner_target != 0) {
+            plain->partnered_at = 0;
+        }
+        return;
+    }
+    decision->visit_key = decision->plain_key;
+    encounter->visit =
+        reeve_filter_claim_visit(encounter->filter, decision->plain_key, encounter->now);
+    if (stands_in(encounter, encounter->visit)) {
+        enter_clearance(encounter, encounter->visit->partner);
+    }
+}
+
+bool reeve_encounter_has_record(const reeve_encounter *encounter, reeve_second before)
+{
+    const reeve_visit *visit = encounter->visit;
+    reeve_second since = visit->record_since;
+    reeve_second earlier =
+        reeve_model_find_record(&encounter->filter->model, encounter->decision->visit_key);
+    if (earlier != 0 && visit->misses == 0 && (since == 0 || earlier < since)) {
+        since = earlier;
+    }
+    return since != 0 && (since <= before ||
+                          (visit->successes >= RECORD_SUCCESSES_DURING_ABUSE &&
+                           !reeve_second_within(since, RECORD_AGE_DURING_ABUSE, encounter->now)));
+}
+
+bool reeve_encounter_is_confirmed(const reeve_encounter *encounter)
+{
+    return encounter->decision->cleared ||
+           reeve_visit_acts_as_browser(encounter->visit, encounter->now);
+}
+
+static reeve_standing standing_of(const reeve_encounter *encounter)
+{
+    const reeve_visit *visit = encounter->visit;
+    if (encounter->decision->cleared) {
+        return REEVE_STANDING_CLEARED;
+    }
+    if (reeve_second_within(visit->member_at, MEMBER_LIFETIME, encounter->now)) {
+        return REEVE_STANDING_MEMBER;
+    }
+    bool known = reeve_kind_is_browser(encounter->decision->context.kind)
+                     ? reeve_visit_acts_as_browser(visit, encounter->now)
+                     : visit->record_since != 0 &&
+                           !reeve_second_within(visit->record_since, RECORD_AGE, encounter->now);
+    return known ? REEVE_STANDING_KNOWN : REEVE_STANDING_NEW;
+}
+
+void reeve_encounter_recognise_member(const reeve_encounter *encounter)
+{
+    reeve_decision *decision = encounter->decision;
+    reeve_cookie_cursor cursor = {0};
+    reeve_span pair;
+    for (int i = 0;
+         i < COOKIES_MAX && reeve_reading_next_cookie(&decision->reading, &cursor, &pair); i++) {
+        uint64_t key = reeve_encounter_hash(encounter, pair);
+        if (reeve_table_find(&encounter->filter->marks, key) ||
+            reeve_model_find_record(&encounter->filter->model, key) != 0) {
+            encounter->visit->member_at = reeve_second_of(encounter->now);
+            decision->record = key;
+            decision->context.standing = (uint8_t)standing_of(encounter);
+            return;
+        }
+    }
+}
+
+void reeve_encounter_identify(reeve_encounter *encounter)
+{
+    reeve_decision *decision = encounter->decision;
+    reeve_context *context = &decision->context;
+    const reeve_key *key = &encounter->filter->model.keys.tables;
+    reeve_network subscriber = reeve_address_subscriber(&context->address);
+    decision->site_key = reeve_site_key(key, context->site);
+    decision->address_key = reeve_encounter_hash(
+        encounter, (reeve_span){(const char *)&subscriber.address, sizeof subscriber.address});
+    decision->plain_key =
+        reeve_hash_mix(decision->address_key, reeve_hash_span(key, decision->reading.agent));
+    find_visit(encounter);
+    decision->id.visit = (uint32_t)decision->visit_key;
+
+    if (decision->reading.claims_browser && !reeve_kind_is_browser(context->kind) &&
+        reeve_visit_has_page(encounter->visit, encounter->now)) {
+        context->kind = reeve_kind_writes(context->kind) ? REEVE_KIND_SAVE : REEVE_KIND_FETCH;
+    }
+    context->progress = (uint8_t)reeve_visit_progress(encounter->visit, encounter->now);
+    context->standing = (uint8_t)standing_of(encounter);
+    if (encounter->visit->requests == 0) {
+        reeve_encounter_recognise_member(encounter);
+    }
+}
+
+reeve_conduct_scopes reeve_encounter_scopes(const reeve_encounter *encounter)
+{
+    const reeve_decision *decision = encounter->decision;
+    /* Induced requests have books of their own, so no other site can get a person blocked. */
+    uint64_t book = decision->reading.induced ? REEVE_FACET_INDUCED : 0;
+    uint64_t address = reeve_hash_mix(decision->address_key, book);
+    return (reeve_conduct_scopes){
+        .table = &encounter->filter->conducts,
+        .keys = {book ? reeve_hash_mix(decision->visit_key, book) : decision->visit_key,
+                 reeve_hash_mix(address, decision->context.shape), address},
+        .pardoned = reeve_model_find_pardon(&encounter->filter->model, &decision->context.address),
+        .lenient = decision->crawler || decision->reading.induced,
+    };
+}
+
+/* A log-in shows as a cookie that answers a browser's write and that mere readers never get. */
+static void note_cookie(const reeve_encounter *encounter, reeve_span pair, unsigned status)
+{
+    const reeve_table *marks = &encounter->filter->marks;
+    reeve_decision *decision = encounter->decision;
+    reeve_second second = reeve_second_of(encounter->now);
+    reeve_span value = pair;
+    uint64_t name = reeve_hash_mix(reeve_encounter_hash(encounter, reeve_span_cut(&value, '=')),
+                                   REEVE_FACET_ANONYMOUS_COOKIE);
+    if (value.length == 0 || reeve_span_equals(value, REEVE_SPAN("deleted"))) {
+        return;
+    }
+    if (!reeve_kind_writes(decision->context.kind)) {
+        if (!decision->context.has_cookies) {
+            reeve_table_claim(marks, name, second + KEEP_ESTABLISHED_SECONDS);
+        }
+    } else if (status < 400 && reeve_encounter_is_confirmed(encounter) &&
+               !reeve_table_find(marks, name)) {
+        decision->record = reeve_encounter_hash(encounter, pair);
+        reeve_table_claim(marks, decision->record, second);
+        encounter->visit->member_at = second;
+    }
+}
+
+void reeve_encounter_note_cookies(const reeve_encounter *encounter, const reeve_response *response)
+{
+    for (size_t i = 0; i < response->header_count; i++) {
+        if (reeve_span_equals_caseless(response->headers[i].name, REEVE_SPAN("set-cookie"))) {
+            reeve_span rest = response->headers[i].value;
+            note_cookie(encounter, reeve_span_trim(reeve_span_cut(&rest, ';')), response->status);
+        }
+    }
+}

@@ -1,0 +1,74 @@
+/* The trainer's state, shared by its source files and by nothing else. */
+#pragma once
+
+#include "filter/cohort.h"
+#include "filter/trainer.h"
+
+enum {
+    REEVE_COHORTS_CAPACITY = 4096,
+    REEVE_PUBLISHED_COHORTS_MAX = 1024,
+    REEVE_SHAPES_CAPACITY = 8192,
+    REEVE_TARGETS_CAPACITY = 65536,
+    REEVE_VOICES_CAPACITY = 32768,
+    REEVE_EXAMPLES_CAPACITY = 256,
+    REEVE_PARDONS_MAX = 32
+};
+
+/* A header shape that has no cohort of its own yet. */
+typedef struct {
+    uint16_t wanted, others;
+} reeve_young_shape;
+
+/* How much one address has said of one cohort. */
+typedef struct {
+    reeve_second updated;
+    float share;
+} reeve_voice;
+
+#define REEVE_TABLE_MEMORY(name, capacity, type) \
+    uint64_t name[REEVE_TABLE_SIZE(capacity, sizeof(type)) / sizeof(uint64_t)]
+
+/* What survives a restart. The learner follows it. */
+typedef struct {
+    uint8_t checksum[16]; /* of all that follows it, keyed */
+    uint64_t format;
+    reeve_time saved;
+    REEVE_TABLE_MEMORY(cohorts, REEVE_COHORTS_CAPACITY, reeve_cohort);
+    REEVE_TABLE_MEMORY(shapes, REEVE_SHAPES_CAPACITY, reeve_young_shape);
+    REEVE_TABLE_MEMORY(records, REEVE_RECORDS_CAPACITY, reeve_second);
+} reeve_knowledge;
+
+struct reeve_trainer {
+    reeve_trainer_options options;
+    reeve_keys keys;
+    reeve_rules rules;
+    reeve_table cohorts, shapes, records, targets, voices, examples;
+    reeve_learner *learner;
+    size_t learner_size;
+
+    bool changed;
+    reeve_time published;
+    reeve_pardon pardons[REEVE_PARDONS_MAX];
+    size_t pardon_count;
+
+    /* The cohorts that need attention, which alone are reviewed as time passes. */
+    uint64_t watched[REEVE_PUBLISHED_COHORTS_MAX];
+    size_t watched_count;
+    reeve_model_cohort outgoing[REEVE_PUBLISHED_COHORTS_MAX];
+
+    reeve_episodes episodes;
+    REEVE_TABLE_MEMORY(target_memory, REEVE_TARGETS_CAPACITY, reeve_second);
+    REEVE_TABLE_MEMORY(voice_memory, REEVE_VOICES_CAPACITY, reeve_voice);
+    REEVE_TABLE_MEMORY(example_memory, REEVE_EXAMPLES_CAPACITY, reeve_context);
+    reeve_knowledge knowledge;
+};
+
+/* settle.c */
+void reeve_trainer_settle(reeve_trainer *trainer, reeve_episode *episode, reeve_time now);
+void reeve_trainer_train(reeve_trainer *trainer, const reeve_report *report, float unwanted);
+
+/* The cohort that answers for the context, if there is one yet. */
+reeve_cohort *reeve_trainer_find_cohort(const reeve_trainer *trainer, const reeve_context *context);
+
+/* trainer.c */
+void reeve_trainer_watch(reeve_trainer *trainer, const reeve_cohort *cohort);

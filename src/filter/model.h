@@ -1,0 +1,68 @@
+/*
+ * The model file: all that nginx needs from the daemon, checksummed and used in place. It passes
+ * between programs of one release on one machine, so it is in their own byte order and layout.
+ */
+#pragma once
+
+#include "filter/keys.h"
+#include "filter/profile.h"
+#include "filter/seconds.h"
+#include "filter/table.h"
+
+#define REEVE_MODEL_LIFETIME (15 * REEVE_MINUTE)
+
+enum {
+    REEVE_MODEL_SIZE_MAX = 64 << 20,
+    REEVE_RECORDS_CAPACITY = 8192,
+    REEVE_RECORDS_SIZE = REEVE_TABLE_SIZE(REEVE_RECORDS_CAPACITY, sizeof(reeve_second))
+};
+
+/* A cohort that needs attention, or a calm one that must not be taken for its family. */
+typedef struct {
+    uint64_t key;
+    uint32_t alarmed;
+    reeve_second onset;      /* when the abuse began: a record from before it counts */
+    float visits_per_second; /* of the abuse */
+    uint32_t grant;          /* names a grant of sample checks, so that each is spent once */
+    uint16_t grant_checks;
+    uint16_t grant_is_aimed; /* at visits that fit the profile */
+    reeve_profile profile;
+} reeve_model_cohort;
+
+typedef struct {
+    reeve_network network;
+    reeve_time time;
+} reeve_pardon;
+
+typedef struct {
+    reeve_time published;
+    reeve_keys keys;
+    reeve_rules rules;
+    const reeve_pardon *pardons;
+    size_t pardon_count;
+    const reeve_model_cohort *cohorts;
+    size_t cohort_count;
+    reeve_span records;         /* a table from a record's key to its first second, or empty */
+    reeve_span learner;         /* empty while no decision needs it */
+    uint64_t prefix_lengths[3]; /* bit n is set if a network rule has n bits; filled by open */
+} reeve_model;
+
+size_t reeve_model_size(const reeve_model *model);
+
+/* `bytes` is aligned to 8 and has room for reeve_model_size(). */
+void reeve_model_write(const reeve_model *model, void *bytes);
+
+/* The model points into `bytes`, which are aligned to 8. False if they are damaged. */
+REEVE_MUST_CHECK bool reeve_model_open(reeve_span bytes, reeve_model *model);
+
+/* These take an opened model, and return NULL or 0 if it has no such entry. */
+const reeve_model_cohort *reeve_model_find_cohort(const reeve_model *model, uint64_t key);
+reeve_second reeve_model_find_record(const reeve_model *model, uint64_t key);
+const reeve_site_mode *reeve_model_find_mode(const reeve_model *model, const char *site);
+const reeve_network_rule *reeve_model_find_network(const reeve_model *model, const char *site,
+                                                   const reeve_address *address, reeve_time now);
+bool reeve_model_marks_path(const reeve_model *model, const char *site, reeve_span path,
+                            reeve_path_effect effect);
+
+/* When the operator last had the address forgotten. */
+reeve_time reeve_model_find_pardon(const reeve_model *model, const reeve_address *address);

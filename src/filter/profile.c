@@ -1,0 +1,97 @@
+#include "filter/profile.h"
+
+enum {
+    USUAL_COUNT = 3,      /* unwanted visits that make a value usual */
+    SAMPLES_MAX = 512,    /* at which all counts are halved, so that old abuse fades */
+    WANTED_COUNT_MAX = 8, /* a long good record must not shield abuse that borrows the value */
+    NOVELTY_MEMORY = 32   /* samples */
+};
+
+/* Above this novelty the abuse varies the trait. */
+static const float novelty_limit = 0.1F;
+
+static uint16_t count_of(const reeve_profile_value *values, size_t size, uint16_t tag)
+{
+    for (size_t i = 0; i < size; i++) {
+        if (values[i].tag == tag && values[i].count > 0) {
+            return values[i].count;
+        }
+    }
+    return 0;
+}
+
+/* Keeps the frequent values: in a full list a newcomer wears down the rarest and then replaces it.
+ */
+static void count_in(reeve_profile_value *values, size_t size, uint16_t tag, uint16_t most)
+{
+    reeve_profile_value *rarest = values;
+    for (reeve_profile_value *value = values; value < values + size; value++) {
+        if (value->tag == tag && value->count > 0) {
+            REEVE_STEP_UP(value->count, most);
+            return;
+        }
+        rarest = value->count < rarest->count ? value : rarest;
+    }
+    if (rarest->count > 1) {
+        rarest->count--;
+    } else {
+        /* The newest goes last, where the search for the rarest looks last. */
+        memmove(rarest, rarest + 1, (size_t)(values + size - rarest - 1) * sizeof *rarest);
+        values[size - 1] = (reeve_profile_value){tag, 1};
+    }
+}
+
+static void halve(reeve_profile *profile)
+{
+    profile->samples /= 2;
+    for (int trait = 0; trait < REEVE_TRAITS; trait++) {
+        for (int i = 0; i < REEVE_PROFILE_UNWANTED_VALUES; i++) {
+            profile->traits[trait].unwanted[i].count /= 2;
+        }
+    }
+}
+
+void reeve_profile_add_unwanted(reeve_profile *profile, const reeve_traits *traits)
+{
+    /* No value can be usual within the first samples, so those say nothing of novelty. */
+    int telling_samples = (int)++profile->samples - USUAL_COUNT;
+    float step = 1.0F / (float)REEVE_MIN(REEVE_MAX(telling_samples, 1), NOVELTY_MEMORY);
+    for (int trait = 0; trait < REEVE_TRAITS; trait++) {
+        reeve_trait_profile *seen = &profile->traits[trait];
+        uint16_t tag = (uint16_t)traits->values[trait];
+        bool novel = count_of(seen->unwanted, REEVE_COUNT(seen->unwanted), tag) < USUAL_COUNT;
+        seen->novelty += step * ((novel ? 1.0F : 0.0F) - seen->novelty);
+        count_in(seen->unwanted, REEVE_COUNT(seen->unwanted), tag, SAMPLES_MAX);
+    }
+    if (profile->samples >= SAMPLES_MAX) {
+        halve(profile);
+    }
+}
+
+void reeve_profile_add_wanted(reeve_profile *profile, const reeve_traits *traits)
+{
+    for (int trait = 0; trait < REEVE_TRAITS; trait++) {
+        reeve_trait_profile *seen = &profile->traits[trait];
+        count_in(seen->wanted, REEVE_COUNT(seen->wanted), (uint16_t)traits->values[trait],
+                 WANTED_COUNT_MAX);
+    }
+}
+
+reeve_differences reeve_profile_compare(const reeve_profile *profile, const reeve_traits *traits)
+{
+    reeve_differences differences = {0};
+    for (int trait = 0; trait < REEVE_TRAITS && profile->samples > USUAL_COUNT; trait++) {
+        const reeve_trait_profile *seen = &profile->traits[trait];
+        if (seen->novelty > novelty_limit) {
+            continue;
+        }
+        uint16_t tag = (uint16_t)traits->values[trait];
+        uint16_t unwanted = count_of(seen->unwanted, REEVE_COUNT(seen->unwanted), tag);
+        if (count_of(seen->wanted, REEVE_COUNT(seen->wanted), tag) > unwanted) {
+            differences.wanted |= 1U << trait;
+        } else if (unwanted < USUAL_COUNT) {
+            differences.unfamiliar |= 1U << trait;
+        }
+    }
+    return differences;
+}

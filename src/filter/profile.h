@@ -1,0 +1,39 @@
+/*
+ * What a cohort's abuse looks like, trait by trait. Where the abuse keeps to a few values, a visit
+ * with another value differs from it visibly and is spared; where the abuse varies, the trait
+ * tells nothing.
+ */
+#pragma once
+
+#include "filter/traits.h"
+
+enum {
+    REEVE_PROFILE_UNWANTED_VALUES = 24,
+    REEVE_PROFILE_WANTED_VALUES = 8
+};
+
+typedef struct {
+    uint16_t tag, count;
+} reeve_profile_value;
+
+typedef struct {
+    reeve_profile_value unwanted[REEVE_PROFILE_UNWANTED_VALUES];
+    reeve_profile_value wanted[REEVE_PROFILE_WANTED_VALUES];
+    float novelty; /* the recent share of unwanted visits with an unusual value */
+} reeve_trait_profile;
+
+/* Starts zeroed. */
+typedef struct {
+    reeve_trait_profile traits[REEVE_TRAITS];
+    uint32_t samples;
+} reeve_profile;
+
+/* Bit n stands for reeve_trait n. */
+typedef struct {
+    uint32_t unfamiliar; /* the abuse does not show this value, but nobody has vouched for it */
+    uint32_t wanted;     /* mostly wanted visits show this value */
+} reeve_differences;
+
+void reeve_profile_add_unwanted(reeve_profile *profile, const reeve_traits *traits);
+void reeve_profile_add_wanted(reeve_profile *profile, const reeve_traits *traits);
+reeve_differences reeve_profile_compare(const reeve_profile *profile, const reeve_traits *traits);

@@ -1,0 +1,111 @@
+/* What the trainer shows to others: the model for nginx, and the alarms for the operator. */
+#include "filter/knowledge.h"
+#include "filter/reward.h"
+
+#define REPUBLISH_INTERVAL REEVE_MINUTE
+
+bool reeve_trainer_should_publish(const reeve_trainer *trainer, reeve_time now)
+{
+    return trainer->changed || now < trainer->published ||
+           now - trainer->published >= REPUBLISH_INTERVAL;
+}
+
+static reeve_model fullest_model(const reeve_trainer *trainer)
+{
+    return (reeve_model){
+        .keys = trainer->keys,
+        .rules = trainer->rules,
+        .pardons = trainer->pardons,
+        .pardon_count = trainer->pardon_count,
+        .cohorts = trainer->outgoing,
+        .cohort_count = REEVE_PUBLISHED_COHORTS_MAX,
+        .records = {(const char *)trainer->knowledge.records, REEVE_RECORDS_SIZE},
+        .learner = {(const char *)trainer->learner, trainer->learner_size},
+    };
+}
+
+size_t reeve_trainer_model_capacity(const reeve_trainer *trainer)
+{
+    reeve_model model = fullest_model(trainer);
+    model.pardon_count = REEVE_PARDONS_MAX;
+    return reeve_model_size(&model);
+}
+
+/* nginx falls back on the family, so the calm cohorts of a watched family are listed too. */
+static size_t list_calm_kin(reeve_trainer *trainer, size_t count, reeve_time now)
+{
+    for (size_t place = 0; place < REEVE_COHORTS_CAPACITY && count < REEVE_PUBLISHED_COHORTS_MAX;
+         place++) {
+        const reeve_cohort *cohort = reeve_table_at(&trainer->cohorts, place);
+        if (!cohort || cohort->key == cohort->family || reeve_cohort_needs_attention(cohort)) {
+            continue;
+        }
+        const reeve_cohort *family = reeve_table_find(&trainer->cohorts, cohort->family);
+        if (family && reeve_cohort_needs_attention(family)) {
+            trainer->outgoing[count++] = reeve_cohort_publish(cohort, now);
+        }
+    }
+    return count;
+}
+
+size_t reeve_trainer_publish(reeve_trainer *trainer, reeve_time now, void *bytes)
+{
+    size_t count = 0;
+    bool any_alarm = false;
+    for (size_t i = 0; i < trainer->watched_count; i++) {
+        const reeve_cohort *cohort = reeve_table_find(&trainer->cohorts, trainer->watched[i]);
+        if (cohort && reeve_cohort_needs_attention(cohort)) {
+            trainer->outgoing[count++] = reeve_cohort_publish(cohort, now);
+            any_alarm = any_alarm || cohort->alarmed_since != 0;
+        }
+    }
+    reeve_model model = fullest_model(trainer);
+    model.published = now;
+    model.cohort_count = count > 0 ? list_calm_kin(trainer, count, now) : 0;
+    /* A calm site's model stays a few hundred bytes. */
+    if (!any_alarm) {
+        model.records.length = 0;
+        model.learner.length *= trainer->rules.settings.own_policy_count > 0;
+    }
+    reeve_model_write(&model, bytes);
+    trainer->changed = false;
+    trainer->published = now;
+    return reeve_model_size(&model);
+}
+
+static reeve_policy policy_for(const reeve_trainer *trainer, const reeve_context *context)
+{
+    const reeve_key *key = &trainer->keys.tables;
+    reeve_traits traits = reeve_context_traits(context, key);
+    reeve_cohort_keys keys = reeve_context_cohort(context, reeve_site_key(key, context->site));
+    reeve_description description;
+    reeve_context_describe(context, &traits, &keys, trainer->learner, &description);
+    return reeve_learner_choose(
+        trainer->learner, &description,
+        reeve_policies_open_to(context->kind, &trainer->rules.settings, true), &(reeve_random){0});
+}
+
+size_t reeve_trainer_alarms(const reeve_trainer *trainer, reeve_time now, reeve_alarm *alarms,
+                            size_t capacity)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < trainer->watched_count && count < capacity; i++) {
+        const reeve_cohort *cohort = reeve_table_find(&trainer->cohorts, trainer->watched[i]);
+        if (!cohort || !cohort->alarmed_since) {
+            continue;
+        }
+        reeve_alarm *alarm = &alarms[count++];
+        *alarm = (reeve_alarm){.cohort = cohort->key,
+                               .since = REEVE_MIN(cohort->alarmed_since, now),
+                               .visits_per_second = reeve_cohort_abuse_rate(cohort),
+                               .cause = reeve_cohort_cause(cohort),
+                               .example.kind = (uint8_t)cohort->kind};
+        memcpy(alarm->example.site, cohort->site, sizeof cohort->site);
+        const reeve_context *example = reeve_table_find(&trainer->examples, cohort->key);
+        if (example) {
+            alarm->example = *example;
+        }
+        alarm->policy = policy_for(trainer, &alarm->example);
+    }
+    return count;
+}

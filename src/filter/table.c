@@ -1,0 +1,70 @@
+#include "filter/table.h"
+
+reeve_table reeve_table_view(void *memory, size_t capacity, size_t value_size)
+{
+    size_t set_count = capacity / REEVE_TABLE_WAYS;
+    reeve_table_set *sets = memory;
+    return (reeve_table){sets, (char *)(sets + set_count), set_count, value_size};
+}
+
+static size_t set_index(const reeve_table *table, uint64_t key)
+{
+    return (size_t)(((key >> 32) * table->set_count) >> 32);
+}
+
+/* 0 marks an empty place. */
+static uint64_t stored_form(uint64_t key)
+{
+    return key | 1;
+}
+
+static void *value_at(const reeve_table *table, size_t set, size_t way)
+{
+    return table->values + (set * REEVE_TABLE_WAYS + way) * table->value_size;
+}
+
+void *reeve_table_find(const reeve_table *table, uint64_t key)
+{
+    size_t set = set_index(table, key);
+    for (size_t way = 0; way < REEVE_TABLE_WAYS; way++) {
+        if (table->sets[set].keys[way] == stored_form(key)) {
+            return value_at(table, set, way);
+        }
+    }
+    return NULL;
+}
+
+void *reeve_table_claim(const reeve_table *table, uint64_t key, uint32_t rank)
+{
+    size_t index = set_index(table, key);
+    reeve_table_set *set = &table->sets[index];
+    size_t lowest = 0;
+    for (size_t way = 0; way < REEVE_TABLE_WAYS; way++) {
+        if (set->keys[way] == stored_form(key)) {
+            set->ranks[way] = REEVE_MAX(set->ranks[way], rank);
+            return value_at(table, index, way);
+        }
+        if (set->ranks[way] < set->ranks[lowest]) {
+            lowest = way;
+        }
+    }
+    void *value = value_at(table, index, lowest);
+    set->ranks[lowest] = rank;
+    /* Cleared before it is named, so that the newcomer never inherits another's block. */
+    memset(value, 0, table->value_size);
+    __atomic_store_n(&set->keys[lowest], stored_form(key), __ATOMIC_RELEASE);
+    return value;
+}
+
+void reeve_table_rank(const reeve_table *table, const void *value, uint32_t rank)
+{
+    size_t place = (size_t)((const char *)value - table->values) / table->value_size;
+    table->sets[place / REEVE_TABLE_WAYS].ranks[place % REEVE_TABLE_WAYS] = rank;
+}
+
+void *reeve_table_at(const reeve_table *table, size_t place)
+{
+    size_t set = place / REEVE_TABLE_WAYS;
+    size_t way = place % REEVE_TABLE_WAYS;
+    return table->sets[set].keys[way] != 0 ? value_at(table, set, way) : NULL;
+}

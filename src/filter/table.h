@@ -1,0 +1,45 @@
+/*
+ * A table of fixed size that never refuses a newcomer: each key has eight places, and takes the
+ * one ranked lowest. Its memory starts zeroed and holds no pointers.
+ *
+ * nginx's workers share tables without locks. A race or a killed worker can lose an update or
+ * leave a value half written, so values hold only numbers for which every bit pattern is harmless.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/span.h"
+
+enum {
+    REEVE_TABLE_WAYS = 8
+};
+
+typedef struct {
+    uint64_t keys[REEVE_TABLE_WAYS];
+    uint32_t ranks[REEVE_TABLE_WAYS];
+} reeve_table_set;
+
+/* A view of the memory, which each process makes for itself. */
+typedef struct {
+    reeve_table_set *sets;
+    char *values;
+    size_t set_count, value_size;
+} reeve_table;
+
+/* `capacity` is a multiple of REEVE_TABLE_WAYS. */
+#define REEVE_TABLE_SIZE(capacity, value_size) \
+    ((capacity) / REEVE_TABLE_WAYS * sizeof(reeve_table_set) + (capacity) * (value_size))
+
+reeve_table reeve_table_view(void *memory, size_t capacity, size_t value_size);
+
+/* Keys are keyed hashes. NULL if absent. */
+void *reeve_table_find(const reeve_table *table, uint64_t key);
+
+/* The key's value, zeroed if it is new. A rank is usually the second until which to keep it. */
+void *reeve_table_claim(const reeve_table *table, uint64_t key, uint32_t rank);
+
+void reeve_table_rank(const reeve_table *table, const void *value, uint32_t rank);
+
+/* For walking the table: the value in that place, or NULL if the place is empty. */
+void *reeve_table_at(const reeve_table *table, size_t place);

@@ -1,0 +1,213 @@
+#include "filter/trainer.h"
+
+#include <sodium.h>
+
+#include "filter/knowledge.h"
+
+#define PARDON_LIFETIME (2 * REEVE_DAY)
+
+enum {
+    KNOWLEDGE_FORMAT = 0x50524b01
+};
+
+/* Enough to tip a doubtful context, and too little to condemn a good one. */
+static const float odds_of_blamed_visit = 0.7F;
+
+#define VIEW(memory, capacity, type) reeve_table_view(memory, capacity, sizeof(type))
+
+static reeve_learner_options learner_options(const reeve_trainer_options *options)
+{
+    return (reeve_learner_options){.kind = options->learner,
+                                   .actions = REEVE_POLICIES_MAX,
+                                   .live = true,
+                                   .key = reeve_keys_derive(&options->secret).tables};
+}
+
+size_t reeve_trainer_size(const reeve_trainer_options *options)
+{
+    reeve_learner_options learner = learner_options(options);
+    return sizeof(reeve_trainer) + reeve_learner_size(&learner);
+}
+
+reeve_trainer *reeve_trainer_init(void *memory, const reeve_trainer_options *options)
+{
+    reeve_trainer *trainer = memory;
+    reeve_knowledge *knowledge = &trainer->knowledge;
+    reeve_learner_options learner = learner_options(options);
+    trainer->options = *options;
+    trainer->keys = reeve_keys_derive(&options->secret);
+    trainer->rules = REEVE_RULES_DEFAULT;
+    trainer->cohorts = VIEW(knowledge->cohorts, REEVE_COHORTS_CAPACITY, reeve_cohort);
+    trainer->shapes = VIEW(knowledge->shapes, REEVE_SHAPES_CAPACITY, reeve_young_shape);
+    trainer->records = VIEW(knowledge->records, REEVE_RECORDS_CAPACITY, reeve_second);
+    trainer->targets = VIEW(trainer->target_memory, REEVE_TARGETS_CAPACITY, reeve_second);
+    trainer->voices = VIEW(trainer->voice_memory, REEVE_VOICES_CAPACITY, reeve_voice);
+    trainer->examples = VIEW(trainer->example_memory, REEVE_EXAMPLES_CAPACITY, reeve_context);
+    trainer->learner = reeve_learner_init(trainer + 1, &learner);
+    trainer->learner_size = reeve_learner_size(&learner);
+    trainer->changed = true;
+    knowledge->format = KNOWLEDGE_FORMAT;
+    return trainer;
+}
+
+void reeve_trainer_set_rules(reeve_trainer *trainer, const reeve_rules *rules)
+{
+    trainer->rules = *rules;
+    trainer->changed = true;
+}
+
+void reeve_trainer_watch(reeve_trainer *trainer, const reeve_cohort *cohort)
+{
+    if (!reeve_cohort_needs_attention(cohort)) {
+        return;
+    }
+    for (size_t i = 0; i < trainer->watched_count; i++) {
+        if (trainer->watched[i] == cohort->key) {
+            return;
+        }
+    }
+    if (trainer->watched_count < REEVE_PUBLISHED_COHORTS_MAX) {
+        trainer->watched[trainer->watched_count++] = cohort->key;
+    }
+}
+
+static void note_record(reeve_trainer *trainer, const reeve_report *report, reeve_time now)
+{
+    reeve_second second = reeve_second_of(now);
+    if (report->record != 0) {
+        reeve_second *since = reeve_table_claim(&trainer->records, report->record, second);
+        *since = *since != 0 ? *since : reeve_second_of(report->time);
+        /* The longer a record, the harder it is for newcomers to push it out. */
+        reeve_table_rank(&trainer->records, since, second + REEVE_MIN(second - *since, 86400));
+    }
+    reeve_second *forfeited = report->tally.counts[REEVE_SIGN_OFFENCES] > 0
+                                  ? reeve_table_find(&trainer->records, report->visit)
+                                  : NULL;
+    if (forfeited) {
+        *forfeited = 0;
+    }
+}
+
+static void settle_due(reeve_trainer *trainer, reeve_time now)
+{
+    for (reeve_episode *episode; (episode = reeve_episodes_take_due(&trainer->episodes, now));) {
+        reeve_trainer_settle(trainer, episode, now);
+    }
+}
+
+void reeve_trainer_absorb(reeve_trainer *trainer, const reeve_batch *batch, reeve_time now)
+{
+    for (uint32_t i = 0; i < batch->report_count; i++) {
+        const reeve_report *report = &batch->reports[i];
+        settle_due(trainer, now);
+        reeve_episodes_add(&trainer->episodes, report, now);
+        note_record(trainer, report, now);
+        reeve_cohort *sampled = report->reason == REEVE_REASON_SAMPLED
+                                    ? reeve_trainer_find_cohort(trainer, &report->context)
+                                    : NULL;
+        if (sampled) {
+            reeve_cohort_note_sample(sampled);
+        }
+    }
+}
+
+void reeve_trainer_advance(reeve_trainer *trainer, reeve_time now)
+{
+    settle_due(trainer, now);
+    for (size_t i = trainer->watched_count; i-- > 0;) {
+        reeve_cohort *cohort = reeve_table_find(&trainer->cohorts, trainer->watched[i]);
+        trainer->changed |= !cohort || reeve_cohort_review(cohort, now);
+        if (!cohort || !reeve_cohort_needs_attention(cohort)) {
+            trainer->watched[i] = trainer->watched[--trainer->watched_count];
+        }
+    }
+    while (trainer->pardon_count > 0 && now - trainer->pardons[0].time > PARDON_LIFETIME) {
+        memmove(trainer->pardons, trainer->pardons + 1,
+                --trainer->pardon_count * sizeof(reeve_pardon));
+    }
+}
+
+static reeve_span knowledge_bytes(const reeve_trainer *trainer)
+{
+    return (reeve_span){(const char *)&trainer->knowledge,
+                        sizeof(reeve_knowledge) + trainer->learner_size};
+}
+
+_Static_assert(offsetof(reeve_trainer, knowledge) + sizeof(reeve_knowledge) ==
+                   sizeof(reeve_trainer),
+               "the learner follows the knowledge directly");
+
+static void checksum_of(const reeve_trainer *trainer, reeve_span bytes, uint8_t checksum[16])
+{
+    reeve_span covered = reeve_span_after(bytes, offsetof(reeve_knowledge, format));
+    crypto_shorthash_siphashx24(checksum, (const uint8_t *)covered.data, covered.length,
+                                trainer->keys.signing.bytes);
+}
+
+reeve_span reeve_trainer_save(reeve_trainer *trainer, reeve_time now)
+{
+    trainer->knowledge.saved = now;
+    checksum_of(trainer, knowledge_bytes(trainer), trainer->knowledge.checksum);
+    return knowledge_bytes(trainer);
+}
+
+/* A short absence must not pass for the end of an abuse: nobody was watching. */
+static void resume(reeve_trainer *trainer, reeve_time now)
+{
+    reeve_time absence = now - trainer->knowledge.saved;
+    trainer->watched_count = 0;
+    for (size_t place = 0; place < REEVE_COHORTS_CAPACITY; place++) {
+        reeve_cohort *cohort = reeve_table_at(&trainer->cohorts, place);
+        if (cohort && cohort->alarmed_since && absence < REEVE_MODEL_LIFETIME) {
+            cohort->updated = now;
+            cohort->quiet_since = now;
+        }
+        if (cohort) {
+            reeve_trainer_watch(trainer, cohort);
+        }
+    }
+    reeve_trainer_advance(trainer, now);
+    trainer->changed = true;
+}
+
+bool reeve_trainer_restore(reeve_trainer *trainer, reeve_span saved, reeve_time now)
+{
+    uint8_t checksum[sizeof trainer->knowledge.checksum];
+    if (saved.length != knowledge_bytes(trainer).length) {
+        return false;
+    }
+    checksum_of(trainer, saved, checksum);
+    const size_t format = offsetof(reeve_knowledge, format);
+    const reeve_learner *learner =
+        reeve_learner_open(reeve_span_after(saved, sizeof(reeve_knowledge)));
+    if (memcmp(checksum, saved.data, sizeof checksum) != 0 ||
+        memcmp(saved.data + format, &trainer->knowledge.format, sizeof trainer->knowledge.format) !=
+            0 ||
+        !learner || reeve_learner_options_of(learner)->kind != trainer->options.learner) {
+        return false;
+    }
+    memcpy((char *)trainer + offsetof(reeve_trainer, knowledge), saved.data, saved.length);
+    resume(trainer, now);
+    return true;
+}
+
+void reeve_trainer_relearn(reeve_trainer *trainer, const reeve_outcome *outcome)
+{
+    reeve_trainer_train(trainer, &outcome->report, outcome->unwanted);
+}
+
+void reeve_trainer_blame(reeve_trainer *trainer, const reeve_outcome *outcome)
+{
+    reeve_trainer_train(trainer, &outcome->report,
+                        REEVE_MAX(outcome->unwanted, odds_of_blamed_visit));
+}
+
+void reeve_trainer_forget(reeve_trainer *trainer, const reeve_network *network, reeve_time now)
+{
+    if (trainer->pardon_count == REEVE_PARDONS_MAX) {
+        memmove(trainer->pardons, trainer->pardons + 1,
+                --trainer->pardon_count * sizeof(reeve_pardon));
+    }
+    trainer->pardons[trainer->pardon_count++] = (reeve_pardon){*network, now};
+    trainer->changed = true;
+}

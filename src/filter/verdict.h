@@ -1,0 +1,32 @@
+/* Judges an episode: how likely it was unwanted, and what it says about its cohort. */
+#pragma once
+
+#include "filter/episodes.h"
+
+/* What a cohort accumulates. Each but doubt raises the alarm when it passes its threshold. */
+typedef enum {
+    REEVE_GAUGE_HARM,  /* failed checks, probing, blind writes, and crawling by one-off clients */
+    REEVE_GAUGE_FLOOD, /* one-off clients that ask for the same few things */
+    REEVE_GAUGE_SURGE, /* new browsers, each on a page that nobody had asked for */
+    REEVE_GAUGE_DOUBT, /* browsers that do not act as browsers, which buys sample checks */
+    REEVE_GAUGES
+} reeve_gauge;
+
+/* What the judge is told besides the episode. */
+typedef struct {
+    bool alarmed; /* the episode's cohort is */
+    bool surging; /* and a surge was the cause */
+    bool broad;   /* the cohort has not just asked for the same target */
+    bool read_by_people;
+    bool unheard_of; /* nobody had asked for the target */
+} reeve_circumstances;
+
+typedef struct {
+    float unwanted;
+    float gauges[REEVE_GAUGES]; /* to add; negative for evidence in the cohort's favour */
+    float checks;               /* sample checks that it earns the cohort */
+    bool own_fault;             /* it was refused for its own conduct or by the operator */
+} reeve_judgement;
+
+reeve_judgement reeve_episode_judge(const reeve_episode *episode,
+                                    const reeve_circumstances *circumstances);

@@ -1,0 +1,63 @@
+#include "filter/visit.h"
+
+#define PAGE_LIFETIME (12 * REEVE_HOUR) /* a tab stays open all day */
+#define BEACON_PATIENCE (5 * REEVE_SECOND)
+#define RETURN_WINDOW (2 * REEVE_MINUTE)
+
+void reeve_visit_count(reeve_visit *visit, reeve_sign sign, uint32_t amount)
+{
+    visit->pending[sign] = (uint16_t)REEVE_MIN((uint64_t)visit->pending[sign] + amount, UINT16_MAX);
+}
+
+bool reeve_visit_repeats(reeve_visit *visit, uint64_t hash)
+{
+    uint16_t tag = (uint16_t)hash | 1;
+    for (int i = 0; i < REEVE_RECENT_TARGETS; i++) {
+        if (visit->recent[i] == tag) {
+            return true;
+        }
+    }
+    visit->recent[visit->next_recent++ % REEVE_RECENT_TARGETS] = tag;
+    return false;
+}
+
+bool reeve_visit_has_page(const reeve_visit *visit, reeve_time now)
+{
+    return reeve_second_within(visit->paged_at, PAGE_LIFETIME, now);
+}
+
+bool reeve_visit_acts_as_browser(const reeve_visit *visit, reeve_time now)
+{
+    if (visit->beacon_fetched_at != 0) {
+        return !visit->beacon_pending ||
+               reeve_second_within(visit->beacon_offered_at, BEACON_PATIENCE, now);
+    }
+    /* Where the beacon cannot be offered, assets are the best sign there is. */
+    return visit->beacon_offered_at == 0 && visit->loaded_assets;
+}
+
+reeve_progress reeve_visit_progress(const reeve_visit *visit, reeve_time now)
+{
+    if (visit->misses >= REEVE_TELLING_MISSES) {
+        return REEVE_PROGRESS_MISSES;
+    }
+    if (!reeve_visit_has_page(visit, now)) {
+        return REEVE_PROGRESS_NONE;
+    }
+    return visit->loaded_assets ? REEVE_PROGRESS_ASSETS : REEVE_PROGRESS_PAGE;
+}
+
+unsigned reeve_visit_tries(const reeve_visit *visit, uint32_t target, reeve_time now)
+{
+    bool as_told = visit->told_target == target && reeve_second_of(now) >= visit->told_from &&
+                   reeve_second_within(visit->told_from, RETURN_WINDOW, now);
+    return as_told ? visit->tries : 0;
+}
+
+void reeve_visit_tell_to_return(reeve_visit *visit, uint32_t target, unsigned tries,
+                                unsigned seconds, reeve_time now)
+{
+    visit->told_target = target;
+    visit->told_from = reeve_second_of(now) + seconds;
+    visit->tries = (uint8_t)REEVE_MIN(tries + 1, UINT8_MAX);
+}

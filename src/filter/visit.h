@@ -1,0 +1,60 @@
+/* What nginx remembers of a visit between its requests. */
+#pragma once
+
+#include "filter/evidence.h"
+#include "filter/seconds.h"
+
+enum {
+    REEVE_RECENT_TARGETS = 8,
+    REEVE_TELLING_MISSES = 3 /* more than its successes */
+};
+
+typedef struct {
+    /*
+     * For a clearance, the visit that met the check. For a browser without cookies, the clearance
+     * that its address and agent stand in for.
+     */
+    uint64_t partner;
+    uint32_t partner_target; /* until the stand-in is first used, the only target it is good for */
+    reeve_second partnered_at;
+
+    reeve_second first_seen;
+    reeve_second record_since; /* its first success since it last misbehaved */
+    reeve_second member_at;
+    reeve_second paged_at;
+    reeve_second beacon_offered_at, beacon_fetched_at;
+    reeve_second admitted_at; /* to an alarmed cohort */
+    reeve_second reported_at;
+
+    uint32_t told_target; /* what it was told to ask for again, and from when */
+    reeve_second told_from;
+
+    uint32_t last_answer;
+    uint16_t recent[REEVE_RECENT_TARGETS];
+    uint16_t pending[REEVE_SIGNS]; /* not reported yet */
+    uint16_t admitted_requests;    /* left of its admission */
+    uint8_t admitted_policy, admitted_kind;
+    uint8_t tries;
+    uint8_t requests, successes, misses; /* each stops at its most */
+    uint8_t next_recent, same_answers;
+    uint8_t reported_kind;
+    uint8_t loaded_assets, beacon_pending, was_challenged;
+} reeve_visit;
+
+void reeve_visit_count(reeve_visit *visit, reeve_sign sign, uint32_t amount);
+
+/* Remembers `hash` among the visit's last few, and tells whether it was there already. */
+bool reeve_visit_repeats(reeve_visit *visit, uint64_t hash);
+
+/* Whether it was served a page recently enough that its requests may be that page's. */
+bool reeve_visit_has_page(const reeve_visit *visit, reeve_time now);
+
+/* Whether it has done what a browser does unasked. */
+bool reeve_visit_acts_as_browser(const reeve_visit *visit, reeve_time now);
+
+reeve_progress reeve_visit_progress(const reeve_visit *visit, reeve_time now);
+
+/* How often in a row it has now come back for `target` as it was told to. */
+unsigned reeve_visit_tries(const reeve_visit *visit, uint32_t target, reeve_time now);
+void reeve_visit_tell_to_return(reeve_visit *visit, uint32_t target, unsigned tries,
+                                unsigned seconds, reeve_time now);

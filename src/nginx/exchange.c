@@ -1,0 +1,134 @@
+/* Puts nginx's requests and responses into the filter's terms. */
+#include "nginx/module.h"
+
+/* An internal redirect clears a module's context but not the pool, so its clean-up marks ours. */
+static void mark_exchange(void *exchange)
+{
+    (void)exchange;
+}
+
+reeve_exchange *reeve_exchange_find(ngx_http_request_t *r)
+{
+    r = r->main;
+    reeve_exchange *exchange = ngx_http_get_module_ctx(r, ngx_http_portreeve_module);
+    for (const ngx_pool_cleanup_t *cleanup = r->pool->cleanup; cleanup && !exchange;
+         cleanup = cleanup->next) {
+        exchange = cleanup->handler == mark_exchange ? cleanup->data : NULL;
+    }
+    return exchange;
+}
+
+/* Lists the headers with room for `extra` more; NULL if memory is short. */
+static reeve_header *list_headers(ngx_pool_t *pool, const ngx_list_t *list, size_t extra,
+                                  size_t *count)
+{
+    size_t capacity = extra;
+    for (const ngx_list_part_t *part = &list->part; part; part = part->next) {
+        capacity += part->nelts;
+    }
+    reeve_header *headers = ngx_palloc(pool, capacity * sizeof *headers);
+    *count = 0;
+    for (const ngx_list_part_t *part = &list->part; part && headers; part = part->next) {
+        const ngx_table_elt_t *header = part->elts;
+        for (const ngx_table_elt_t *end = header + part->nelts; header < end; header++) {
+            if (header->hash != 0) {
+                headers[(*count)++] = (reeve_header){reeve_span_of_ngx(header->key),
+                                                     reeve_span_of_ngx(header->value)};
+            }
+        }
+    }
+    return headers;
+}
+
+/* A client on a Unix socket has no address, and counts as the unspecified one. */
+static reeve_address address_of(const struct sockaddr *peer)
+{
+    reeve_address address = {0};
+    if (peer->sa_family == AF_INET) {
+        address = reeve_address_from_ipv4(&((const struct sockaddr_in *)peer)->sin_addr);
+    } else if (peer->sa_family == AF_INET6) {
+        memcpy(address.bytes, &((const struct sockaddr_in6 *)peer)->sin6_addr,
+               sizeof address.bytes);
+    }
+    return address;
+}
+
+static reeve_span site_of(ngx_http_request_t *r)
+{
+    const ngx_http_core_srv_conf_t *server = ngx_http_get_module_srv_conf(r, ngx_http_core_module);
+    reeve_span name = reeve_span_of_ngx(server->server_name);
+    return reeve_span_equals(name, REEVE_SPAN("_")) ? REEVE_SPAN("") : name;
+}
+
+static bool describe_request(ngx_http_request_t *r, bool observe, reeve_request *request)
+{
+    size_t count;
+    reeve_header *headers = list_headers(r->pool, &r->headers_in.headers, 1, &count);
+    if (!headers) {
+        return false;
+    }
+    if (!r->headers_in.host) {
+        headers[count++] =
+            (reeve_header){REEVE_SPAN("host"), reeve_span_of_ngx(r->headers_in.server)};
+    }
+    *request = (reeve_request){
+        .site = site_of(r),
+        .address = address_of(r->connection->sockaddr),
+        .method = reeve_span_of_ngx(r->method_name),
+        .target = reeve_span_of_ngx(r->unparsed_uri),
+        .path = reeve_span_of_ngx(r->uri),
+        .query = reeve_span_of_ngx(r->args),
+        .headers = headers,
+        .header_count = count,
+        .body_length = r->headers_in.chunked ? -1 : REEVE_MAX(r->headers_in.content_length_n, 0),
+        .http_version = (unsigned)r->http_version,
+        .secure = r->connection->ssl != NULL,
+        .observe = observe,
+    };
+    return true;
+}
+
+reeve_exchange *reeve_exchange_decide(ngx_http_request_t *r)
+{
+    r = r->main;
+    reeve_exchange *exchange = reeve_exchange_find(r);
+    /* Past that point the request is over, or was too malformed to have a URI. */
+    if (exchange || !reeve_worker_filter || r->header_sent || r->uri.len == 0) {
+        return exchange;
+    }
+    const reeve_location_conf *conf = ngx_http_get_module_loc_conf(r, ngx_http_portreeve_module);
+    ngx_pool_cleanup_t *cleanup = ngx_pool_cleanup_add(r->pool, sizeof *exchange);
+    if (!cleanup) {
+        return NULL;
+    }
+    exchange = cleanup->data;
+    if (!describe_request(r, conf->mode != REEVE_MODE_ON, &exchange->request)) {
+        return NULL;
+    }
+    exchange->enforced = false;
+    reeve_filter_decide(reeve_worker_filter, &exchange->request, reeve_nginx_now(),
+                        &exchange->decision);
+    cleanup->handler = mark_exchange;
+    ngx_http_set_ctx(r, exchange, ngx_http_portreeve_module);
+    return exchange;
+}
+
+bool reeve_exchange_see_response(reeve_exchange *exchange, ngx_http_request_t *r, ngx_uint_t status)
+{
+    if (!exchange->decision.judged) {
+        return false;
+    }
+    const ngx_http_headers_out_t *out = &r->headers_out;
+    reeve_time now = reeve_nginx_now();
+    reeve_response response = {
+        .status = (unsigned)status,
+        .content_type = reeve_span_of_ngx(out->content_type),
+        .length = out->content_length_n,
+        .etag = out->etag ? reeve_span_of_ngx(out->etag->value) : REEVE_SPAN(""),
+        .has_modification_time = out->last_modified || out->last_modified_time != -1,
+        .origin_ms = (uint32_t)REEVE_MAX(now - exchange->decision.id.time, 0),
+    };
+    response.headers = list_headers(r->pool, &out->headers, 0, &response.header_count);
+    return reeve_filter_see_response(reeve_worker_filter, &exchange->request, &exchange->decision,
+                                     &response, now);
+}

@@ -1,0 +1,69 @@
+/* The nginx module, which carries requests to the filter and its decisions back. */
+#pragma once
+
+#include <ngx_config.h>
+#include <ngx_core.h>
+#include <ngx_http.h>
+
+#include "filter/filter.h"
+
+typedef enum {
+    REEVE_MODE_OFF,
+    REEVE_MODE_OBSERVE,
+    REEVE_MODE_ON
+} reeve_mode;
+
+typedef struct {
+    ngx_str_t link_folder;
+    size_t memory_size;
+    ngx_shm_zone_t *zone;
+    ngx_flag_t used;
+} reeve_main_conf;
+
+typedef struct {
+    ngx_flag_t used; /* in any of its locations */
+} reeve_server_conf;
+
+typedef struct {
+    ngx_uint_t mode;
+} reeve_location_conf;
+
+/* One request's state, which outlives internal redirects. */
+typedef struct {
+    reeve_request request;
+    reeve_decision decision;
+    bool enforced;
+} reeve_exchange;
+
+extern ngx_module_t ngx_http_portreeve_module;
+
+static inline reeve_span reeve_span_of_ngx(ngx_str_t text)
+{
+    return (reeve_span){(const char *)text.data, text.len};
+}
+
+static inline reeve_time reeve_nginx_now(void)
+{
+    const ngx_time_t *now = ngx_timeofday();
+    return now->sec * REEVE_SECOND + (reeve_time)now->msec;
+}
+
+/* worker.c: this worker's filter, kept in touch with the daemon. NULL outside a worker. */
+extern reeve_filter *reeve_worker_filter;
+ngx_int_t reeve_worker_prepare_zone(ngx_shm_zone_t *zone, void *earlier);
+ngx_int_t reeve_worker_start(ngx_cycle_t *cycle);
+void reeve_worker_stop(ngx_cycle_t *cycle);
+
+/* exchange.c: NULL if the request has not been decided, or cannot be. */
+reeve_exchange *reeve_exchange_find(ngx_http_request_t *r);
+reeve_exchange *reeve_exchange_decide(ngx_http_request_t *r);
+
+/* Shows the response to the filter; true if it should offer the beacon. */
+bool reeve_exchange_see_response(reeve_exchange *exchange, ngx_http_request_t *r,
+                                 ngx_uint_t status);
+
+/* handlers.c */
+ngx_int_t reeve_handlers_install(ngx_conf_t *cf);
+
+/* variables.c */
+ngx_int_t reeve_variables_add(ngx_conf_t *cf);

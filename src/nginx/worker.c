@@ -1,0 +1,165 @@
+/* Keeps a worker's filter in touch with the daemon, on a timer and never on a request's time. */
+#include "nginx/module.h"
+
+#include <sodium.h>
+
+#include "filter/link.h"
+
+enum {
+    TICK_MS = 100,
+    TICKS_BETWEEN_LOOKS = 2,
+    SEND_BUFFER_BYTES = 1 << 20
+};
+
+typedef struct {
+    void *memory;
+    size_t size;
+} shared_memory;
+
+reeve_filter *reeve_worker_filter;
+
+static struct {
+    reeve_filter filter;
+    ngx_event_t timer;
+    unsigned ticks;
+    ngx_socket_t socket;
+    struct sockaddr_un daemon_address;
+    char model_path[sizeof(struct sockaddr_un)];
+    struct stat model_file; /* the last one read, good or bad */
+    int open_error;
+    void *model;
+} worker;
+
+ngx_int_t reeve_worker_prepare_zone(ngx_shm_zone_t *zone, void *earlier)
+{
+    if (earlier) {
+        zone->data = earlier;
+        return NGX_OK;
+    }
+    ngx_slab_pool_t *pool = (ngx_slab_pool_t *)zone->shm.addr;
+    shared_memory *shared = ngx_slab_alloc(pool, sizeof *shared);
+    if (!shared || sodium_init() < 0) {
+        return NGX_ERROR;
+    }
+    /* Fresh pages are zero already, and cost nothing until they are used. */
+    shared->size = pool->pfree * ngx_pagesize;
+    shared->memory = ngx_slab_alloc(pool, shared->size);
+    if (!shared->memory) {
+        return NGX_ERROR;
+    }
+    reeve_secret secret;
+    randombytes_buf(&secret, sizeof secret);
+    reeve_filter_prepare(shared->memory, &secret);
+    zone->data = shared;
+    return NGX_OK;
+}
+
+static bool deliver(const reeve_batch *batch, void *user)
+{
+    (void)user;
+    return sendto(worker.socket, batch, reeve_batch_size(batch), MSG_NOSIGNAL,
+                  (const struct sockaddr *)&worker.daemon_address,
+                  sizeof worker.daemon_address) >= 0;
+}
+
+static bool is_last_read(const struct stat *file)
+{
+    const struct stat *last = &worker.model_file;
+    return file->st_ino == last->st_ino && file->st_size == last->st_size &&
+           file->st_ctim.tv_sec == last->st_ctim.tv_sec &&
+           file->st_ctim.tv_nsec == last->st_ctim.tv_nsec;
+}
+
+/* Read rather than mapped: a mapped file that is cut short kills the worker. */
+static bool read_model(int descriptor, off_t size)
+{
+    void *bytes = size > 0 && size <= REEVE_MODEL_SIZE_MAX ? malloc((size_t)size) : NULL;
+    if (!bytes || read(descriptor, bytes, (size_t)size) != size ||
+        !reeve_filter_take_model(&worker.filter, (reeve_span){bytes, (size_t)size})) {
+        free(bytes);
+        return false;
+    }
+    free(worker.model);
+    worker.model = bytes;
+    return true;
+}
+
+static void look_for_model(ngx_log_t *log)
+{
+    int descriptor = open(worker.model_path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    int error = descriptor < 0 ? errno : 0;
+    if (error != 0 && error != worker.open_error) {
+        ngx_log_error(NGX_LOG_ERR, log, error,
+                      "portreeve: cannot read \"%s\"; start the daemon, and let nginx's user into "
+                      "its link folder",
+                      worker.model_path);
+    }
+    worker.open_error = error;
+    if (descriptor < 0) {
+        return;
+    }
+    struct stat file;
+    if (fstat(descriptor, &file) == 0 && !is_last_read(&file)) {
+        worker.model_file = file;
+        if (!read_model(descriptor, file.st_size)) {
+            ngx_log_error(NGX_LOG_ERR, log, 0,
+                          "portreeve: \"%s\" is damaged or from another release; the last good "
+                          "model stays in use",
+                          worker.model_path);
+        }
+    }
+    close(descriptor);
+}
+
+static void tick(ngx_event_t *timer)
+{
+    reeve_filter_flush(&worker.filter);
+    if (++worker.ticks % TICKS_BETWEEN_LOOKS == 0) {
+        look_for_model(timer->log);
+    }
+    ngx_add_timer(timer, TICK_MS);
+}
+
+ngx_int_t reeve_worker_start(ngx_cycle_t *cycle)
+{
+    const reeve_main_conf *conf =
+        ngx_http_cycle_get_module_main_conf(cycle, ngx_http_portreeve_module);
+    if (!conf || !conf->zone ||
+        (ngx_process != NGX_PROCESS_WORKER && ngx_process != NGX_PROCESS_SINGLE)) {
+        return NGX_OK;
+    }
+    worker.socket = socket(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (worker.socket < 0) {
+        ngx_log_error(NGX_LOG_ALERT, cycle->log, errno,
+                      "portreeve: no socket, so this worker sends no evidence");
+    } else {
+        setsockopt(worker.socket, SOL_SOCKET, SO_SNDBUF, &(int){SEND_BUFFER_BYTES}, sizeof(int));
+    }
+    worker.daemon_address.sun_family = AF_UNIX;
+    ngx_sprintf((u_char *)worker.daemon_address.sun_path, "%V/" REEVE_LINK_SOCKET "%Z",
+                &conf->link_folder);
+    ngx_sprintf((u_char *)worker.model_path, "%V/" REEVE_LINK_MODEL "%Z", &conf->link_folder);
+
+    const shared_memory *shared = conf->zone->data;
+    uint64_t seed;
+    randombytes_buf(&seed, sizeof seed);
+    reeve_filter_init(&worker.filter, shared->memory, shared->size, seed);
+    worker.filter.deliver = deliver;
+    reeve_worker_filter = &worker.filter;
+    look_for_model(cycle->log);
+
+    /* Cancelable, or a worker that is told to quit would wait for the timer for ever. */
+    static ngx_connection_t no_connection = {.fd = -1};
+    worker.timer =
+        (ngx_event_t){.handler = tick, .data = &no_connection, .log = cycle->log, .cancelable = 1};
+    ngx_add_timer(&worker.timer, TICK_MS);
+    return NGX_OK;
+}
+
+void reeve_worker_stop(ngx_cycle_t *cycle)
+{
+    (void)cycle;
+    if (reeve_worker_filter) {
+        reeve_filter_flush(reeve_worker_filter);
+    }
+}
