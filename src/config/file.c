@@ -124,7 +124,11 @@ bool reeve_config_parse(reeve_config *config, reeve_span text, const char *folde
     reading.folder = folder;
     reading.error = error;
     cfg_set_error_function(cfg, on_error);
+    error->text[0] = '\0';
     bool parsed = cfg_parse_buf(cfg, prepared) == CFG_SUCCESS;
+    if (!parsed && !error->text[0]) {
+        cfg_error(cfg, "a setting's name is missing");
+    }
     cfg_free(cfg);
     memset(&reading, 0, sizeof reading);
     return parsed;

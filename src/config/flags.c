@@ -12,6 +12,11 @@ static reeve_option option_for(const reeve_setting *setting, reeve_config_flag *
     }
     int length = snprintf(flag->help, sizeof flag->help, "%s%s", setting->help,
                           setting->list ? "; repeatable" : "");
+    for (const char *const *choice = setting->choices; choice && *choice; choice++) {
+        length += snprintf(flag->help + length, sizeof flag->help - (size_t)length, "%s%s",
+                           choice == setting->choices ? ": " : ", ", *choice);
+        length = REEVE_MIN(length, (int)sizeof flag->help - 1);
+    }
     if (setting->fallback) {
         snprintf(flag->help + length, sizeof flag->help - (size_t)length, " [%s]",
                  setting->fallback);

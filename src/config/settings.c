@@ -89,7 +89,7 @@ const reeve_setting reeve_settings_table[] = {
     {TOP("observe", switch, observe), FLAG("observe", DAEMON), .fallback = "false",
      .help = "decide and record, but restrict nobody"},
     {TOP("learner", learner, learner), FLAG("learner", DAEMON), .fallback = "default",
-     .choices = learners, .help = "the bandit that picks policies: default or cmabfas"},
+     .choices = learners, .help = "the bandit that picks policies"},
     {TOP("learn", switch, learn), .fallback = "true", .help = "false freezes the learner"},
     {TOP("ignore_evidence", sign, ignored_signs), .list = true, .choices = signs,
      .help = "signs to leave out of verdicts"},

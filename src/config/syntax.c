@@ -1,5 +1,7 @@
 #include "config/syntax.h"
 
+#include <stdlib.h>
+
 static bool refuse(const char *text, const char *place, const char *cause, reeve_error *error)
 {
     int line = 1;
@@ -21,29 +23,53 @@ static char *after_quote(char *quote)
     return NULL;
 }
 
+/* Whether a `${NAME}` with no `:-DEFAULT` starts before `end`, and the environment lacks it. */
+static bool names_unset_variable(const char *at, const char *end)
+{
+    for (; at < end; at += at[0] == '\\' ? 2 : 1) {
+        if (at[0] == '$' && at[1] == '{') {
+            char name[256];
+            reeve_span_copy((reeve_span){at + 2, strcspn(at + 2, "}")}, name, sizeof name);
+            if (!strstr(name, ":-") && !getenv(name)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+/* What is wrong with the quoted text or single byte at `at`, which ends at `end`; else NULL. */
+static const char *fault_of(const char *at, const char *end)
+{
+    if (!end) {
+        return "a quote is not closed on its line; close it";
+    }
+    if (*at != '\'' && names_unset_variable(at, end)) {
+        return "an environment variable is not set; set it, or use single quotes";
+    }
+    if (*at == '*' || (at[0] == '+' && at[1] != '=')) {
+        return "put a value with '*' or '+' in quotes; comments start with '#'";
+    }
+    return NULL;
+}
+
 bool reeve_syntax_prepare(char *text, reeve_error *error)
 {
     const char *outermost = NULL;
     int depth = 0;
     for (char *at = text; *at;) {
         bool starts_word = at == text || strchr(" \t\n{}=,", at[-1]);
-        if (*at == '"' || *at == '\'') {
-            char *end = after_quote(at);
-            if (!end) {
-                return refuse(text, at, "a quote is not closed on its line; close it", error);
-            }
-            at = end;
-        } else if (*at == '#' || (starts_word && at[0] == '/' && at[1] == '/')) {
-            size_t length = strcspn(at, "\n");
-            at = (char *)memset(at, ' ', length) + length;
-        } else if (*at == '*' || (at[0] == '+' && at[1] != '=')) {
-            return refuse(text, at,
-                          "put a value with '*' or '+' in quotes; comments start with '#'", error);
-        } else {
-            outermost = *at == '{' && depth == 0 ? at : outermost;
-            depth += (*at == '{') - (*at == '}');
-            at++;
+        if (*at == '#' || (starts_word && at[0] == '/' && at[1] == '/')) {
+            memset(at, ' ', strcspn(at, "\n"));
         }
+        char *end = *at == '"' || *at == '\'' ? after_quote(at) : at + 1;
+        const char *fault = fault_of(at, end);
+        if (fault) {
+            return refuse(text, at, fault, error);
+        }
+        outermost = *at == '{' && depth == 0 ? at : outermost;
+        depth += (*at == '{') - (*at == '}');
+        at = end;
     }
     return depth <= 0 || refuse(text, outermost, "this '{' is never closed; add its '}'", error);
 }

@@ -1,6 +1,7 @@
 /*
  * Readies a text for libConfuse 3.3, which miscounts lines after a comment, refuses one inside a
- * list, drops a bare `*`, and takes an unclosed quote, comment or section for the file's end.
+ * list, drops a bare `*` and an unset variable, and takes an unclosed quote, comment or section for
+ * the file's end.
  */
 #pragma once
 

@@ -1,0 +1,236 @@
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "addresses.h"
+#include "base/random.h"
+#include "config/config.h"
+#include "filter/evidence.h"
+#include "test.h"
+
+static char folder[] = "/tmp/reeve-config-XXXXXX";
+static reeve_error error;
+static reeve_config *config;
+
+static void save(const char *name, reeve_span content)
+{
+    FILE *file = fopen(name, "wb");
+    assert_non_null(file);
+    fwrite(content.data, 1, content.length, file);
+    fclose(file);
+}
+
+static bool load_bytes(reeve_span text, char **flag_words)
+{
+    static reeve_config_flags flags;
+    char *words[16] = {"serve", "--config", "a.conf"};
+    int count = 3;
+    for (; flag_words && *flag_words; flag_words++) {
+        words[count++] = *flag_words;
+    }
+    save("a.conf", text);
+    reeve_config_flags_init(&flags, REEVE_FLAGS_SERVE, NULL);
+    assert_true(
+        reeve_options_parse(&(reeve_usage){.options = flags.options}, count, words, &error) > 0);
+    reeve_config_free(config);
+    error.text[0] = '\0';
+    config = reeve_config_load(&flags, &error);
+    return config != NULL;
+}
+
+static void load(const char *text, char **flag_words)
+{
+    if (!load_bytes(reeve_span_of(text), flag_words)) {
+        fail_msg("%s", error.text);
+    }
+}
+
+static void assert_refused(const char *text, const char *cause)
+{
+    if (load_bytes(reeve_span_of(text), NULL) || !strstr(error.text, cause)) {
+        fail_msg("'%s' gave '%s', not '%s'", text, error.text, cause);
+    }
+}
+
+TEST(an_empty_file_gives_the_defaults)
+{
+    load("", NULL);
+    assert_int_equal(config->listen.count, 1);
+    assert_int_equal(config->listen.items[0].port, 8080);
+    assert_int_equal(config->admin.port, 8081);
+    assert_int_equal(config->retention_days, 7);
+    assert_true(config->learn && config->upstream_verify && config->rules.settings.beacon);
+    assert_false(config->admin_given || config->rules.settings.observe);
+    assert_true(reeve_config_serves_demo(config));
+}
+
+TEST(flags_replace_the_files_values)
+{
+    load("root = site listen = {:1, :2} learner = default workers = 3",
+         (char *[]){"--upstream", "HTTPS://Example.org/", "--listen", "[::1]:3", "--learner",
+                    "cmabfas", "--observe", NULL});
+    assert_null(config->default_site.root);
+    assert_string_equal(config->default_site.upstream.host, "example.org");
+    assert_int_equal(config->default_site.upstream.port, 443);
+    assert_int_equal(config->listen.count, 1);
+    assert_int_equal(config->listen.items[0].port, 3);
+    assert_int_equal(config->learner, REEVE_LEARNER_CMABFAS);
+    assert_int_equal(config->workers, 3);
+    assert_true(config->rules.settings.observe);
+}
+
+TEST(sections_become_rules)
+{
+    load("exempt = {/feed,  # a comment inside a list\n \"/caf%C3%A9/*\"}\n"
+         "deny = 192.0.2.0/24\ndeny = 192.0.3.1\nignore_evidence = {hurried, linked}\n"
+         "server_names = {wiki.example, shop.example}\n"
+         "site Wiki.Example { sensitive = /admin  mode = observe }\npolicy waf { stops = 0.25 }",
+         NULL);
+    const reeve_rules *rules = &config->rules;
+    assert_int_equal(config->sites.count, 2);
+    assert_int_equal(rules->path_count, 3);
+    assert_string_equal(rules->paths[1].path, "/caf\xc3\xa9/*");
+    assert_string_equal(rules->paths[1].site, "");
+    assert_string_equal(rules->paths[2].site, "wiki.example");
+    assert_int_equal(rules->paths[2].effect, REEVE_PATH_SENSITIVE);
+    assert_int_equal(rules->network_count, 2);
+    assert_int_equal(rules->networks[1].effect, REEVE_NETWORK_DENY);
+    assert_true(rules->mode_count == 1 && rules->modes[0].observe);
+    assert_string_equal(rules->settings.own_policies[0].name, "waf");
+    assert_true(rules->settings.own_policies[0].stops == 0.25F);
+    assert_int_equal(config->ignored_signs, 1U << REEVE_SIGN_HURRIED | 1U << REEVE_SIGN_LINKED);
+}
+
+TEST(a_crawler_replaces_the_default_of_its_name)
+{
+    load("", NULL);
+    size_t defaults = config->crawlers.count;
+    load("crawler google { }\ncrawler own { agent = Own domains = Own.Example }", NULL);
+    assert_int_equal(config->crawlers.count, defaults + 1);
+    assert_null(config->crawlers.items[0].agent);
+    assert_string_equal(config->crawlers.items[1].domains.items[0], "own.example");
+}
+
+TEST(range_files_are_lines_or_json)
+{
+    const char *forms[] = {"\xef\xbb\xbf# edges\r\n 192.0.2.0/24 # one\r\n\r\n2001:db8::/32",
+                           "{\"creationTime\": \"2027-01-01\", \"prefixes\": [{\"ipv4Prefix\": "
+                           "\"192.0.2.0/24\"}, {\"ipv6Prefix\": \"2001:db8::/32\"}]}"};
+    for (size_t i = 0; i < REEVE_COUNT(forms); i++) {
+        save("ranges", reeve_span_of(forms[i]));
+        load("crawler a { ranges = ranges }", NULL);
+        reeve_network expected = test_network("2001:db8::/32");
+        assert_int_equal(config->rules.network_count, 2);
+        assert_memory_equal(&config->rules.networks[1].network, &expected, sizeof expected);
+        assert_int_equal(config->rules.networks[1].effect, REEVE_NETWORK_CRAWLER);
+    }
+    save("ranges", REEVE_SPAN("192.0.2.1\n<html>"));
+    assert_refused("trust_proxy_files = ranges", "ranges:2: '<html>' is no address");
+    save("ranges", REEVE_SPAN("{}"));
+    assert_refused("trust_proxy_files = ranges", "holds no network");
+}
+
+TEST(faults_are_named_with_their_line)
+{
+    const char *cases[][2] = {
+        {"# one\n// two\nlisen = :80", "a.conf:3: no such option 'lisen'"},
+        {"\ncontact = \"open\nobserve = true", "a.conf:2: a quote is not closed"},
+        {"site a {\nallow = ::1", "a.conf:1: this '{' is never closed"},
+        {"exempt = /api/*\nobserve = true", "a.conf:1: put a value with '*'"},
+        {"workers = 1\nworkers = 2", "a.conf:2: workers is set twice"},
+        {"root = \"${REEVE_UNSET}/\"", "a.conf:1: an environment variable is not set"},
+        {"\"\" = 1", "a.conf:1: a setting's name is missing"},
+        {"workers = 257", "from 0 to 256"},
+        {"memory = 17179869188g", "takes a size"},
+        {"observe = maybe", "true or false"},
+        {"learner = clusters", "one of default, cmabfas"},
+        {"listen = ::1:80", "takes an IP address and a port"},
+        {"resolver = 127.0.0.1:0", "takes an IP address and a port"},
+        {"upstream = http://a.example/wiki", "use http://a.example:80"},
+        {"upstream = http://u:secret@a.example", "no user name or password; leave them out"},
+        {"upstream = http://localhost:8080", "where Portreeve itself would listen"},
+        {"server_names = \"a; return 200\"", "takes a host name"},
+        {"site \"~.*\" { }", "takes a host name"},
+        {"site a { aliases = b } site b { }", "the host b is named twice"},
+        {"trust_proxy = ::1 client_address_header = \"a;b\"", "takes one word"},
+        {"proxy_protocol = true", "list them in trust_proxy"},
+        {"tls_key = key.pem", "give both"},
+        {"exempt = \"/a?b\"", "has no query"},
+        {"policy check { }", "built-in policy's name"},
+        {"policy a { cost = nan }", "from 0 to 1"},
+        {"policy a {} policy b {} policy c {} policy d {}", "keep at most 3"},
+        {"crawler a { agent = A }", "both an agent and domains"},
+        {"page_template = absent", "cannot read"},
+    };
+    for (size_t i = 0; i < REEVE_COUNT(cases); i++) {
+        assert_refused(cases[i][0], cases[i][1]);
+    }
+}
+
+TEST(the_admin_listener_yields_its_default_port)
+{
+    load("upstream = http://127.0.0.1:8081", NULL);
+    assert_int_equal(config->admin.port, 0);
+    load("listen = :8081", NULL);
+    assert_int_equal(config->admin.port, 0);
+}
+
+TEST(a_file_reads_alike_however_it_was_saved)
+{
+    const char *forms[] = {"\xef\xbb\xbfworkers = 2\r\n# c\r\ncontact = 'a # b'",
+                           "workers = 2\r# c\rcontact = \"a # b\"\r"};
+    for (size_t i = 0; i < REEVE_COUNT(forms); i++) {
+        load(forms[i], NULL);
+        assert_int_equal(config->workers, 2);
+        assert_string_equal(config->rules.settings.contact, "a # b");
+    }
+    assert_false(load_bytes(REEVE_SPAN("\xff\xfe#\0"), NULL));
+    assert_non_null(strstr(error.text, "UTF-16"));
+}
+
+TEST(any_jumble_of_tokens_loads_or_is_refused_with_a_reason)
+{
+    const char *tokens[] = {"site ", "policy ", "a ",   "{", "}",  "=",    "+=",     ",", "\"",
+                            "'",     "\\",      "${x}", "#", "\n", "::1 ", "allow ", "(", "|"};
+    reeve_random random = {1};
+    for (int round = 0; round < 500; round++) {
+        char text[256] = "";
+        char *end = text;
+        for (uint32_t i = reeve_random_below(&random, 12); i > 0; i--) {
+            end = stpcpy(end, tokens[reeve_random_below(&random, REEVE_COUNT(tokens))]);
+        }
+        if (!load_bytes(reeve_span_of(text), NULL) && !strstr(error.text, "; ") &&
+            !strstr(error.text, " takes ")) {
+            fail_msg("'%s' gave '%s'", text, error.text);
+        }
+    }
+}
+
+static int enter_folder(void **state __attribute__((unused)))
+{
+    return !mkdtemp(folder) || chdir(folder) != 0;
+}
+
+static int remove_folder(void **state __attribute__((unused)))
+{
+    reeve_config_free(config);
+    unlink("a.conf");
+    unlink("ranges");
+    return rmdir(folder);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(an_empty_file_gives_the_defaults),
+        cmocka_unit_test(flags_replace_the_files_values),
+        cmocka_unit_test(sections_become_rules),
+        cmocka_unit_test(a_crawler_replaces_the_default_of_its_name),
+        cmocka_unit_test(range_files_are_lines_or_json),
+        cmocka_unit_test(faults_are_named_with_their_line),
+        cmocka_unit_test(the_admin_listener_yields_its_default_port),
+        cmocka_unit_test(a_file_reads_alike_however_it_was_saved),
+        cmocka_unit_test(any_jumble_of_tokens_loads_or_is_refused_with_a_reason),
+    };
+    return cmocka_run_group_tests(tests, enter_folder, remove_folder);
+}
