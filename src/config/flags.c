@@ -33,7 +33,8 @@ void reeve_config_flags_init(reeve_config_flags *flags, reeve_flag_scope scope,
     memset(flags, 0, sizeof *flags);
     size_t count = 0;
     for (const reeve_setting *setting = reeve_settings_table; setting->name; setting++) {
-        if (setting->flag && setting->scope <= scope) {
+        if (setting->flag &&
+            (setting->scope_alone ? setting->scope == scope : setting->scope <= scope)) {
             flags->options[count] = option_for(setting, &flags->given[count]);
             count++;
         }

@@ -32,6 +32,7 @@ struct reeve_setting {
     const char *const *choices; /* of a text, closed by NULL */
     const char *flag;           /* without the dashes; NULL for none */
     reeve_flag_scope scope;
+    bool scope_alone; /* wider scopes lack the flag */
 };
 
 /* `NAME TITLE { ... }` in the file, which adds a struct to a list of the config. */
