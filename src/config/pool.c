@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "store/memory.h"
+
 struct reeve_pool_block {
     struct reeve_pool_block *older;
     max_align_t bytes[];
@@ -11,11 +13,7 @@ struct reeve_pool_block {
 
 void *reeve_pool_allocate(reeve_pool *pool, size_t size)
 {
-    struct reeve_pool_block *block = calloc(1, sizeof *block + size);
-    if (!block) {
-        fputs("portreeve: out of memory\n", stderr);
-        exit(EXIT_FAILURE);
-    }
+    struct reeve_pool_block *block = reeve_allocate(sizeof *block + size);
     block->older = pool->newest;
     pool->newest = block;
     return block->bytes;

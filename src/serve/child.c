@@ -11,18 +11,11 @@
 
 #include "base/span.h"
 #include "daemon/clock.h"
+#include "store/file.h"
 
 enum {
     EXIT_POLL_MS = 2
 };
-
-static void close_end(int *end)
-{
-    if (*end >= 0) {
-        close(*end);
-    }
-    *end = -1;
-}
 
 /*
  * A parent-death signal would reach nginx's master alone, and its workers outlive a killed master.
@@ -68,21 +61,20 @@ bool reeve_child_start(reeve_child *child, reeve_child_main *main, void *user, b
         fflush(NULL);
         _exit(status);
     }
-    int cause = errno;
-    close_end(&output[1]);
-    close_end(&line[0]);
+    reeve_descriptor_close(&output[1]);
+    reeve_descriptor_close(&line[0]);
     *child = (reeve_child){.pid = REEVE_MAX(pid, 0),
                            .output = output[0],
                            .lifeline = line[1],
                            .started = reeve_clock_steady()};
     return pid > 0 ||
-           REEVE_FAIL(error, "cannot start a process: %s; check ulimit", strerror(cause));
+           REEVE_FAIL(error, "cannot start a process: %s; check ulimit", strerror(errno));
 }
 
 void reeve_child_disown(reeve_child *child)
 {
-    close_end(&child->output);
-    close_end(&child->lifeline);
+    reeve_descriptor_close(&child->output);
+    reeve_descriptor_close(&child->lifeline);
 }
 
 static bool take_line(reeve_child *child, reeve_error *line)
@@ -113,7 +105,7 @@ bool reeve_child_read_line(reeve_child *child, reeve_time deadline, reeve_error 
         if (got > 0) {
             child->buffered += (size_t)got;
         } else {
-            close_end(&child->output);
+            reeve_descriptor_close(&child->output);
         }
     }
     return true;

@@ -3,11 +3,11 @@
 #include <fcntl.h>
 #include <grp.h>
 #include <pwd.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "daemon/trouble.h"
 #include "serve/workspace.h"
 
 int reeve_workspace_pinned_root(const reeve_workspace *workspace, const char *root)
@@ -26,10 +26,9 @@ static void set_workers(reeve_workspace *workspace, const reeve_account *account
     const struct group *group = getgrgid(account->group);
     bool named = user && group;
     if (!named) {
-        fprintf(stderr,
-                "portreeve: nginx's workers run as root, since nginx needs names for user %u and "
-                "group %u, who own the state folder; add them to this system\n",
-                account->user, account->group);
+        reeve_log("nginx's workers run as root, since nginx needs names for user %u and "
+                  "group %u, who own the state folder; add them to this system",
+                  account->user, account->group);
     }
     workspace->worker_user =
         reeve_pool_format(&workspace->pool, "%s", named ? user->pw_name : "root");
@@ -93,10 +92,9 @@ static bool admit(reeve_workspace *workspace, const reeve_config *config, const 
         return REEVE_FAIL(error, "nginx's workers may not enter %s; let them, as with chmod o+x",
                           root);
     }
-    fprintf(stderr,
-            "portreeve: nginx's workers run as root, since the user %s may not enter %s; "
-            "chmod o+x it to avoid that\n",
-            workspace->worker_user, root);
+    reeve_log("nginx's workers run as root, since the user %s may not enter %s; "
+              "chmod o+x it to avoid that",
+              workspace->worker_user, root);
     set_workers(workspace, &(reeve_account){0});
     return true;
 }

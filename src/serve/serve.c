@@ -11,6 +11,7 @@
 
 #include "daemon/clock.h"
 #include "daemon/daemon.h"
+#include "daemon/trouble.h"
 #include "serve/greeting.h"
 #include "serve/nginx.h"
 
@@ -38,11 +39,6 @@ typedef struct {
     bool had_terminal, stopping, reload_wanted;
 } supervisor;
 
-static void warn(const reeve_error *error)
-{
-    fprintf(stderr, "portreeve: %s\n", error->text);
-}
-
 static void on_daemon_ready(void *output)
 {
     dprintf(*(int *)output, READY_LINE "\n");
@@ -53,7 +49,6 @@ static int run_daemon(void *user, int output)
     supervisor *self = user;
     self->config->link =
         reeve_pool_format(&self->config->pool, "/proc/self/fd/%d", self->workspace.link);
-    self->config->link_group = NULL;
     reeve_workspace_close(&self->workspace, self->workspace.link);
     reeve_child_disown(&self->nginx.master);
     close(self->signals);
@@ -124,6 +119,7 @@ static bool start(supervisor *self, reeve_error *error)
     if (!reeve_nginx_find(&self->nginx, config, workspace, error)) {
         return false;
     }
+    self->config->link_group = NULL;
     self->claimed = reeve_claim_take(config, &self->claim, error);
     if (!self->claimed ||
         !reeve_workspace_furnish(workspace, config->state, &self->claim.account, error) ||
@@ -172,9 +168,9 @@ static bool is_due(reeve_child *child, const char *name, restart *plan)
 {
     int status = 0;
     if (child->pid != 0 && reeve_child_await(child, 0, &status)) {
-        fprintf(stderr, "portreeve: %s ended with %s %d; starting it again\n", name,
-                WIFSIGNALED(status) ? "signal" : "status",
-                WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status));
+        reeve_log("%s ended with %s %d; starting it again", name,
+                  WIFSIGNALED(status) ? "signal" : "status",
+                  WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status));
         postpone(plan, child->started);
     }
     return child->pid == 0 && reeve_clock_steady() >= plan->due;
@@ -184,12 +180,12 @@ static void revive(supervisor *self)
 {
     reeve_error error;
     if (is_due(&self->daemon, "the daemon", &self->daemon_restart) && !start_daemon(self, &error)) {
-        warn(&error);
+        reeve_log("%s", error.text);
         postpone(&self->daemon_restart, reeve_clock_steady());
     }
     if (is_due(&self->nginx.master, "nginx", &self->nginx_restart) &&
         !reeve_nginx_start(&self->nginx, &error)) {
-        warn(&error);
+        reeve_log("%s", error.text);
         postpone(&self->nginx_restart, reeve_clock_steady());
     }
     /* Orphans come to a subreaper, as they do to the first process of a container. */
@@ -206,15 +202,15 @@ static void take_turn(supervisor *self)
     if (self->reload_wanted) {
         self->reload_wanted = false;
         if (reload(self, &error)) {
-            fputs("portreeve: reloaded the config\n", stderr);
+            reeve_log("the config has been reloaded");
         } else {
-            warn(&error);
+            reeve_log("%s", error.text);
         }
     }
     reeve_nginx_relay_log(&self->nginx);
     while (reeve_child_read_line(&self->daemon, 0, &error)) {
         if (strcmp(error.text, READY_LINE) != 0) {
-            warn(&error);
+            reeve_log("%s", error.text);
         }
     }
     revive(self);

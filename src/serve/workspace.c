@@ -89,9 +89,7 @@ bool reeve_workspace_furnish(reeve_workspace *workspace, const char *state,
                         "space, or change --state",
                         state, strerror(errno));
     }
-    if (folder >= 0) {
-        close(folder);
-    }
+    reeve_descriptor_close(&folder);
     return made;
 }
 
