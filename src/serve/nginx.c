@@ -12,10 +12,6 @@
 #include "daemon/clock.h"
 #include "serve/directives.h"
 
-#ifndef REEVE_NGINX_VERSION
-#define REEVE_NGINX_VERSION "1.22.1"
-#endif
-
 #define MODULE_NAME "ngx_http_portreeve_module.so"
 #define SYSTEM_FOLDERS "/usr/sbin:/usr/local/sbin:/usr/local/nginx/sbin"
 #define START_PATIENCE (60 * REEVE_SECOND) /* it may wait for DNS, or load many certificates */
