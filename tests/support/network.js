@@ -46,16 +46,17 @@ export function newAddress() {
 
 /**
  * Gives any program a client address of its own: connections to the relay's `url` reach the
- * server at `target` from `from`, byte for byte. `move()` changes the address.
+ * server at `target` from `from`, byte for byte. `move()` changes the address, and
+ * reconnects to what is by then its `target`.
  */
 export async function startRelay(target, from = newAddress()) {
-  const { protocol, port } = new URL(target);
+  const { protocol } = new URL(target);
   const sockets = new Set();
   const disconnect = () => sockets.forEach((socket) => socket.destroy());
-  const relay = { from };
+  const relay = { from, target };
   const server = createServer({ allowHalfOpen: true, noDelay: true }, (near) => {
     const options = { localAddress: relay.from, allowHalfOpen: true, noDelay: true };
-    const far = connect({ host: "127.0.0.1", port, ...options });
+    const far = connect({ host: "127.0.0.1", port: new URL(relay.target).port, ...options });
     for (const [one, other] of [
       [near, far],
       [far, near],
