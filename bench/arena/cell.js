@@ -147,7 +147,7 @@ async function play(cell) {
   for (const phase of cell.phases) {
     abuse.push(await runPhase(cell, phase, wanted));
   }
-  const outcome = { abuse, ...(await wanted) };
+  const outcome = { abuse, unanswered: cell.ledger.unanswered, ...(await wanted) };
   if (cell.plan.timesRecovery) {
     outcome.secondsToCalm = await timeToCalm(cell, cell.random.fork("recovery"));
   }

@@ -16,6 +16,8 @@ export class Ledger {
   addresses = new Set();
   /** `{ time, key, write }` for each abusive request, in order. */
   attempts = [];
+  /** Attempts that ended in a time-out or a broken connection, for which no defence gets credit. */
+  unanswered = 0;
 
   /** From the same sequence as everybody's address, so that the network tells nothing. */
   newAbuser() {

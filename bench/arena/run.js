@@ -24,7 +24,7 @@ const FLAGS = {
   scenarios: names(SCENARIOS),
   sites: {
     ...names(SITES),
-    help: "wiki, shop or both; otherwise the seed deals one to each scenario",
+    help: "some of wiki,shop; otherwise the seed deals one to each scenario",
     preset: null,
   },
   people: { help: "new people in each cell", read: count, preset: 2 },

@@ -192,6 +192,7 @@ export function sections(cells) {
 export function faults(cell) {
   const all = [
     cell.error,
+    cell.unanswered > 0 && `${cell.unanswered} abusive requests got no answer`,
     ...[...(cell.people ?? []), ...(cell.jobs ?? [])].map(({ fault }) => fault),
   ];
   return all.filter(Boolean);

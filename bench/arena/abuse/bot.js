@@ -17,7 +17,10 @@ export class Bot {
   /** A request for the site, which the ledger counts. As libraries do, it follows a 307. */
   async attempt(path, options = {}) {
     this.cell.ledger.attempt(this.address, options.body ? "POST" : "GET", path);
-    const response = await this.send(path, options);
+    const response = await this.send(path, options).catch((error) => {
+      this.cell.ledger.unanswered++;
+      throw error;
+    });
     return response.status === 307
       ? this.send(this.cell.pathOf(response.headers.location), options)
       : response;

@@ -4,20 +4,17 @@ import { Agent, createServer, request as httpRequest } from "node:http";
 import { posix } from "node:path";
 import { listen } from "../../../tests/support/network.js";
 import { reply } from "../../../tests/support/origin.js";
+import { clientAddress } from "../ledger.js";
+import { startProxy } from "./nginx.js";
 
 /** `decide(request, response, address, pass)` answers, or calls `pass(onStatus)` to let the site. */
 async function startModel(origin, decide) {
   const agent = new Agent({ keepAlive: true });
-  const server = createServer((request, response) => {
-    const address = request.socket.remoteAddress;
+  const server = createServer({ keepAliveTimeout: 120_000 }, (request, response) => {
+    const address = clientAddress(request);
     decide(request, response, address, (onStatus) => {
-      const headers = { ...request.headers, "x-forwarded-for": address, connection: "keep-alive" };
-      const onward = httpRequest(origin.url, {
-        method: request.method,
-        path: request.url,
-        headers,
-        agent,
-      });
+      const { method, url: path, headers } = request;
+      const onward = httpRequest(origin.url, { method, path, headers, agent });
       request.pipe(onward).on("error", () => response.destroy());
       onward.on("response", (answer) => {
         onStatus?.(answer.statusCode);
@@ -25,9 +22,12 @@ async function startModel(origin, decide) {
       });
     });
   });
+  // As the real ones do, it stands behind a web server, which takes the swarm's connections.
+  const nginx = await startProxy({ port: await listen(server) });
   return {
-    port: await listen(server),
-    stop() {
+    port: nginx.port,
+    async stop() {
+      await nginx.stop();
       server.close();
       server.closeAllConnections();
       agent.destroy();
