@@ -156,8 +156,9 @@ json_t *reeve_order_carry_out(const reeve_order *order, const char *actor, reeve
     if (!sentence) {
         reeve_db_abandon(db, error);
     }
-    reeve_actions_add(db, &(reeve_action){order->time, actor, reeve_order_name(order->kind),
-                                          order->subject, order->rule.site, order->rule.expires});
+    reeve_actions_add(db, &(reeve_action_record){order->time, actor, reeve_order_name(order->kind),
+                                                 order->subject, order->rule.site,
+                                                 order->rule.expires});
     json_t *recorded = reeve_actions_json(db, 1);
     json_t *result = reeve_db_finish(db, error) ? json_incref(json_array_get(recorded, 0)) : NULL;
     json_object_set_new(result, "text", sentence);

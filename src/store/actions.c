@@ -4,7 +4,7 @@ enum {
     ACTIONS_KEPT = 10000
 };
 
-void reeve_actions_add(reeve_db *db, const reeve_action *action)
+void reeve_actions_add(reeve_db *db, const reeve_action_record *action)
 {
     reeve_db_run(db, "INSERT INTO actions VALUES (NULL, ?, ?, ?, ?, ?, ?)",
                  REEVE_DB_VALUES(REEVE_DB_INTEGER(action->time), REEVE_DB_TEXT(action->actor),

@@ -12,9 +12,9 @@ typedef struct {
     const char *subject; /* a network, or a mode */
     const char *site;    /* empty for every site */
     reeve_time expires;  /* 0 for never */
-} reeve_action;
+} reeve_action_record;
 
-void reeve_actions_add(reeve_db *db, const reeve_action *action);
+void reeve_actions_add(reeve_db *db, const reeve_action_record *action);
 
 /* The newest first. */
 json_t *reeve_actions_json(reeve_db *db, size_t limit);

@@ -1,0 +1,12 @@
+#include "cli/command.h"
+#include "cli/operator.h"
+
+static bool run(int argc, char **argv, reeve_error *error)
+{
+    return reeve_operator_override(
+        REEVE_ORDER_ALLOW,
+        "Lets every request from there pass. It replaces an earlier override for the same network.",
+        argc, argv, error);
+}
+
+const reeve_command reeve_command_allow = {"allow", "Never restrict an address or network", run};

@@ -1,0 +1,13 @@
+#include "cli/command.h"
+#include "cli/operator.h"
+
+static bool run(int argc, char **argv, reeve_error *error)
+{
+    return reeve_operator_override(
+        REEVE_ORDER_DENY,
+        "Refuses requests from there, with no check to get past. It replaces an earlier override\n"
+        "for the same network.",
+        argc, argv, error);
+}
+
+const reeve_command reeve_command_deny = {"deny", "Refuse an address or network", run};

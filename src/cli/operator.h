@@ -1,0 +1,38 @@
+/* What the operator's commands share: their flags, their output, and the way of an order. */
+#pragma once
+
+#include "admin/order.h"
+#include "cli/options.h"
+
+typedef struct {
+    const char *state; /* the folder */
+    bool json;
+    const char *operand; /* NULL if none was given */
+    reeve_db *db;        /* NULL until reeve_operator_open */
+    const void *flags;   /* the command's own */
+} reeve_operator;
+
+/* Reads --state, --config and --json beside the usage's own options, and calls `run`. */
+bool reeve_operator_run(const reeve_usage *usage, const void *flags, int argc, char **argv,
+                        bool (*run)(reeve_operator *call, reeve_error *error), reeve_error *error);
+
+REEVE_MUST_CHECK bool reeve_operator_open(reeve_operator *call, reeve_error *error);
+
+/* Prints and frees `result`: as JSON if asked, and else by `print`. False if it is NULL. */
+bool reeve_operator_print(const reeve_operator *call, json_t *result,
+                          void (*print)(json_t *result));
+
+/* Carries the order out, sees that it reaches nginx, and says so. */
+bool reeve_operator_order(reeve_operator *call, const reeve_order_text *text, reeve_error *error);
+
+/* Prints the overrides and modes in force. The site may be NULL. */
+bool reeve_operator_list(reeve_operator *call, const char *site_text, reeve_error *error);
+
+/* All of `portreeve allow` or `portreeve deny`. */
+bool reeve_operator_override(reeve_order_kind kind, const char *description, int argc, char **argv,
+                             reeve_error *error);
+
+#define REEVE_SITE_OPTION(destination)                                                  \
+    {                                                                                   \
+        "site", "NAME", "only on the site with this server name", .text = (destination) \
+    }
