@@ -157,7 +157,9 @@ void reeve_encounter_identify(reeve_encounter *encounter)
     find_visit(encounter);
     decision->id.visit = (uint32_t)decision->visit_key;
 
-    if (decision->reading.claims_browser && !reeve_kind_is_browser(context->kind) &&
+    /* Over plain HTTP, a page that withholds its referrer leaves its requests unmarked. */
+    const uint8_t browser = REEVE_FIT_NAME | REEVE_FIT_LANGUAGE;
+    if ((context->fit & browser) == browser && !reeve_kind_is_browser(context->kind) &&
         reeve_visit_has_page(encounter->visit, encounter->now)) {
         context->kind = reeve_kind_writes(context->kind) ? REEVE_KIND_SAVE : REEVE_KIND_FETCH;
     }
