@@ -1,4 +1,5 @@
 // Scripted abuse. Each takes a cell and its plan, starts, and gives `{ stop }`.
+import { setMaxListeners } from "node:events";
 import { readFileSync } from "node:fs";
 import { Agent } from "node:http";
 import { startSwarm } from "../../../tests/support/swarm.js";
@@ -92,8 +93,8 @@ const WAYS = {
 /** Members in Chromium's headers that get past a check by `plan.way`, and take `plan.pages` pages. */
 export function persisters(cell, plan) {
   const ended = new AbortController();
-  const pause = (seconds) =>
-    sleep(seconds * 1000, undefined, { signal: AbortSignal.any([ended.signal]) });
+  setMaxListeners(0, ended.signal);
+  const pause = (seconds) => sleep(seconds * 1000, undefined, { signal: ended.signal });
   const members = swarm(cell, plan, plan.pages, async (random) => {
     const bot = new Bot(cell, plan, random);
     bot.keepsCookies = !plan.cookieless;

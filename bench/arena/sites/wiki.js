@@ -1,6 +1,5 @@
 // A real DokuWiki, shared by all cells, which anyone may edit.
 import { randomBytes } from "node:crypto";
-import { Agent } from "node:http";
 import { resolve } from "node:path";
 import { request as send } from "../../../tests/support/client.js";
 import { startDokuWiki, wikiUser } from "../../../tests/support/dokuwiki.js";
@@ -71,37 +70,51 @@ function withOwnSession({ "set-cookie": cookies = [], ...headers }, request) {
   return { ...headers, "set-cookie": own };
 }
 
+function ask(wiki, { method, url, body }, headers) {
+  return send(wiki.url + url, { method, headers, body: body.length ? body : undefined });
+}
+
+/** URLs of one shape cost the same and are answered alike. */
+const shapeOf = (url) =>
+  /^\/(lib\/|doku\.php|feed\.php|$)/.test(url) ? url.replace(/\d+/g, "") : "";
+
+/**
+ * Undefended abuse would need more cores than the arena has. So PHP answers each abusive URL once,
+ * and repeats get that answer after the usual delay. While PHP is busy, so do URLs of its shape.
+ */
+function storedAnswers(wiki) {
+  const byUrl = new Map();
+  const byShape = new Map();
+  let rendering = 0;
+  return async (request) => {
+    const { host, "content-type": type } = request.headers;
+    const [url, shape] = [request.url, shapeOf(request.url)].map(
+      (each) => `${request.method} ${host}${each}`,
+    );
+    let stored = byUrl.get(url) ?? (rendering > 0 ? byShape.get(shape) : undefined);
+    if (!stored) {
+      rendering++;
+      stored = ask(wiki, request, { Host: host, "Content-Type": type }).finally(() => rendering--);
+      byUrl.set(url, stored);
+      byShape.set(shape, byShape.get(shape) ?? stored);
+    }
+    const [answer] = await Promise.all([stored, isStatic(request.url) || sleep(RENDER_MS)]);
+    return { ...answer, headers: withOwnSession(answer.headers, request) };
+  };
+}
+
 export async function startWiki() {
   const wiki = await startDokuWiki({ pages: PAGES, workers: 4 });
   writeFiles(resolve(wiki.pageFile("start"), "../../.."), {
     "conf/acl.auth.php": "* @ALL 8\n",
     "data/pages/news/dredging.txt": "The channel is dredged in May.\n",
   });
-  const queue = new Agent({ maxSockets: 2 });
-  const stored = new Map();
-
-  const ask = ({ method, url, body }, headers, agent = false) =>
-    send(wiki.url + url, { method, headers, agent, body: body.length ? body : undefined });
-
-  // Undefended abuse would need more cores than the arena has. So PHP answers each abusive URL
-  // once, and repeats get that answer after the usual delay.
-  async function askOnce(request) {
-    const { host, "content-type": type } = request.headers;
-    const key = `${request.method} ${host}${request.url}`;
-    if (!stored.has(key)) {
-      stored.set(key, ask(request, { Host: host, "Content-Type": type }, queue));
-    }
-    const [answer] = await Promise.all([
-      stored.get(key),
-      isStatic(request.url) || sleep(RENDER_MS),
-    ]);
-    return { ...answer, headers: withOwnSession(answer.headers, request) };
-  }
+  const askOnce = storedAnswers(wiki);
 
   async function handle(request, response, { abusive }) {
     const { status, headers, body } = await (abusive
       ? askOnce(request)
-      : ask(request, request.headers));
+      : ask(wiki, request, request.headers));
     delete headers.connection;
     delete headers["transfer-encoding"];
     // PHP's own server says nothing of caching, where a real one would.
