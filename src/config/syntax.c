@@ -50,6 +50,13 @@ static const char *fault_of(const char *at, const char *end)
     if (*at == '*' || (at[0] == '+' && at[1] != '=')) {
         return "put a value with '*' or '+' in quotes; comments start with '#'";
     }
+    if (*at == '=' && strchr("\n#", at[1 + strspn(at + 1, " \t")]) &&
+        at[1 + strspn(at + 1, " \t\n")] != '{') {
+        return "a value is missing after '='; give one, or remove the line";
+    }
+    if (strncmp(at, "\xc2\xa0", 2) == 0 || strncmp(at, "\xe2\x80", 2) == 0) {
+        return "a no-break space or typographic sign stands outside quotes; retype it in ASCII";
+    }
     return NULL;
 }
 

@@ -154,9 +154,13 @@ static bool parse_pem(const reeve_value *value, void *member, reeve_error *error
 
 static bool parse_template(const reeve_value *value, void *member, reeve_error *error)
 {
-    return reeve_text_file_read(value->pool, reeve_value_path(value), REEVE_TEMPLATE_SIZE_MAX,
-                                member, error) ||
-           REEVE_FAIL(error, "is unusable: %s", error->text);
+    reeve_span *page = member;
+    if (!reeve_text_file_read(value->pool, reeve_value_path(value), REEVE_TEMPLATE_SIZE_MAX, page,
+                              error)) {
+        return REEVE_FAIL(error, "is unusable: %s", error->text);
+    }
+    return (strstr(page->data, "{{head}}") && strstr(page->data, "{{main}}")) ||
+           REEVE_FAIL(error, "lacks {{head}} or {{main}}, so nobody could pass a check; add both");
 }
 
 static bool parse_learner(const reeve_value *value, void *member, reeve_error *error)

@@ -1,5 +1,6 @@
 #include "serve/greeting.h"
 
+#include <errno.h>
 #include <stdio.h>
 
 #include "base/text.h"
@@ -36,6 +37,20 @@ static const char *printable(reeve_pool *pool, const char *text)
     return reeve_text_printable(reeve_span_of(text), reeve_pool_allocate(pool, size), size);
 }
 
+static const char *for_shell(reeve_pool *pool, const char *text)
+{
+    reeve_span rest = reeve_span_of(printable(pool, text));
+    if (!strpbrk(rest.data, " !\"#$&'()*;<>?[\\]^`{|}~")) {
+        return rest.data;
+    }
+    const char *quoted = "";
+    for (const char *joint = ""; rest.length > 0; joint = "'\\''") {
+        reeve_span part = reeve_span_cut(&rest, '\'');
+        quoted = reeve_pool_format(pool, "%s%s%.*s", quoted, joint, (int)part.length, part.data);
+    }
+    return reeve_pool_format(pool, "'%s'%s", quoted, text[strlen(text) - 1] == '\'' ? "\\'" : "");
+}
+
 void reeve_greeting_print(const reeve_config *config, const reeve_workspace *workspace,
                           const reeve_claim *claim)
 {
@@ -48,8 +63,9 @@ void reeve_greeting_print(const reeve_config *config, const reeve_workspace *wor
         printf("  Dashboard  %s/?token=%s\n", claim->admin_url, claim->admin_token);
     }
     printf("  State      %s\n\n", printable(&pool, config->state));
-    if (config->observe) {
-        puts("Try `portreeve status`, with the same --state, to see what it would have done.");
+    if (config->observe || !reeve_config_serves_demo(config)) {
+        printf("Open a few pages, then ask what it made of them:\n\n  %s status --state %s\n\n",
+               for_shell(&pool, program_invocation_name), for_shell(&pool, config->state));
     } else {
         printf("Try it: hunt for pages as a scanner does, and watch 404 turn into 429.\n\n"
                "  curl -sk -o /dev/null -w '%%{http_code} ' '%ssecret-[1-40]'\n\n"

@@ -20,30 +20,41 @@ int reeve_workspace_pinned_root(const reeve_workspace *workspace, const char *ro
     return -1;
 }
 
-static void set_workers(reeve_workspace *workspace, const reeve_account *account)
+/* False if the account lacks the names by which nginx must be told of it. */
+static bool set_workers(reeve_workspace *workspace, const reeve_account *account)
 {
     const struct passwd *user = getpwuid(account->user);
     const struct group *group = getgrgid(account->group);
-    bool named = user && group;
-    if (!named) {
-        reeve_log("nginx's workers run as root, since nginx needs names for user %u and "
-                  "group %u, who own the state folder; add them to this system",
-                  account->user, account->group);
+    workspace->workers = *account;
+    if (geteuid() == 0 && user && group) {
+        workspace->worker_user = reeve_pool_format(&workspace->pool, "%s", user->pw_name);
+        workspace->worker_group = reeve_pool_format(&workspace->pool, "%s", group->gr_name);
     }
-    workspace->worker_user =
-        reeve_pool_format(&workspace->pool, "%s", named ? user->pw_name : "root");
-    workspace->worker_group =
-        reeve_pool_format(&workspace->pool, "%s", named ? group->gr_name : "root");
-    workspace->workers_are_root = !named || account->user == 0;
+    return geteuid() != 0 || (user && group);
+}
+
+bool reeve_workspace_choose_workers(reeve_workspace *workspace, reeve_account *owner,
+                                    reeve_error *error)
+{
+    reeve_account stand_in;
+    if (set_workers(workspace, owner)) {
+        return true;
+    }
+    if (!reeve_account_choose("nobody", NULL, &stand_in, error)) {
+        return false;
+    }
+    owner->second_group = stand_in.group;
+    return set_workers(workspace, &stand_in) ||
+           REEVE_FAIL(error, "the group of the user nobody has no name; set `user`");
 }
 
 /* Asks the kernel, in a process with just the workers' rights. */
 static bool workers_can_enter(const reeve_workspace *workspace, int from, const char *path)
 {
-    if (!workspace->worker_user || workspace->workers_are_root) {
+    if (!workspace->worker_user || workspace->workers.user == 0) {
         return faccessat(from, path, X_OK, AT_EACCESS) == 0;
     }
-    const reeve_account *account = &workspace->account;
+    const reeve_account *account = &workspace->workers;
     pid_t pid = fork();
     if (pid == 0) {
         _exit(initgroups(workspace->worker_user, account->group) != 0 ||
@@ -102,9 +113,6 @@ static bool admit(reeve_workspace *workspace, const reeve_config *config, const 
 bool reeve_workspace_admit_roots(reeve_workspace *workspace, const reeve_config *config,
                                  bool running, reeve_error *error)
 {
-    if (!running && geteuid() == 0) {
-        set_workers(workspace, &workspace->account);
-    }
     bool admitted = admit(workspace, config, config->default_site.root, running, error);
     for (size_t i = 0; i < config->sites.count && admitted; i++) {
         admitted = admit(workspace, config, config->sites.items[i].root, running, error);

@@ -121,7 +121,7 @@ static bool start(supervisor *self, reeve_error *error)
     }
     self->config->link_group = NULL;
     self->claimed = reeve_claim_take(config, &self->claim, error);
-    if (!self->claimed ||
+    if (!self->claimed || !reeve_workspace_choose_workers(workspace, &self->claim.account, error) ||
         !reeve_workspace_furnish(workspace, config->state, &self->claim.account, error) ||
         !reeve_workspace_admit_roots(workspace, config, false, error) ||
         !start_daemon(self, error) || !await_daemon(self, error)) {

@@ -33,8 +33,10 @@ bool reeve_trial_run(const reeve_config *config, reeve_error *error)
 {
     reeve_workspace workspace = {0};
     reeve_nginx nginx;
+    reeve_account owner;
     bool passed = reeve_nginx_find(&nginx, config, &workspace, error) &&
-                  reeve_account_choose(config->user, config->state, &workspace.account, error) &&
+                  reeve_account_choose(config->user, config->state, &owner, error) &&
+                  reeve_workspace_choose_workers(&workspace, &owner, error) &&
                   reeve_workspace_listen(&workspace, config, true, error) &&
                   furnish(&workspace, error) &&
                   reeve_workspace_admit_roots(&workspace, config, false, error) &&

@@ -51,37 +51,42 @@ bool reeve_workspace_listen(reeve_workspace *workspace, const reeve_config *conf
     return true;
 }
 
-/* The account can change what is in `state`, so root must follow no link there. */
-static int open_subfolder(reeve_workspace *workspace, int state, const char *name)
+/* The state's owner can change what is in it, so root must follow no link there. */
+static int open_subfolder(reeve_workspace *workspace, int parent, const char *name, uid_t owner)
 {
-    if (mkdirat(state, name, 0700) != 0 && errno != EEXIST) {
+    if (mkdirat(parent, name, 0700) != 0 && errno != EEXIST) {
         return -1;
     }
     int folder = reeve_workspace_keep(
-        workspace, openat(state, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
-    const reeve_account *owner = &workspace->account;
-    return folder >= 0 && fchown(folder, owner->user, owner->group) == 0 ? folder : -1;
+        workspace, openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+    return folder >= 0 && fchown(folder, owner, workspace->workers.group) == 0 &&
+                   fchmod(folder, owner == workspace->workers.user ? 0700 : 02750) == 0
+               ? folder
+               : -1;
 }
 
 static bool write_demo(const reeve_workspace *workspace)
 {
     for (const reeve_asset *asset = reeve_assets_demo; asset->name; asset++) {
         if (!reeve_file_replace(workspace->demo, asset->name, asset->content, 0600,
-                                &workspace->account)) {
+                                &workspace->workers)) {
             return false;
         }
     }
     return true;
 }
 
+/* The others lie in the link folder, whose mode the daemon then leaves as it is. */
 bool reeve_workspace_furnish(reeve_workspace *workspace, const char *state,
-                             const reeve_account *account, reeve_error *error)
+                             const reeve_account *owner, reeve_error *error)
 {
-    workspace->account = *account;
+    uid_t worker = workspace->workers.user;
     int folder = open(state, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    bool made = folder >= 0 && (workspace->link = open_subfolder(workspace, folder, "link")) >= 0 &&
-                (workspace->temporary = open_subfolder(workspace, folder, "nginx-temp")) >= 0 &&
-                (workspace->demo = open_subfolder(workspace, folder, "demo-site")) >= 0 &&
+    int link = folder >= 0 ? open_subfolder(workspace, folder, "link", owner->user) : -1;
+    workspace->link = link;
+    bool made = link >= 0 &&
+                (workspace->temporary = open_subfolder(workspace, link, "temp", worker)) >= 0 &&
+                (workspace->demo = open_subfolder(workspace, link, "demo", worker)) >= 0 &&
                 write_demo(workspace);
     if (!made) {
         reeve_error_set(error,

@@ -25,18 +25,24 @@ typedef struct {
     REEVE_LIST(reeve_listener) listeners;
     REEVE_LIST(reeve_pinned_root) pinned_roots;
     int link, temporary, demo;
-    reeve_account account;
+    reeve_account workers;
     const char *worker_user, *worker_group; /* NULL unless started as root */
-    bool workers_are_root;
 } reeve_workspace;
 
 /* Binds the ports. A `trial`, made only to test nginx's config, takes free ones on loopback. */
 REEVE_MUST_CHECK bool reeve_workspace_listen(reeve_workspace *workspace, const reeve_config *config,
                                              bool trial, reeve_error *error);
 
+/*
+ * nginx's workers run as the state's owner. If that account has no name, as is common in a
+ * container, they run as nobody, whose group then becomes the owner's second one.
+ */
+REEVE_MUST_CHECK bool reeve_workspace_choose_workers(reeve_workspace *workspace,
+                                                     reeve_account *owner, reeve_error *error);
+
 /* Opens the folders, which it creates in `state`. */
 REEVE_MUST_CHECK bool reeve_workspace_furnish(reeve_workspace *workspace, const char *state,
-                                              const reeve_account *account, reeve_error *error);
+                                              const reeve_account *owner, reeve_error *error);
 
 /* Makes each root readable for the workers. Once nginx is `running`, it can only check that. */
 REEVE_MUST_CHECK bool reeve_workspace_admit_roots(reeve_workspace *workspace,

@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
 import { createServer, get } from "node:http";
 import { connect as connectHttp2 } from "node:http2";
 import { createServer as createTlsServer } from "node:https";
@@ -13,7 +14,7 @@ import { request } from "../support/client.js";
 import { temporaryFile, temporaryFolder } from "../support/files.js";
 import { freePort, listen, newAddress } from "../support/network.js";
 import { reply, startOrigin } from "../support/origin.js";
-import { startServe } from "../support/portreeve.js";
+import { projectFolder, startServe } from "../support/portreeve.js";
 import { serveDuring } from "../support/serve.js";
 import { until } from "../support/wait.js";
 
@@ -252,6 +253,29 @@ test("the operator's nginx config is included in each block", async (t) => {
   assert.equal(origin.requests[0].headers.a, "policy-pass");
   assert.equal(origin.requests[0].headers["x-forwarded-for"], "127.0.0.1");
   assert.equal(origin.requests[1].headers.a, "server");
+});
+
+test("the manual's recipe sends a policy's visits through ModSecurity", async (t) => {
+  const manual = readFileSync(join(projectFolder, "docs/configuration.md"), "utf8");
+  const [, config, recipe] = /```\n(policy waf.*?)```\s*```nginx\n(.*?)```/s.exec(manual);
+  const rule = 'SecRuleEngine On\nSecRule ARGS "@contains hush" "id:1,phase:1,deny,status:406"\n';
+  // A calm site passes every visit, so that policy stands in for the learner's choice.
+  const files = recipe
+    .replace("= waf", "= pass")
+    .replace(/(?<=rules_file )\S+(?=;)/, temporaryFile("rules.conf", rule))
+    .matchAll(/^# (\S+)\n([^#]*)/gm);
+  const folder = temporaryFolder({
+    "portreeve.conf": config,
+    ...Object.fromEntries([...files].map(([, name, text]) => [name, text])),
+  });
+  const origin = await startOrigin();
+  const args = ["--config", join(folder, "portreeve.conf")];
+  const server = await serveDuring(t, { upstream: origin.url, args });
+  assert.equal((await request(`${server.url}/a?b=hush`)).status, 406);
+  await request(`${server.url}/a%2Fb?c=d`, { method: "POST", body: "e=f" });
+  const seen = origin.requests.map(({ url, body }) => [url, String(body)]);
+  assert.deepEqual(seen, [["/a%2Fb?c=d", "e=f"]]);
+  assert.doesNotMatch((await server.stop()).stderr, /hush|127\.0\.0\.1/);
 });
 
 test("a body above largest_body is refused", async (t) => {

@@ -1,6 +1,14 @@
 // `portreeve serve` as a supervisor, as a file server, and in the face of bad input.
 import assert from "node:assert/strict";
-import { chmodSync, copyFileSync, existsSync, mkdirSync, statSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  chownSync,
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { createServer } from "node:net";
 import { basename, join } from "node:path";
 import { test } from "node:test";
@@ -180,11 +188,26 @@ for (const [place, mode] of [
     const { daemon, workers } = await family(server);
     assert.ok([daemon, ...workers].every((each) => userOf(each) !== 0));
     assert.ok(existsSync(join(server.state, "link/model")));
+    assert.equal(statSync(join(server.state, "link")).mode & 0o777, 0o700);
     assert.equal(await statusOf(`${server.url}/${encodeURIComponent(ODD_NAME)}/link/model`), 404);
+    const [, suggested] = await until("the greeting", () =>
+      /  (\S+ status .*)/.exec(server.stdout),
+    );
+    assert.match(suggested, /--state '.*a "b'\\'' \$host/);
     await server.command("deny", "127.77.0.1");
     await until("the override", async () => (await statusOf(server.url, "127.77.0.1")) === 403);
   });
 }
+
+test("a state folder's owner needs no name", { skip: !isRoot }, async (t) => {
+  const state = temporaryFolder();
+  chownSync(state, 54_321, 54_321);
+  const server = await serveDuring(t, { state, config: "deny = 127.77.0.1" });
+  const { daemon, workers } = await family(server);
+  assert.equal(await statusOf(server.url), 200);
+  assert.equal(await statusOf(server.url, "127.77.0.1"), 403);
+  assert.deepEqual([userOf(daemon), userOf(workers[0])], [54_321, unprivileged.uid]);
+});
 
 test("a root that only its owner may enter is served", async (t) => {
   const root = temporaryFolder({ "index.html": "home" });

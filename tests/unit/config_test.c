@@ -160,6 +160,9 @@ TEST(faults_are_named_with_their_line)
         {"policy a { cost = nan }", "from 0 to 1"},
         {"policy a {} policy b {} policy c {} policy d {}", "keep at most 3"},
         {"crawler a { agent = A }", "both an agent and domains"},
+        {"contact =\nobserve = true", "a.conf:1: a value is missing"},
+        {"contact = \xe2\x80\x9cme\xe2\x80\x9d", "retype it in ASCII"},
+        {"page_template = a.conf", "nobody could pass a check"},
         {"page_template = absent", "cannot read"},
     };
     for (size_t i = 0; i < REEVE_COUNT(cases); i++) {
