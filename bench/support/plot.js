@@ -78,7 +78,9 @@ function drawPanel({ title = "", x = {}, y = {}, series }, names) {
     `<rect ${box} fill="none" stroke="#666"/>`,
     // A nested viewport clips what lies beyond a fixed end of an axis.
     `<svg ${box} viewBox="${left} ${top} ${innerWidth} ${innerHeight}" fill="none">`,
-    ...lines.flatMap((line, i) => (line.length ? path(pixels(line), stroke(series[i], names)) : [])),
+    ...lines.flatMap((line, i) =>
+      line.length ? path(pixels(line), stroke(series[i], names)) : [],
+    ),
     "</svg>",
   ];
 }
@@ -105,7 +107,12 @@ export function plot({ panels, columns = panels.length }) {
   const series = panels.flatMap((panel) => panel.series);
   const names = [...new Set(series.map(({ name }) => name))];
   const width = columns * PANEL.width;
-  const legend = drawLegend(series, names, width, Math.ceil(panels.length / columns) * PANEL.height);
+  const legend = drawLegend(
+    series,
+    names,
+    width,
+    Math.ceil(panels.length / columns) * PANEL.height,
+  );
   const corner = (i) => [(i % columns) * PANEL.width, Math.floor(i / columns) * PANEL.height];
   return [
     `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="${legend.bottom}"`,

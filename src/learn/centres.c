@@ -16,14 +16,20 @@ _Static_assert((int)REEVE_POINT_WORDS_MAX <= REEVE_POINT_KEYS_MAX, "a token list
 static const float SHARES[REEVE_TOKEN_KINDS] = {REEVE_SHARE_WORDS, REEVE_SHARE_KEYS,
                                                 REEVE_SHARE_VERSIONS};
 
-/* Keeps a bound below the distance despite rounding. */
-static const float BOUND_SLACK = 1e-5F;
+/* Bounds are counted in 16 bits, with this many units to a distance of 1. */
+static const float UNITS = 1 << 14;
 
 typedef struct {
     unsigned count;
     uint8_t rows[REEVE_POINT_KEYS_MAX];
     uint8_t bits[REEVE_POINT_KEYS_MAX];
 } token_list;
+
+/* Rounded up, so that a bound stays below the distance. */
+static int16_t token_share(const token_list *lists, unsigned kind)
+{
+    return (int16_t)(UNITS * SHARES[kind] / (float)lists[kind].count + 2);
+}
 
 static void add_token(token_list *lists, unsigned kind, uint64_t token)
 {
@@ -67,42 +73,45 @@ void reeve_centres_put(reeve_centres *centres, unsigned index, const reeve_point
     token_list lists[REEVE_TOKEN_KINDS] = {0};
     list_tokens(point, lists);
     for (unsigned kind = 0; kind < REEVE_TOKEN_KINDS; kind++) {
-        centres->token_shares[kind][index] = SHARES[kind] / (float)lists[kind].count;
+        centres->token_shares[kind][index] = token_share(lists, kind);
         for (unsigned i = 0; i < lists[kind].count; i++) {
             centres->rows[lists[kind].rows[i]][index] |= lists[kind].bits[i];
         }
     }
 }
 
-static void lower_block(const reeve_centres *centres, size_t start, unsigned kind,
-                        const token_list *list, float *restrict bounds)
+static void lower_block(const reeve_centres *centres, size_t start, const token_list *lists,
+                        unsigned kind, int16_t *restrict bounds)
 {
+    const token_list *list = &lists[kind];
     uint8_t shared[BLOCK] = {0};
     for (unsigned token = 0; token < list->count; token++) {
         const uint8_t *row = &centres->rows[list->rows[token]][start];
         uint8_t bit = list->bits[token];
+#pragma GCC unroll 4
         for (size_t i = 0; i < BLOCK; i++) {
             shared[i] = (uint8_t)(shared[i] + ((row[i] & bit) == bit));
         }
     }
-    float own_share = SHARES[kind] / (float)list->count;
-    const float *shares = &centres->token_shares[kind][start];
+    int16_t own_share = token_share(lists, kind);
+    const int16_t *shares = &centres->token_shares[kind][start];
     for (size_t i = 0; i < BLOCK; i++) {
-        bounds[i] -= (float)shared[i] * REEVE_MIN(shares[i], own_share);
+        bounds[i] = (int16_t)(bounds[i] - shared[i] * REEVE_MIN(shares[i], own_share));
     }
 }
 
-/* For each centre, a distance that the true one is no less than. */
-static void bound_distances(const reeve_centres *centres, const reeve_point *point, float *bounds)
+/* For each centre, a distance in units that the true one is no less than. */
+static void bound_distances(const reeve_centres *centres, const reeve_point *point, int16_t *bounds)
 {
     token_list lists[REEVE_TOKEN_KINDS] = {0};
     list_tokens(point, lists);
     for (size_t start = 0; start < centres->count; start += BLOCK) {
         for (size_t i = 0; i < BLOCK; i++) {
-            bounds[start + i] = SHARES[WORDS] + SHARES[KEYS] + SHARES[VERSIONS] - BOUND_SLACK;
+            bounds[start + i] =
+                (int16_t)(UNITS * (SHARES[WORDS] + SHARES[KEYS] + SHARES[VERSIONS]));
         }
         for (unsigned kind = 0; kind < REEVE_TOKEN_KINDS; kind++) {
-            lower_block(centres, start, kind, &lists[kind], &bounds[start]);
+            lower_block(centres, start, lists, kind, &bounds[start]);
         }
     }
 }
@@ -110,11 +119,12 @@ static void bound_distances(const reeve_centres *centres, const reeve_point *poi
 void reeve_centres_find(const reeve_centres *centres, const reeve_point *point,
                         reeve_nearby *nearby)
 {
-    bound_distances(centres, point, nearby->distances);
+    int16_t bounds[REEVE_CENTRES_MAX];
+    bound_distances(centres, point, bounds);
     unsigned candidates = 0;
     for (unsigned i = 0; i < centres->count; i++) {
         nearby->indices[candidates] = (uint16_t)i;
-        candidates += nearby->distances[i] <= centres->reaches[i];
+        candidates += (float)bounds[i] <= UNITS * centres->reaches[i];
     }
     nearby->count = 0;
     for (unsigned i = 0; i < candidates; i++) {
@@ -128,7 +138,7 @@ void reeve_centres_find(const reeve_centres *centres, const reeve_point *point,
 
 unsigned reeve_centres_nearest(const reeve_centres *centres, const reeve_point *point, float within)
 {
-    float bounds[REEVE_CENTRES_MAX] = {0};
+    int16_t bounds[REEVE_CENTRES_MAX];
     bound_distances(centres, point, bounds);
     unsigned count = (unsigned)centres->count;
     unsigned likeliest = 0;
@@ -141,7 +151,9 @@ unsigned reeve_centres_nearest(const reeve_centres *centres, const reeve_point *
     }
     unsigned nearest = count;
     for (unsigned i = count; i-- > 0;) {
-        float distance = bounds[i] <= within ? reeve_point_distance(point, &centres->points[i]) : 2;
+        float distance = (float)bounds[i] <= UNITS * within
+                             ? reeve_point_distance(point, &centres->points[i])
+                             : 2;
         if (distance <= within) {
             within = distance;
             nearest = i;

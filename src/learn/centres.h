@@ -19,7 +19,8 @@ enum {
 typedef struct {
     uint64_t count;
     float reaches[REEVE_CENTRES_MAX];
-    float token_shares[REEVE_TOKEN_KINDS][REEVE_CENTRES_MAX]; /* of the distance, for one token */
+    /* What sharing one token takes off the distance at most, in the units of centres.c. */
+    int16_t token_shares[REEVE_TOKEN_KINDS][REEVE_CENTRES_MAX];
     uint8_t rows[REEVE_CENTRES_ROWS][REEVE_CENTRES_MAX];
     reeve_point points[REEVE_CENTRES_MAX];
 } reeve_centres;

@@ -7,7 +7,7 @@
 #include "learn/features.h"
 
 /* Changes whenever stored bytes would mean something else: layouts, features or distances. */
-static const uint64_t FORMAT = 0x316e7261656c7270U;
+static const uint64_t FORMAT = 0x326e7261656c7270U;
 
 /* The expected reward by which an action must beat action 0 before a live learner takes it. */
 static const float LIVE_MARGIN = 0.03F;

@@ -8,6 +8,7 @@
 #include <math.h>
 
 #include "learn/algorithm.h"
+#include "learn/weights.h"
 
 typedef struct {
     size_t bytes;
@@ -16,16 +17,20 @@ typedef struct {
 } tuning;
 
 static const tuning LIVE = {.bytes = 600000, .restlessness = 5};
-static const tuning EXPLORING = {.bytes = 4 << 20, .coupling = 0.5F, .restlessness = 0};
+static const tuning EXPLORING = {.bytes = 4 << 20, .coupling = 0.5F};
 
+/* Of a weight, in squared logits: before any evidence, and after a collapse. */
 static const float PRIOR_VARIANCE = 0.08F;
+static const float COLLAPSED_VARIANCE = 0.2F;
 /* Standard deviations added to a score, to explore. */
 static const float OPTIMISM = 0.45F;
+/* The value of the feature that stands for the whole context. */
 static const float CONTEXT_VALUE = 2.5F;
 /* Visits of a context after which the features it shares learn from it at half the rate. */
 static const float SHARING_VISITS = 13;
-/* Shared features are made sure faster than the rule for independent ones would. */
+/* How many times faster than independent ones shared features grow sure, as many move together. */
 static const float SHARED_SETTLING = 2;
+/* Of the logistic curve; it bounds the step that a near-certain prediction takes. */
 static const float LEAST_CURVATURE = 0.05F;
 /* Rewards are kept this far from 0 and 1, whose weights would grow for ever. */
 static const float REWARD_INSET = 0.02F;
@@ -33,35 +38,17 @@ static const float REWARD_INSET = 0.02F;
 static const float BIAS_RATE = 0.03F;
 /* Rewards have collapsed when their shortfalls, each less the allowance, add up to the limit. */
 static const float SHORTFALL_ALLOWANCE = 0.2F;
-static const float SHORTFALL_LIMIT = 5;
-
-/* All zero before any evidence. */
-typedef struct {
-    float mean;
-    float certainty; /* the prior's variance less the present one */
-    float bias;      /* the recent mean error of the predictions that it took part in */
-} belief;
-
-typedef struct {
-    uint32_t tag;
-    uint16_t visits;
-    uint8_t hold; /* how often other features must ask for the slot before they get it */
-    float shortfall;
-    belief beliefs[]; /* by action */
-} slot;
-
-typedef struct {
-    const char *slots;
-    size_t slot_size, slot_count;
-} table;
+static const float SHORTFALL_LIMIT = 4.5F;
+/* The least logit with which the other actions start again after a collapse. */
+static const float RETRY_LOGIT = 0.5F;
 
 /* What the table holds on a context. */
 typedef struct {
     reeve_feature whole;
-    const slot *own; /* that of `whole`, or NULL */
-    float prior;     /* the variance of the shared features' sum before any evidence */
-    unsigned count;  /* of those that have a slot */
-    const belief *beliefs[REEVE_FEATURES_MAX];
+    const reeve_slot *own; /* that of `whole`, or NULL */
+    float prior;           /* the variance of the shared features' sum before any evidence */
+    unsigned count;        /* of those that have a slot */
+    const reeve_belief *beliefs[REEVE_FEATURES_MAX];
     float values[REEVE_FEATURES_MAX];
 } knowledge;
 
@@ -82,6 +69,7 @@ typedef struct {
     unsigned actions;
     reeve_action_set revealed;
     unsigned favourite; /* the revealed action with the best prediction */
+    float others_step;  /* for the actions not revealed */
     correction corrections[REEVE_ACTIONS_MAX];
 } lesson;
 
@@ -95,57 +83,29 @@ static size_t size(const reeve_learner_options *options)
     return tuning_of(options)->bytes;
 }
 
-static table table_of(const reeve_learner_options *options, const void *state)
+static reeve_weights weights_of(const reeve_learner_options *options, const void *state)
 {
-    size_t slot_size = sizeof(slot) + options->actions * sizeof(belief);
-    return (table){state, slot_size, size(options) / slot_size};
+    return reeve_weights_over(state, size(options), options->actions);
 }
 
-static slot *home_of(const table *weights, uint64_t hash)
-{
-    return (slot *)(weights->slots +
-                    ((hash >> 32) * weights->slot_count >> 32) * weights->slot_size);
-}
-
-static bool belongs_to(const slot *home, uint64_t hash)
-{
-    return home->tag == (uint32_t)hash;
-}
-
-/* The feature's slot, or NULL while a commoner feature holds it. */
-static slot *claim(const table *weights, uint64_t hash)
-{
-    slot *home = home_of(weights, hash);
-    if (!belongs_to(home, hash)) {
-        if (home->hold > 0) {
-            home->hold--;
-            return NULL;
-        }
-        memset(home, 0, weights->slot_size);
-        home->tag = (uint32_t)hash;
-    }
-    home->hold = (uint8_t)REEVE_MIN(home->hold + 1, UINT8_MAX);
-    home->visits = (uint16_t)REEVE_MIN(home->visits + 1, UINT16_MAX);
-    return home;
-}
-
-static void recall(const table *weights, const reeve_description *description, knowledge *known)
+static void recall(const reeve_weights *weights, const reeve_description *description,
+                   knowledge *known)
 {
     uint64_t whole = 0;
     float squares = 0;
     unsigned count = 0;
     for (unsigned i = 0; i < description->feature_count; i++) {
         reeve_feature feature = description->features[i];
-        const slot *home = home_of(weights, feature.hash);
+        const reeve_slot *home = reeve_weights_home(weights, feature.hash);
         known->beliefs[count] = home->beliefs;
         known->values[count] = feature.value;
-        count += belongs_to(home, feature.hash);
+        count += reeve_slot_belongs_to(home, feature.hash);
         squares += feature.value * feature.value;
         whole += feature.hash;
     }
-    const slot *home = home_of(weights, whole);
+    const reeve_slot *home = reeve_weights_home(weights, whole);
     known->whole = (reeve_feature){whole, CONTEXT_VALUE};
-    known->own = belongs_to(home, whole) ? home : NULL;
+    known->own = reeve_slot_belongs_to(home, whole) ? home : NULL;
     known->prior = PRIOR_VARIANCE * squares;
     known->count = count;
 }
@@ -155,11 +115,11 @@ static estimate predict(const knowledge *known, unsigned action)
     float mean = 0;
     float variance = known->prior;
     for (unsigned i = 0; i < known->count; i++) {
-        const belief *held = &known->beliefs[i][action];
+        const reeve_belief *held = &known->beliefs[i][action];
         mean += held->mean * known->values[i];
         variance -= held->certainty * known->values[i] * known->values[i];
     }
-    belief own = known->own != NULL ? known->own->beliefs[action] : (belief){0};
+    reeve_belief own = known->own != NULL ? known->own->beliefs[action] : (reeve_belief){0};
     return (estimate){.mean = mean + own.mean * CONTEXT_VALUE,
                       .shared_variance = REEVE_MAX(variance, 0),
                       .own_variance =
@@ -181,7 +141,7 @@ static float optimistic_logit(estimate logit)
 static void score(const reeve_learner_options *options, const void *state,
                   const reeve_description *description, float *scores)
 {
-    table weights = table_of(options, state);
+    reeve_weights weights = weights_of(options, state);
     knowledge known;
     recall(&weights, description, &known);
     for (unsigned action = 0; action < options->actions; action++) {
@@ -200,7 +160,7 @@ static correction correct(estimate logit, float sharing, float reward)
 }
 
 /* A feature whose predictions keep erring to one side stays unsure, however long it is known. */
-static void revise(belief *held, const lesson *taught, correction by, float value, float rate,
+static void revise(reeve_belief *held, const lesson *taught, correction by, float value, float rate,
                    float settling)
 {
     float pull = (PRIOR_VARIANCE - held->certainty) * value;
@@ -211,51 +171,60 @@ static void revise(belief *held, const lesson *taught, correction by, float valu
     held->certainty = REEVE_MIN(certainty, ceiling);
 }
 
-/* What was learnt of the actions not tried lately is as stale as what has just failed. */
-static void watch_for_collapse(slot *learnt, const lesson *taught, float rate)
+/* If the favourite's rewards have collapsed, makes the feature unsure of every action. */
+static bool watch_for_collapse(reeve_slot *learnt, const lesson *taught, float rate)
 {
-    float shortfall = learnt->shortfall -
-                      rate * (taught->corrections[taught->favourite].error + SHORTFALL_ALLOWANCE);
-    learnt->shortfall = REEVE_MAX(shortfall, 0);
-    if (shortfall > SHORTFALL_LIMIT) {
-        learnt->shortfall = 0;
-        learnt->visits = 0;
-        for (unsigned action = 0; action < taught->actions; action++) {
-            belief *held = &learnt->beliefs[action];
-            held->certainty = REEVE_MIN(held->certainty, 0);
-            if (!reeve_action_set_has(taught->revealed, action)) {
-                held->mean = REEVE_MAX(held->mean, 0);
-            }
+    float excess = -taught->corrections[taught->favourite].error - SHORTFALL_ALLOWANCE;
+    learnt->shortfall = REEVE_MAX(learnt->shortfall + rate * excess, 0);
+    if (learnt->shortfall <= SHORTFALL_LIMIT) {
+        return false;
+    }
+    learnt->shortfall = 0;
+    for (unsigned action = 0; action < taught->actions; action++) {
+        reeve_belief *held = &learnt->beliefs[action];
+        held->certainty = REEVE_MIN(held->certainty, PRIOR_VARIANCE - COLLAPSED_VARIANCE);
+        if (!reeve_action_set_has(taught->revealed, action)) {
+            held->mean = REEVE_MAX(held->mean, 0);
         }
     }
+    return true;
 }
 
-static void teach(const table *weights, const lesson *taught, reeve_feature feature, float rate,
-                  float settling)
+/* Returns whether the feature saw a collapse. `learnt` may be NULL. */
+static bool teach(reeve_slot *learnt, const lesson *taught, float value, float rate, float settling)
 {
-    slot *learnt = claim(weights, feature.hash);
     if (learnt == NULL) {
-        return;
+        return false;
     }
     float surest = learnt->beliefs[taught->favourite].certainty;
-    float others_step = -taught->corrections[taught->favourite].step * rate * feature.value *
-                        taught->tuning->coupling / (float)REEVE_MAX(taught->actions - 1, 1);
+    float others_step = taught->others_step * rate * value;
     for (unsigned action = 0; action < taught->actions; action++) {
-        belief *held = &learnt->beliefs[action];
+        reeve_belief *held = &learnt->beliefs[action];
         if (reeve_action_set_has(taught->revealed, action)) {
-            revise(held, taught, taught->corrections[action], feature.value, rate, settling);
+            revise(held, taught, taught->corrections[action], value, rate, settling);
         } else {
             held->mean += (PRIOR_VARIANCE - REEVE_MAX(held->certainty, surest)) * others_step;
         }
     }
-    watch_for_collapse(learnt, taught, rate);
+    return watch_for_collapse(learnt, taught, rate);
+}
+
+/* What is known of the actions not tried lately is as stale as what has just failed. */
+static void retry_unrevealed(reeve_slot *own, const lesson *taught, const knowledge *known)
+{
+    for (unsigned action = 0; action < taught->actions; action++) {
+        if (!reeve_action_set_has(taught->revealed, action)) {
+            float lack = RETRY_LOGIT - predict(known, action).mean;
+            own->beliefs[action].mean += REEVE_MAX(lack, 0) / CONTEXT_VALUE;
+        }
+    }
 }
 
 static void learn(const reeve_learner_options *options, void *state,
                   const reeve_description *description, reeve_action_set revealed,
                   const float *rewards)
 {
-    table weights = table_of(options, state);
+    reeve_weights weights = weights_of(options, state);
     knowledge known;
     recall(&weights, description, &known);
     float sharing = 1 / (1 + (known.own != NULL ? (float)known.own->visits : 0) / SHARING_VISITS);
@@ -270,9 +239,16 @@ static void learn(const reeve_learner_options *options, void *state,
             best = REEVE_MAX(best, logit.mean);
         }
     }
-    teach(&weights, &taught, known.whole, 1, 1);
+    taught.others_step = -taught.tuning->coupling * taught.corrections[taught.favourite].step /
+                         (float)REEVE_MAX(options->actions - 1, 1);
+    reeve_slot *own = reeve_weights_claim(&weights, known.whole.hash);
+    if (teach(own, &taught, CONTEXT_VALUE, 1, 1)) {
+        retry_unrevealed(own, &taught, &known);
+    }
     for (unsigned i = 0; i < description->feature_count; i++) {
-        teach(&weights, &taught, description->features[i], sharing, SHARED_SETTLING);
+        reeve_feature feature = description->features[i];
+        teach(reeve_weights_claim(&weights, feature.hash), &taught, feature.value, sharing,
+              SHARED_SETTLING);
     }
 }
 

@@ -102,8 +102,9 @@ static bool prepare_drift(reeve_world *world, reeve_error *error)
     const reeve_corpus *corpus = world->corpus;
     double commonest = 0;
     for (unsigned i = 0; i < corpus->context_count; i++) {
-        if (world->contexts[i].weight > commonest && world->contexts[i].regrets[0] == 0) {
-            commonest = world->contexts[i].weight;
+        const context *each = &world->contexts[i];
+        if (each->weight > commonest && each->regrets[0] == 0 && each->floor == 0) {
+            commonest = each->weight;
             world->drifting = i;
         }
     }

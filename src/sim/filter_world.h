@@ -11,7 +11,7 @@ typedef struct {
     uint64_t novel;
     uint64_t delay; /* steps between a choice and its reward */
     bool full_feedback;
-    /* The commonest context that action 0 suits is 95% hostile for the middle third. */
+    /* The commonest context whose visits all suit action 0 is 95% hostile for the middle third. */
     bool drift;
     /* Each visit gets a URL word and an agent token of its own. */
     bool unique;

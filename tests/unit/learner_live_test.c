@@ -1,8 +1,7 @@
 /* What the live filter relies on, for each learner that can run live. */
 #include <stdio.h>
-#include <stdlib.h>
 
-#include "learn/learner.h"
+#include "learner_contexts.h"
 #include "test.h"
 
 enum {
@@ -45,9 +44,8 @@ static bool is_default(void **state)
 
 static site open_site(void **state)
 {
-    reeve_learner_options options = {*(reeve_learner_kind *)*state, ACTIONS, true, {{7}}};
-    void *memory = test_malloc(reeve_learner_size(&options));
-    return (site){.learner = reeve_learner_init(memory, &options), .random = {1}};
+    return (site){.learner = test_learner(*(reeve_learner_kind *)*state, ACTIONS, true),
+                  .random = {1}};
 }
 
 static void arrive(site *self, visitor who)
