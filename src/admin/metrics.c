@@ -29,6 +29,18 @@ static void write_each(struct evbuffer *output, const char *name, const char *la
     }
 }
 
+static void write_patrol(const json_t *patrol, struct evbuffer *output)
+{
+    write_head(output, "patrol_components", false, "Components, by their last probe's result.");
+    write_each(output, "patrol_components", "state", json_object_get(patrol, "states"));
+    write_gauge(output, "patrol_open_incidents", "Components with a finding that still stands.",
+                reeve_json_get_integer(patrol, "open_incidents"));
+    write_gauge(output, "patrol_overdue", "Components that wait beyond the deadline.",
+                reeve_json_get_integer(patrol, "overdue"));
+    write_gauge(output, "patrol_running", "1 while the patrol's runner lives.",
+                json_is_true(json_object_get(patrol, "running")));
+}
+
 void reeve_metrics_write(const json_t *status, struct evbuffer *output)
 {
     write_head(output, "requests", true, "Requests, by the policy chosen for them.");
@@ -51,4 +63,7 @@ void reeve_metrics_write(const json_t *status, struct evbuffer *output)
                 json_is_true(json_object_get(status, "healthy")));
     write_gauge(output, "warnings", "Warnings that portreeve status shows.",
                 (long long)json_array_size(json_object_get(status, "warnings")));
+    if (json_object_get(status, "patrol")) {
+        write_patrol(json_object_get(status, "patrol"), output);
+    }
 }

@@ -86,6 +86,7 @@ static void reload(reeve_daemon *daemon)
 {
     reeve_error error;
     if (daemon->options->reload) {
+        reeve_patrol_reload(daemon->patrol);
         reeve_troubles_note(&daemon->troubles, REEVE_TROUBLE_CONFIG, reload_config(daemon, &error),
                             &error);
     }
@@ -185,7 +186,8 @@ static bool open_files(reeve_daemon *daemon, reeve_error *error)
 static bool start(reeve_daemon *daemon, reeve_error *error)
 {
     const reeve_claim *claim = daemon->options->claim;
-    if (!open_files(daemon, error)) {
+    daemon->patrol = reeve_patrol_open(daemon->options, error);
+    if (!daemon->patrol || !open_files(daemon, error)) {
         return false;
     }
     reeve_state_set_link(daemon->home.db, daemon->config->link);
@@ -203,12 +205,16 @@ static bool start(reeve_daemon *daemon, reeve_error *error)
                                                            .status = current_status,
                                                            .store = current_store,
                                                            .user = daemon});
+    reeve_patrol_attach(daemon->patrol,
+                        &(reeve_patrol_host){daemon->events, daemon->notifier, daemon->trainer,
+                                             current_store, daemon});
     look_around(daemon);
     return true;
 }
 
 static void release(reeve_daemon *daemon)
 {
+    reeve_patrol_close(daemon->patrol);
     reeve_admin_free(daemon->admin);
     reeve_bulletin_free(&daemon->bulletin);
     reeve_crawlers_free(daemon->crawlers);

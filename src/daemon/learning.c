@@ -16,6 +16,7 @@ static void on_outcome(const reeve_outcome *outcome, void *user)
 {
     reeve_daemon *daemon = user;
     daemon->has_unsaved_learning = true;
+    reeve_patrol_observe(daemon->patrol, outcome);
     reeve_totals_add_outcome(&daemon->totals, outcome);
     daemon->totals.counts[REEVE_COUNTER_UNSTORED] += !reeve_sample_offer(&daemon->sample, outcome);
 }

@@ -9,6 +9,7 @@
 #include "daemon/home.h"
 #include "daemon/link.h"
 #include "daemon/sample.h"
+#include "patrol/patrol.h"
 #include "store/overrides.h"
 #include "store/snapshot.h"
 
@@ -38,6 +39,7 @@ typedef struct {
     reeve_crawlers *crawlers;
     reeve_notifier *notifier;
     reeve_bulletin bulletin;
+    reeve_patrol *patrol;
 
     /* learning.c */
     void *trainer_memory;

@@ -151,5 +151,6 @@ json_t *reeve_daemon_status(reeve_daemon *daemon)
     add_counters(daemon, status);
     add_alarms(daemon, status);
     add_health(daemon, status);
+    reeve_patrol_add_status(daemon->patrol, status);
     return status;
 }

@@ -1,6 +1,6 @@
 /*
- * The patrol, as the daemon sees it. It keeps a store and a runner process of its own. Without a
- * config file there can be no components, so it starts nothing and every call below does nothing.
+ * The patrol, as the daemon sees it. It keeps a store and a runner process of its own. If there
+ * are no components and no reload could add any, it starts neither.
  */
 #pragma once
 
@@ -9,6 +9,7 @@
 #include "daemon/daemon.h"
 #include "daemon/notifier.h"
 #include "filter/trainer.h"
+#include "store/db.h"
 
 typedef struct reeve_patrol reeve_patrol;
 
@@ -23,6 +24,8 @@ typedef struct {
     struct event_base *events;
     reeve_notifier *notifier;
     reeve_trainer *trainer;
+    reeve_db *(*store)(void *user); /* the filter's store, with every outcome so far in it */
+    void *user;
 } reeve_patrol_host;
 
 /* Starts probing. */
@@ -33,6 +36,9 @@ void reeve_patrol_observe(reeve_patrol *patrol, const reeve_outcome *outcome);
 
 /* Has the runner read the config again, so that components join and leave. */
 void reeve_patrol_reload(reeve_patrol *patrol);
+
+/* Adds reeve_report_summary as `patrol`, if there are components, and extends `warnings`. */
+void reeve_patrol_add_status(reeve_patrol *patrol, json_t *status);
 
 /* Call it before the event base is freed. `patrol` may be NULL. */
 void reeve_patrol_close(reeve_patrol *patrol);

@@ -60,26 +60,39 @@ static reeve_job job_for(const runner *r, const reeve_component *component)
     return (reeve_job){r->config, &r->components, component, r->baselines, {0}};
 }
 
+/* A lone component is taken to be the default site too, as under `serve` without server names. */
+static json_t *list_sites(const runner *r, const reeve_component *component, reeve_pool *pool)
+{
+    const reeve_texts *given = &component->settings->sites;
+    const char *name = basename(component->name);
+    json_t *sites = json_array();
+    for (size_t i = 0; i < given->count; i++) {
+        json_array_append_new(
+            sites, reeve_json_text(reeve_template_fill(given->items[i], name, NULL, pool)));
+    }
+    if (given->count > 0) {
+        return sites;
+    }
+    const char *folder = component->path ? basename(component->path) : "";
+    name = strchr(folder, '.') ? folder : name;
+    json_array_append_new(sites, reeve_json_text(name));
+    json_array_append_new(sites, reeve_json_text(reeve_pool_format(pool, "www.%s", name)));
+    if (r->components.count == 1) {
+        json_array_append_new(sites, json_string("_"));
+    }
+    return sites;
+}
+
 static json_t *describe_component(const runner *r, const reeve_component *component)
 {
-    static const char *default_sites[] = {"{name}", "www.{name}"};
     const reeve_config_component *settings = component->settings;
-    reeve_texts patterns = settings->sites.count > 0
-                               ? settings->sites
-                               : (reeve_texts){default_sites, REEVE_COUNT(default_sites)};
     reeve_job job = job_for(r, component);
-    json_t *sites = json_array();
-    for (size_t i = 0; i < patterns.count; i++) {
-        json_array_append_new(
-            sites, reeve_json_text(reeve_template_fill(patterns.items[i], basename(component->name),
-                                                       NULL, &job.pool)));
-    }
-    if (settings->sites.count == 0 && component->path && component->name == settings->head.name) {
-        json_array_append_new(sites, reeve_json_text(basename(component->path)));
-    }
+    uint64_t probes =
+        (component->path && settings->files) + settings->pages.count + settings->commands.count;
     json_t *description = json_pack(
-        "{ss sf so sb sb}", "name", component->name, "cost", settings->cost, "sites", sites,
-        "repairs", settings->repair.count > 0, "new", reeve_job_lacks_baseline(&job));
+        "{ss sf so sb sb sI}", "name", component->name, "cost", settings->cost, "sites",
+        list_sites(r, component, &job.pool), "repairs", settings->repair.count > 0, "new",
+        reeve_job_lacks_baseline(&job), "longest_probe", (json_int_t)(probes * settings->timeout));
     reeve_pool_free(&job.pool);
     return description;
 }

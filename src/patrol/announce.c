@@ -1,0 +1,101 @@
+/* The patrol's notifications. */
+#include <inttypes.h>
+
+#include "config/pool.h"
+#include "daemon/clock.h"
+#include "patrol/state.h"
+
+enum {
+    FINDINGS_SENT_MAX = 20
+};
+
+#define TROUBLE_INTERVAL REEVE_HOUR
+
+static json_t *details_of(const reeve_incident *incident)
+{
+    json_t *details = json_pack("{sI ss}", "incident", (json_int_t)incident->id, "component",
+                                incident->component);
+    reeve_incident_list_findings(incident->probes, FINDINGS_SENT_MAX, details);
+    return details;
+}
+
+/* Such as "added uploads/x.php and 2 more". */
+static const char *summarise(const json_t *details, reeve_pool *pool)
+{
+    const char *kind = "";
+    const char *subject = "";
+    json_int_t count = 0;
+    json_unpack((json_t *)details, "{sI s[{ss ss}]}", "count", &count, "findings", "kind", &kind,
+                "subject", &subject);
+    return reeve_pool_format(pool, "%s %s%s", kind, subject,
+                             count > 1 ? reeve_pool_format(pool, " and %lld more", count - 1) : "");
+}
+
+void reeve_announce_finding(reeve_patrol *patrol, const reeve_member *member,
+                            const reeve_incident *incident)
+{
+    reeve_pool pool = {0};
+    json_t *details = details_of(incident);
+    bool is_first = !*incident->announced.text;
+    const char *repair = !member->has_repair                         ? "none"
+                         : reeve_ledger_suspends_repairs(patrol->db) ? "suspended"
+                                                                     : "starting";
+    json_object_set_new(details, "repair", json_string(repair));
+    reeve_crossing_add_writers(patrol, incident->id, details);
+    const char *text = reeve_pool_format(
+        &pool, "%s %s: %s; see `portreeve patrol incidents %" PRId64 "`.", member->name,
+        is_first ? "has a finding" : "has changed again", summarise(details, &pool), incident->id);
+    reeve_notifier_send(patrol->notifier, is_first ? "finding" : "finding_changed", text, details);
+    reeve_pool_free(&pool);
+}
+
+void reeve_announce_update(reeve_patrol *patrol, const reeve_incident *incident, int64_t update)
+{
+    reeve_pool pool = {0};
+    json_t *details = details_of(incident);
+    json_object_set_new(details, "update", json_integer(update));
+    const char *text = reeve_pool_format(
+        &pool,
+        "At least %u components changed alike (%s), so repairs are suspended; if that is your "
+        "update, run `portreeve patrol accept --update %" PRId64 "`.",
+        patrol->mass_update, summarise(details, &pool), update);
+    reeve_notifier_send(patrol->notifier, "mass_update", text, details);
+    reeve_pool_free(&pool);
+}
+
+void reeve_announce_failed_repair(reeve_patrol *patrol, const reeve_incident *incident)
+{
+    reeve_pool pool = {0};
+    json_t *details = details_of(incident);
+    const char *text = reeve_pool_format(
+        &pool,
+        "%s still has a finding after its repair: %s; see `portreeve patrol incidents %" PRId64
+        "`.",
+        incident->component, summarise(details, &pool), incident->id);
+    reeve_notifier_send(patrol->notifier, "repair_failed", text, details);
+    reeve_pool_free(&pool);
+}
+
+void reeve_announce_failing_probe(reeve_patrol *patrol, const reeve_member *member, json_t *notes)
+{
+    reeve_pool pool = {0};
+    void *first = json_object_iter(notes);
+    const char *text =
+        reeve_pool_format(&pool, "%s keeps failing to be probed (%s: %s).", member->name,
+                          first ? json_object_iter_key(first) : "",
+                          first ? json_string_value(json_object_iter_value(first)) : "");
+    reeve_notifier_send(patrol->notifier, "probe_failing", text,
+                        json_pack("{ss sO}", "component", member->name, "notes", notes));
+    reeve_pool_free(&pool);
+}
+
+void reeve_announce_trouble(reeve_patrol *patrol, const char *text)
+{
+    reeve_time now = reeve_clock_now();
+    if (now - patrol->complained_at >= TROUBLE_INTERVAL) {
+        reeve_error sentence;
+        reeve_error_set(&sentence, "The patrol is in trouble: %s.", text);
+        patrol->complained_at = now;
+        reeve_notifier_send(patrol->notifier, "patrol_trouble", sentence.text, NULL);
+    }
+}

@@ -1,0 +1,198 @@
+// The life of an incident, and of the patrol itself.
+import assert from "node:assert/strict";
+import { chownSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { request } from "../support/client.js";
+import { temporaryFolder, writeFiles } from "../support/files.js";
+import { reply, startOrigin } from "../support/origin.js";
+import { describeFindings, linesOf, script, siteFolders, startPatrol } from "../support/patrol.js";
+import { portreeveJson } from "../support/portreeve.js";
+import { descendants, isAlive } from "../support/processes.js";
+import { until } from "../support/wait.js";
+
+const sites = (root, more = "", tick = "50ms") =>
+  `patrol_tick = ${tick}\ncomponent sites { path = "${root}/*" ${more} }`;
+const kinds = (events) => events.map(({ event }) => event);
+
+test("cases 32 and 33: a finding is one incident until one command accepts it", async (t) => {
+  const root = siteFolders(3);
+  const patrol = await startPatrol(t, sites(root, `ignore = {"*.log"}`));
+  writeFiles(root, { "site1.test/up/x.php": "marker", "site1.test/error.log": "" });
+  const [first] = await patrol.events(1);
+  assert.equal(first.component, "site1.test");
+  assert.deepEqual(describeFindings(first), ["added up/x.php"]);
+  assert.equal((await patrol.probe("site1.test")).incident.id, first.incident);
+
+  rmSync(join(root, "site1.test/name.txt"));
+  const [, second] = await patrol.events(2);
+  assert.equal(second.incident, first.incident);
+  assert.deepEqual(describeFindings(second), ["added up/x.php", "removed name.txt"]);
+  assert.match((await patrol.run()).stdout, /finding .* site1\.test {2}\(incident 1\)/);
+  assert.match((await patrol.run("incidents", "1")).stdout, /files +removed +name\.txt/);
+  const { warnings } = await portreeveJson(["status", "--state", patrol.state]);
+  assert.ok(warnings.some(({ name }) => name === "patrol"));
+  const metrics = await request(`${patrol.adminUrl}/metrics`);
+  assert.match(metrics.text, /^portreeve_patrol_open_incidents 1$/m);
+
+  const [accepted] = (await patrol.command("accept", "site1.test")).components;
+  assert.deepEqual([accepted.state, accepted.incident.state], ["clean", "accepted"]);
+  assert.deepEqual((await patrol.command("incidents")).incidents, []);
+  assert.deepEqual(kinds(await patrol.events()), ["finding", "finding_changed"]);
+  assert.deepEqual(readdirSync(join(root, "site0.test")), ["index.php", "name.txt"]);
+  const { uid, mode } = statSync(join(patrol.state, "baselines"));
+  assert.deepEqual([uid, mode & 0o777], [process.getuid(), 0o700]);
+});
+
+test("a change that is accepted before a probe meets it is neither sent nor repaired", async (t) => {
+  const root = siteFolders(4);
+  const patrol = await startPatrol(t, sites(root, `repair = ${script(`rm "$0/new.php"`)}`, "1h"));
+  await patrol.command("probe", "--all");
+  writeFiles(root, { "site0.test/new.php": "a", "site2.test/new.php": "b" });
+  const { components } = await patrol.command("accept", "site*");
+  assert.deepEqual(
+    components.map(({ incident }) => incident?.state),
+    ["accepted", undefined, "accepted", undefined],
+  );
+  assert.deepEqual(await patrol.events(), []);
+  assert.ok(statSync(join(root, "site0.test/new.php")));
+});
+
+test("a repair is confirmed by a probe, and one that does not help is not repeated", async (t) => {
+  const root = siteFolders(2);
+  const log = join(temporaryFolder(), "repairs");
+  const repair = script(`echo "$0" >> ${log}; rm "$0/x.php"`);
+  const patrol = await startPatrol(t, sites(root, `repair = ${repair}`, "1h"));
+  writeFiles(root, { "site0.test/x.php": "marker", "site1.test/y.php": "marker" });
+  const repaired = await patrol.probe("site0.test");
+  assert.deepEqual([repaired.state, repaired.incident.state], ["clean", "repaired"]);
+  await patrol.probe("site1.test");
+  const { incident } = await patrol.probe("site1.test");
+  assert.equal(incident.state, "open");
+  assert.match(incident.repair, /^exit status 1: rm: /);
+  assert.deepEqual(linesOf(log), [join(root, "site0.test"), join(root, "site1.test")]);
+  assert.deepEqual(kinds(await patrol.events(3)).sort(), ["finding", "finding", "repair_failed"]);
+});
+
+test("components join and leave on reload, and a broken config changes nothing", async (t) => {
+  const root = siteFolders(3);
+  const patrol = await startPatrol(t, sites(root));
+  const names = ({ components }) => components.map(({ name }) => name);
+  writeFiles(root, { "site0.test/x.php": "marker", "a b;$(c)/index.php": "" });
+  await patrol.events(1);
+  rmSync(join(root, "site0.test"), { recursive: true });
+  patrol.reload(sites(root));
+  const status = await patrol.statusWhen("the newcomer", (s) => s.states.clean === 3);
+  assert.deepEqual(names(status), ["a b;$(c)", "site1.test", "site2.test"]);
+  assert.equal((await patrol.command("incidents", "1")).state, "left");
+
+  patrol.reload(sites(root, "cost = -1"));
+  const refused = await patrol.statusWhen("the refusal", ({ trouble }) => trouble);
+  assert.match(refused.trouble, /portreeve\.conf:2: cost/);
+  assert.equal((await patrol.probe("a b;$(c)")).state, "clean");
+});
+
+test("baselines, incidents and counts survive kill -9, and no process does", async (t) => {
+  const root = siteFolders(3);
+  const patrol = await startPatrol(t, sites(root));
+  writeFiles(root, { "site0.test/x.php": "marker" });
+  await patrol.events(1);
+  const before = await patrol.command();
+  const processes = descendants(patrol.daemon.pid);
+  await patrol.daemon.stop("SIGKILL");
+  await until("the runner to end", () => !processes.some(({ pid }) => isAlive(pid)));
+  assert.equal((await patrol.command()).running, false);
+  assert.match((await patrol.run("accept", "--all")).stderr, /not running/);
+
+  writeFiles(root, { "site2.test/index.php": "while it was down" });
+  await patrol.start();
+  await patrol.events(2);
+  assert.equal((await patrol.probe("site0.test")).incident.id, 1);
+  const events = await patrol.events();
+  assert.deepEqual(events.map(describeFindings), [["added x.php"], ["changed index.php"]]);
+  assert.ok((await patrol.command()).ticks > before.ticks);
+});
+
+test("a repair outlives a restart, and is confirmed and not run again", async (t) => {
+  const root = siteFolders(1);
+  const [log, gate] = ["log", "gate"].map((name) => join(temporaryFolder(), name));
+  const repair = script(`echo >> ${log}; until test -e ${gate}; do sleep 0.1; done; rm "$0/x"`);
+  const patrol = await startPatrol(t, sites(root, `repair = ${repair} repair_timeout = 1m`));
+  writeFiles(root, { "site0.test/x": "marker" });
+  await until("the repair", () => linesOf(log).length > 0);
+  process.kill(patrol.daemon.pid, "SIGKILL");
+  await until("the daemon to end", () => !isAlive(patrol.daemon.pid));
+  await patrol.start();
+  writeFileSync(gate, "");
+  await patrol.statusWhen("the confirmation", ({ open_incidents }) => open_incidents === 0);
+  assert.equal((await patrol.command("incidents", "1")).state, "repaired");
+  assert.equal(linesOf(log).length, 1);
+});
+
+test("a damaged baseline is reported, never replaced unasked, and can be accepted", async (t) => {
+  const patrol = await startPatrol(t, sites(siteFolders(1), "", "1h"));
+  const folder = join(patrol.state, "baselines");
+  const name = readdirSync(folder).find((each) => !each.includes("."));
+  writeFileSync(join(folder, name), '{"index.php": "f 06');
+  assert.match((await patrol.probe("site0.test")).incident.findings[0].kind, /damaged/);
+  assert.equal((await patrol.command("accept", "--all")).components[0].state, "clean");
+});
+
+test("probes run as the folder's owner", { skip: process.getuid() !== 0 }, async (t) => {
+  const root = siteFolders(1);
+  chownSync(join(root, "site0.test"), 4001, 4002);
+  const report = script(`echo $(id -u) $(id -G) $(nice) $(env | cut -d= -f1 | sort); exit 1`);
+  const config = `${sites(root, "commands = {who}")}\ncommand who { run = ${report} }`;
+  const patrol = await startPatrol(t, config);
+  const { notes } = await patrol.probe("site0.test");
+  assert.equal(notes.who, "exit status 1: 4001 4002 19 HOME LANG PATH PWD");
+});
+
+test("the loss of the runner is announced", async (t) => {
+  const patrol = await startPatrol(t, sites(siteFolders(1), "", "1h"));
+  const runner = descendants(patrol.daemon.pid).find(({ name }) => name === "portreeve-run");
+  process.kill(runner.pid, "SIGKILL");
+  assert.match((await patrol.events(1))[0].text, /runner has ended/);
+  assert.equal((await patrol.command()).running, false);
+});
+
+test("the page probe finds an injection and a redirect, and takes an outage for neither", async (t) => {
+  const page = { status: 200, extra: "" };
+  const origin = await startOrigin(({ url }, response) =>
+    url === "/"
+      ? reply(response, 302, "text/html", "", { Location: page.location ?? "/home" })
+      : reply(response, page.status, "text/html", `<title>Shop</title>${Date.now()}${page.extra}`),
+  );
+  t.after(() => origin.stop());
+  const patrol = await startPatrol(
+    t,
+    `patrol_tick = 1h
+     component shop.test { pages = {"http://{name}/"} page_address = "127.0.0.1:${origin.port}" }`,
+  );
+  assert.equal((await patrol.probe("shop.test")).state, "clean");
+  page.status = 503;
+  const outage = await patrol.probe("shop.test");
+  assert.deepEqual([outage.state, outage.incident], ["unknown", null]);
+  Object.assign(page, { status: 200, extra: "<script src=//other.test/a.js></script>" });
+  const injected = await patrol.probe("shop.test");
+  assert.deepEqual(describeFindings(injected.incident), ["script //other.test/a.js"]);
+  page.location = "http://other.test/";
+  const redirected = await patrol.probe("shop.test");
+  assert.deepEqual(describeFindings(redirected.incident), ["redirect other.test"]);
+  assert.ok(origin.requests.every(({ headers }) => headers.host === "shop.test"));
+});
+
+test("a mistaken command gets one line and changes nothing", async (t) => {
+  const patrol = await startPatrol(t, sites(siteFolders(1)));
+  for (const [args, message] of [
+    [["accept"], /say which components/],
+    [["accept", "site0.test", "typo"], /no component 'typo'/],
+    [["accept", "--update", "7"], /no open update 7/],
+    [["incidents", "x"], /no incident 'x'/],
+    [["frobnicate"], /unknown action/],
+  ]) {
+    const { status, stdout, stderr } = await patrol.run(...args);
+    assert.deepEqual([status, stdout, stderr.split("\n").length], [1, "", 2]);
+    assert.match(stderr, message);
+  }
+});
