@@ -10,7 +10,7 @@ const LEGEND = { rowHeight: 20, sample: 22, characterWidth: 6.8, gap: 20 };
 const COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000", "#888"];
 const LINEAR_TICKS = 5;
 
-const escape = (text) => String(text).replace(/[&<>"]/g, (c) => `&#${c.charCodeAt(0)};`);
+const escape = (raw) => String(raw).replace(/[&<>"]/g, (c) => `&#${c.charCodeAt(0)};`);
 const round = (value) => Math.round(value * 10) / 10;
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 

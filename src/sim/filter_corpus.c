@@ -21,9 +21,10 @@ static const char *const COLUMN_NAMES[COLUMNS] = {"class", "method", "target", "
 
 typedef struct {
     reeve_corpus *corpus;
-    size_t columns[COLUMNS];
+    const char *rewards_path;
+    size_t columns[COLUMNS]; /* of the file being read */
     size_t width;
-} visits_reader;
+} corpus_reader;
 
 /* `class_count` if there is none of that name. */
 static unsigned find_class(const reeve_corpus *corpus, reeve_span name)
@@ -43,27 +44,29 @@ static bool copy_field(const reeve_table_row *row, size_t column, char **copy, r
     return *copy != NULL || REEVE_FAIL(error, "out of memory; use a smaller corpus");
 }
 
-static bool read_rewards_header(const reeve_table_row *row, reeve_corpus *corpus,
+static bool read_rewards_header(const reeve_table_row *row, corpus_reader *reader,
                                 reeve_error *error)
 {
-    corpus->actions = (unsigned)row->count - 1;
-    return (reeve_table_column(row, "class") == 0 && corpus->actions >= 2 &&
-            corpus->actions <= REEVE_ACTIONS_MAX) ||
+    unsigned actions = reader->corpus->actions = (unsigned)row->count - 1;
+    reader->columns[CLASS] = reeve_table_column(row, COLUMN_NAMES[CLASS]);
+    return (reader->columns[CLASS] != SIZE_MAX && actions >= 2 && actions <= REEVE_ACTIONS_MAX) ||
            reeve_table_fail(row, error, "the header must be \"class\" and 2 to %d actions' names",
                             REEVE_ACTIONS_MAX);
 }
 
 static bool read_class(const reeve_table_row *row, void *context, reeve_error *error)
 {
-    reeve_corpus *corpus = context;
+    corpus_reader *reader = context;
+    reeve_corpus *corpus = reader->corpus;
     if (row->index == 0) {
-        return read_rewards_header(row, corpus, error);
+        return read_rewards_header(row, reader, error);
     }
+    size_t name_column = reader->columns[CLASS];
     if (row->count != corpus->actions + 1) {
         return reeve_table_fail(row, error, "%zu rewards for %u actions; give one for each",
                                 row->count - 1, corpus->actions);
     }
-    if (find_class(corpus, row->fields[0]) < corpus->class_count) {
+    if (find_class(corpus, row->fields[name_column]) < corpus->class_count) {
         return reeve_table_fail(row, error, "this class is listed twice; remove one row");
     }
     if (corpus->class_count == REEVE_CORPUS_CLASSES_MAX) {
@@ -72,14 +75,15 @@ static bool read_class(const reeve_table_row *row, void *context, reeve_error *e
     }
     reeve_corpus_class *added = &corpus->classes[corpus->class_count++];
     for (unsigned action = 0; action < corpus->actions; action++) {
-        if (!reeve_table_number(row, action + 1, "reward", 0, 1, &added->means[action], error)) {
+        size_t column = action < name_column ? action : action + 1;
+        if (!reeve_table_number(row, column, "reward", 0, 1, &added->means[action], error)) {
             return false;
         }
     }
-    return copy_field(row, 0, &added->name, error);
+    return copy_field(row, name_column, &added->name, error);
 }
 
-static bool read_visits_header(const reeve_table_row *row, visits_reader *reader,
+static bool read_visits_header(const reeve_table_row *row, corpus_reader *reader,
                                reeve_error *error)
 {
     reader->width = row->count;
@@ -97,7 +101,7 @@ static bool read_visits_header(const reeve_table_row *row, visits_reader *reader
 
 static bool read_visit(const reeve_table_row *row, void *context, reeve_error *error)
 {
-    visits_reader *reader = context;
+    corpus_reader *reader = context;
     reeve_corpus *corpus = reader->corpus;
     if (row->index == 0) {
         return read_visits_header(row, reader, error);
@@ -110,8 +114,9 @@ static bool read_visit(const reeve_table_row *row, void *context, reeve_error *e
     unsigned class_index = find_class(corpus, name);
     if (class_index == corpus->class_count) {
         char shown[SHOWN_SIZE];
-        return reeve_table_fail(row, error, "class \"%s\" has no rewards; add a row for it there",
-                                reeve_text_printable(name, shown, sizeof shown));
+        return reeve_table_fail(row, error, "class \"%s\" has no rewards; add a row for it to %s",
+                                reeve_text_printable(name, shown, sizeof shown),
+                                reader->rewards_path);
     }
     if (corpus->visit_count == REEVE_CORPUS_VISITS_MAX) {
         return reeve_table_fail(row, error, "more than %d visits; take a sample",
@@ -157,8 +162,8 @@ reeve_corpus *reeve_corpus_read(const char *visits_path, const char *rewards_pat
         reeve_error_set(error, "out of memory");
         return NULL;
     }
-    visits_reader reader = {.corpus = corpus};
-    bool read = reeve_table_read(rewards_path, read_class, corpus, error) &&
+    corpus_reader reader = {.corpus = corpus, .rewards_path = rewards_path};
+    bool read = reeve_table_read(rewards_path, read_class, &reader, error) &&
                 reeve_table_read(visits_path, read_visit, &reader, error) &&
                 (corpus->visit_count > 0 ||
                  REEVE_FAIL(error, "%s has only a header; add a row for each visit", visits_path));

@@ -78,6 +78,15 @@ test("classes that share a context count towards the floor, not the regret", asy
   assert.ok(regret < 100, String(regret));
 });
 
+test("the order of rows and the place of the class column change nothing", async () => {
+  const rewards = REWARDS.replace(/^(\w+),(.*)$/gm, "$2,$1");
+  const visits = HEADER + VISITS.trim().split("\n").slice(1).reverse().join("\n");
+  assert.deepEqual(
+    (await portreeveJson(command({ visits, rewards }))).curve,
+    (await simulate()).curve,
+  );
+});
+
 test("the summary is readable", async () => {
   assert.match((await portreeve(command())).stdout, /^Regret +\d+\.\d .*\nWrong choices +\d+ /m);
 });
