@@ -49,6 +49,7 @@ static bool write_amended(int folder, reeve_model model, const reeve_account *ow
     char *bytes = reeve_allocate(size);
     reeve_model_write(&model, bytes);
     bool written =
+        !reeve_db_has_failed(db) &&
         reeve_file_replace(folder, REEVE_LINK_MODEL, (reeve_span){bytes, size}, 0640, owner);
     free(bytes);
     free(pardons);

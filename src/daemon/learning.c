@@ -9,8 +9,17 @@
 /* Every other tick, even if the timer is a little early. */
 #define PUBLISH_INTERVAL ((reeve_time)490)
 
-/* How long nginx may hold a block that the operator has asked to be forgotten. */
-#define FORGET_FOR REEVE_DAY
+/* The trainer may still hold a visit from before it was forgotten, which must not be stored. */
+static bool is_forgotten(const reeve_daemon *daemon, const reeve_report *report)
+{
+    for (size_t i = 0; i < REEVE_MIN(daemon->forget_count, REEVE_COUNT(daemon->forgets)); i++) {
+        if (report->time <= daemon->forgets[i].time &&
+            reeve_network_contains(&daemon->forgets[i].network, &report->context.address)) {
+            return true;
+        }
+    }
+    return false;
+}
 
 static void on_outcome(const reeve_outcome *outcome, void *user)
 {
@@ -18,7 +27,8 @@ static void on_outcome(const reeve_outcome *outcome, void *user)
     daemon->has_unsaved_learning = true;
     reeve_patrol_observe(daemon->patrol, outcome);
     reeve_totals_add_outcome(&daemon->totals, outcome);
-    daemon->totals.counts[REEVE_COUNTER_UNSTORED] += !reeve_sample_offer(&daemon->sample, outcome);
+    daemon->totals.counts[REEVE_COUNTER_UNSTORED] +=
+        is_forgotten(daemon, &outcome->report) || !reeve_sample_offer(&daemon->sample, outcome);
 }
 
 void reeve_daemon_take_batch(const reeve_batch *batch, void *user)
@@ -47,9 +57,12 @@ static void hand_over_rules(reeve_daemon *daemon)
     daemon->must_publish = true;
 }
 
-static void forget(const reeve_network *network, reeve_time time, void *trainer)
+static void forget(const reeve_network *network, reeve_time time, void *user)
 {
-    reeve_trainer_forget(trainer, network, time);
+    reeve_daemon *daemon = user;
+    daemon->forgets[daemon->forget_count++ % REEVE_COUNT(daemon->forgets)] =
+        (reeve_pardon){*network, time};
+    reeve_trainer_forget(daemon->trainer, network, time);
 }
 
 static reeve_time first_expiry(const reeve_rules *rules)
@@ -69,7 +82,7 @@ bool reeve_daemon_merge_rules(reeve_daemon *daemon, const reeve_rules *base, ree
     reeve_time now = reeve_clock_now();
     /* Read first: an action that comes during the merge then leads to another. */
     int64_t last_action = reeve_actions_last(db);
-    reeve_actions_each_forget(db, daemon->last_action, now - FORGET_FOR, forget, daemon->trainer);
+    reeve_actions_each_forget(db, daemon->last_action, forget, daemon);
     reeve_merged_rules merged = reeve_overrides_merge(db, base, REEVE_CRAWLERS_VERIFIED_MAX, now);
     if (!reeve_db_finish(db, error)) {
         reeve_merged_rules_free(&merged);
@@ -133,7 +146,7 @@ bool reeve_daemon_start_learning(reeve_daemon *daemon, reeve_error *error)
     }
     daemon->trainer_memory = reeve_allocate(reeve_trainer_size(&options));
     daemon->trainer = reeve_trainer_init(daemon->trainer_memory, &options);
-    /* Relearning needs the operator's policies, and restoring may replace the list of forgets. */
+    /* Relearning needs the operator's own policies. */
     reeve_trainer_set_rules(daemon->trainer, &config->rules);
     restore(daemon);
     reeve_modes_follow_config(db, config->observe);

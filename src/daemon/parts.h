@@ -9,12 +9,14 @@
 #include "daemon/home.h"
 #include "daemon/link.h"
 #include "daemon/sample.h"
+#include "filter/model.h"
 #include "patrol/patrol.h"
 #include "store/overrides.h"
 #include "store/snapshot.h"
 
 enum {
-    REEVE_ALARMS_MAX = 1024
+    REEVE_ALARMS_MAX = 1024,
+    REEVE_RECENT_FORGETS = 16
 };
 
 /* The totals at two earlier moments: what was counted since the older one happened lately. */
@@ -45,9 +47,11 @@ typedef struct {
     void *trainer_memory;
     reeve_trainer *trainer;
     reeve_merged_rules merged;
-    size_t ruled_networks;   /* how many precede the verified crawlers */
-    int64_t last_action;     /* the newest that is in the rules */
-    reeve_time rules_expire; /* when the next override does */
+    size_t ruled_networks;                      /* how many precede the verified crawlers */
+    int64_t last_action;                        /* the newest that is in the rules */
+    reeve_time rules_expire;                    /* when the next override does */
+    reeve_pardon forgets[REEVE_RECENT_FORGETS]; /* a ring */
+    size_t forget_count;
     bool must_publish;
     reeve_time published, published_steady;
     size_t model_size;

@@ -202,6 +202,11 @@ json_t *reeve_db_finish_with(reeve_db *db, json_t *result, reeve_error *error)
     return NULL;
 }
 
+bool reeve_db_has_failed(const reeve_db *db)
+{
+    return db->failed;
+}
+
 void reeve_db_abandon(reeve_db *db, const reeve_error *reason)
 {
     if (!db->failed) {

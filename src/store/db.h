@@ -95,5 +95,8 @@ REEVE_MUST_CHECK bool reeve_db_finish(reeve_db *db, reeve_error *error);
 /* As reeve_db_finish, for reads that built `result`: returns that, or frees it and returns NULL. */
 json_t *reeve_db_finish_with(reeve_db *db, json_t *result, reeve_error *error);
 
+/* For a caller about to act on what it has read, within a transaction. */
+bool reeve_db_has_failed(const reeve_db *db);
+
 /* Fails the run for a reason of the caller's, unless it has failed already. */
 void reeve_db_abandon(reeve_db *db, const reeve_error *reason);

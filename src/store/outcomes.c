@@ -23,6 +23,7 @@ enum {
     LANGUAGE,
     FIT,
     HAS_COOKIES,
+    HAS_CREDENTIALS,
     HAS_QUERY,
     FORWARDED,
     POLICY,
@@ -117,6 +118,7 @@ void reeve_outcomes_add(reeve_db *db, const reeve_outcome *outcome, const reeve_
         [LANGUAGE] = REEVE_DB_INTEGER(context->language),
         [FIT] = REEVE_DB_INTEGER(context->fit),
         [HAS_COOKIES] = REEVE_DB_INTEGER(context->has_cookies),
+        [HAS_CREDENTIALS] = REEVE_DB_INTEGER(context->has_credentials),
         [HAS_QUERY] = REEVE_DB_INTEGER(context->has_query),
         [FORWARDED] = REEVE_DB_INTEGER(context->forwarded),
         [POLICY] = REEVE_DB_TEXT(name_of(POLICY, report->policy, settings)),
@@ -127,7 +129,7 @@ void reeve_outcomes_add(reeve_db *db, const reeve_outcome *outcome, const reeve_
         [SIGNS] = REEVE_DB_TEXT(signs),
     };
     reeve_db_run(
-        db, "INSERT INTO outcomes VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
+        db, "INSERT INTO outcomes VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
         values);
 }
 
@@ -179,6 +181,7 @@ static void read_context(sqlite3_stmt *row, reeve_context *context)
     context->language = (uint32_t)sqlite3_column_int64(row, LANGUAGE);
     context->fit = (uint8_t)sqlite3_column_int(row, FIT);
     context->has_cookies = sqlite3_column_int(row, HAS_COOKIES) != 0;
+    context->has_credentials = sqlite3_column_int(row, HAS_CREDENTIALS) != 0;
     context->has_query = sqlite3_column_int(row, HAS_QUERY) != 0;
     context->forwarded = sqlite3_column_int(row, FORWARDED) != 0;
 }

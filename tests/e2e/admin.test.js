@@ -1,0 +1,109 @@
+import assert from "node:assert/strict";
+import { connect } from "node:net";
+import { test } from "node:test";
+import { request } from "../support/client.js";
+import { startDaemon } from "../support/daemon.js";
+import { curlHeaders } from "../support/headers.js";
+import { newAddress } from "../support/network.js";
+import { until } from "../support/wait.js";
+
+test("the admin listener", async (t) => {
+  const rig = await startDaemon(t);
+  const { admin, token, link } = await rig.command("dashboard");
+  const bearer = { Authorization: `Bearer ${token}` };
+  const statusOf = async (path, headers, options) =>
+    (await request(admin + path, { headers, ...options })).status;
+  const api = async (path, order) => {
+    const post = order && { method: "POST", body: JSON.stringify(order) };
+    return JSON.parse((await request(`${admin}/api/${path}`, { headers: bearer, ...post })).text);
+  };
+  const open = () =>
+    connect(new URL(admin).port, "127.0.0.1")
+      .on("error", () => {})
+      .resume();
+
+  await t.test("asks for the token everywhere but at health and metrics", async () => {
+    assert.deepEqual([await statusOf("/healthz"), await statusOf("/metrics")], [200, 200]);
+    for (const path of ["/", "/absent", "/api/status", `/api/status?token=${token}`, "/?token=0"]) {
+      assert.equal(await statusOf(path), 401, path);
+      assert.equal(await statusOf(path, { Authorization: `Bearer ${token.slice(1)}` }), 401, path);
+    }
+    assert.equal(await statusOf("/api/deny", {}, { method: "POST", body: "{}" }), 401);
+  });
+
+  await t.test("gives a cookie that opens files but no data", async () => {
+    const { headers } = await request(link);
+    const Cookie = `other=1; ${headers["set-cookie"][0].split(";")[0]}`;
+    assert.ok(!Cookie.includes(token));
+    assert.match(headers["content-security-policy"], /default-src 'self'/);
+    assert.equal(await statusOf("/absent", { Cookie }), 404);
+    assert.equal(await statusOf("/api/status", { Cookie }), 401);
+  });
+
+  await t.test("refuses other sites and other names", async () => {
+    assert.equal(await statusOf("/api/status", { ...bearer, Origin: admin }), 200);
+    assert.equal(await statusOf("/api/status", { ...bearer, Origin: rig.url }), 403);
+    assert.equal(await statusOf("/api/status", { ...bearer, "Sec-Fetch-Site": "same-site" }), 403);
+    assert.equal(await statusOf("/metrics", { Host: "localhost:1" }), 200);
+    assert.equal(await statusOf("/metrics", { Host: "localhost.rebound.test" }), 403);
+  });
+
+  await t.test("takes the same orders as the commands", async () => {
+    const from = newAddress();
+    assert.match(
+      (await api("deny", { subject: from, for: "1h" })).text,
+      /is denied on every site until 2/,
+    );
+    await rig.answers(from, 403);
+    assert.equal((await rig.command("deny", "--list")).actions[0].actor, "admin");
+    assert.match((await api("deny", { subject: from, sight: "a.test" })).error, /sight/);
+    assert.match((await api("deny", { subject: "\u001b" })).error, /no address/);
+    assert.equal(await statusOf(`/api/undo?subject=${from}`, bearer), 404);
+    await api("undo", { subject: from });
+    assert.deepEqual((await api("orders")).overrides, []);
+  });
+
+  await t.test("shows visits and traffic, but keeps visitors out of the metrics", async () => {
+    const from = newAddress();
+    await rig.get(from, { site: "b.test", headers: curlHeaders("Tide Reader/1") });
+    const found = async (query) =>
+      (await api(`visits?${query}`)).visits.map((visit) => visit.address);
+    await until("the visit", async () => (await found("search=tide+reader")).length > 0, {
+      interval: 250,
+    });
+    assert.deepEqual(await found(`search=${from}&site=b.test&policy=pass`), [from]);
+    assert.deepEqual(await found(`search=${from}&site=a.test`), []);
+    assert.equal((await api(`explain?subject=${from}`)).decision.policy, "pass");
+    assert.equal((await api("sites")).sites.at(-1).site, "b.test");
+
+    const { times, counters } = await api("traffic?span=10m");
+    const passed = counters["requests.pass"].reduce((sum, count) => sum + count);
+    const { text } = await request(`${admin}/metrics`);
+    assert.equal(times.length, 10);
+    assert.ok(text.includes(`portreeve_requests_total{policy="pass"} ${passed}\n`));
+    for (const line of text.trimEnd().split("\n")) {
+      assert.match(line, /^(# (HELP|TYPE) portreeve_\w+ .+|portreeve_\w+(\{\w+="\w+"\})? \d+)$/);
+    }
+  });
+
+  await t.test("caps headers, bodies, connections and their time", async () => {
+    const refused = (answer) =>
+      answer.then(
+        (status) => status >= 400,
+        () => true,
+      );
+    assert.ok(await refused(statusOf("/healthz", { Padding: "x".repeat(40_000) })));
+    assert.ok(await refused(statusOf("/healthz", {}, { method: "POST", body: "x".repeat(5000) })));
+
+    const idle = Array.from({ length: 100 }, open);
+    await until("the oldest to be closed", () => idle.filter((each) => each.closed).length >= 36, {
+      timeout: 8000,
+    });
+    assert.equal(await statusOf("/healthz"), 200);
+
+    const slow = open();
+    const drip = setInterval(() => slow.write("G"), 200);
+    await new Promise((resolve) => slow.on("close", resolve));
+    clearInterval(drip);
+  });
+});

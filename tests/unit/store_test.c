@@ -1,0 +1,210 @@
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "addresses.h"
+#include "daemon/sample.h"
+#include "scratch_store.h"
+#include "store/json.h"
+#include "store/snapshot.h"
+#include "store/traffic.h"
+#include "test.h"
+
+#define NOW (20000 * REEVE_DAY)
+
+static const reeve_settings settings = {.own_policy_count = 2,
+                                        .own_policies = {{.name = "waf"}, {.name = "tar"}}};
+static reeve_error error;
+
+static void finish(void)
+{
+    assert_true(reeve_db_finish(scratch_db, &error));
+}
+
+static reeve_db *open_versioned(const char *const *migrations)
+{
+    const reeve_account account = {.user = geteuid(), .group = getegid()};
+    return reeve_db_open(&(reeve_db_options){scratch_state, "other.db", migrations, &account},
+                         &error);
+}
+
+TEST(an_older_schema_is_migrated_and_a_newer_one_refused)
+{
+    const char *const first[] = {"CREATE TABLE t (a); INSERT INTO t VALUES (7)", NULL};
+    const char *const second[] = {first[0], "ALTER TABLE t ADD b DEFAULT 1", NULL};
+    reeve_db_close(open_versioned(first));
+    reeve_db *db = open_versioned(second);
+    assert_int_equal(reeve_db_integer(db, "SELECT sum(a + b) FROM t", NULL), 8);
+    reeve_db_close(db);
+    assert_null(open_versioned(first));
+    assert_non_null(strstr(error.text, "schema version 2"));
+}
+
+TEST(a_failed_statement_undoes_its_transaction)
+{
+    reeve_db_begin(scratch_db, REEVE_DB_QUICK);
+    reeve_db_run(scratch_db, "INSERT INTO facts VALUES ('a', 1)", NULL);
+    reeve_db_run(scratch_db, "INSERT INTO facts VALUES ('a', 2)", NULL);
+    reeve_db_run(scratch_db, "INSERT INTO facts VALUES ('b', 3)", NULL);
+    assert_false(reeve_db_finish(scratch_db, &error));
+    assert_int_equal(reeve_db_integer(scratch_db, "SELECT count(*) FROM facts", NULL), 0);
+    finish();
+}
+
+TEST(a_snapshot_writes_only_what_changed)
+{
+    static char bytes[1000000];
+    reeve_snapshot snapshot = {0};
+    reeve_db_begin(scratch_db, REEVE_DB_QUICK);
+    assert_int_equal(reeve_snapshot_write(&snapshot, scratch_db, (reeve_span){bytes, sizeof bytes}),
+                     250);
+    assert_int_equal(reeve_snapshot_write(&snapshot, scratch_db, (reeve_span){bytes, sizeof bytes}),
+                     0);
+    bytes[123456] = 1;
+    assert_int_equal(reeve_snapshot_write(&snapshot, scratch_db, (reeve_span){bytes, sizeof bytes}),
+                     1);
+    const reeve_span shorter = {bytes, 200001};
+    reeve_snapshot_write(&snapshot, scratch_db, shorter);
+    finish();
+
+    size_t size;
+    char *read = reeve_snapshot_read(&snapshot, scratch_db, &size);
+    assert_true(reeve_span_equals((reeve_span){read, size}, shorter));
+    assert_int_equal(reeve_snapshot_write(&snapshot, scratch_db, shorter), 0);
+    free(read);
+    reeve_snapshot_clear(&snapshot);
+}
+
+static void keep(const reeve_outcome *outcome, void *kept)
+{
+    *(reeve_outcome *)kept = *outcome;
+}
+
+TEST(an_outcome_comes_back_whole_under_other_numbers)
+{
+    reeve_outcome stored = {{.visit = UINT64_MAX - 5,
+                             .record = 9,
+                             .time = NOW,
+                             .context = {.address = test_address("2001:db8::1"),
+                                         .shape = UINT32_MAX,
+                                         .language = 77,
+                                         .kind = REEVE_KIND_WRITE,
+                                         .standing = REEVE_STANDING_MEMBER,
+                                         .progress = REEVE_PROGRESS_MISSES,
+                                         .referrer = REEVE_REFERRER_FOREIGN,
+                                         .fit = 5,
+                                         .has_cookies = 1,
+                                         .has_credentials = 1,
+                                         .has_query = 1,
+                                         .forwarded = 1,
+                                         .site = "a.example",
+                                         .method = "PUT",
+                                         .path = "/\xff'",
+                                         .agent = "x\x01"},
+                             .policy = REEVE_POLICY_OWN + 1,
+                             .applied = REEVE_POLICY_CHECK,
+                             .reason = REEVE_REASON_CRAWLER},
+                            REEVE_VERDICT_UNWANTED,
+                            0.75F};
+    for (reeve_sign sign = 0; sign < REEVE_SIGNS; sign++) {
+        stored.report.tally.counts[sign] = UINT32_MAX - sign;
+    }
+    reeve_outcomes_add(scratch_db, &stored, &settings);
+    const reeve_settings later = {.own_policy_count = 1, .own_policies = {{.name = "tar"}}};
+    reeve_outcome read = {0};
+    reeve_outcomes_each(scratch_db, &(reeve_outcome_filter){0}, &later, keep, &read);
+    finish();
+    assert_memory_equal(&read.report.context, &stored.report.context, sizeof read.report.context);
+    assert_memory_equal(&read.report.tally, &stored.report.tally, sizeof read.report.tally);
+    assert_true(read.report.visit == stored.report.visit && read.report.record == 9 &&
+                read.report.time == NOW);
+    assert_int_equal(read.report.policy, REEVE_POLICY_OWN);
+    assert_true(read.report.applied == REEVE_POLICY_CHECK &&
+                read.report.reason == REEVE_REASON_CRAWLER);
+    assert_true(read.verdict == REEVE_VERDICT_UNWANTED && read.unwanted == 0.75F);
+}
+
+static void add(const char *address, const char *site, const char *agent, reeve_time time)
+{
+    reeve_outcome outcome = {.report = {.time = time, .context.address = test_address(address)}};
+    reeve_context *context = &outcome.report.context;
+    reeve_span_copy(reeve_span_of(site), context->site, sizeof context->site);
+    reeve_span_copy(reeve_span_of(agent), context->agent, sizeof context->agent);
+    reeve_outcomes_add(scratch_db, &outcome, &settings);
+}
+
+static size_t count(const reeve_outcome_filter *filter)
+{
+    json_t *found = reeve_outcomes_json(scratch_db, filter);
+    size_t size = json_array_size(found);
+    json_decref(found);
+    finish();
+    return size;
+}
+
+TEST(outcomes_are_found_forgotten_and_expired)
+{
+    add("192.0.2.0", "a", "100% Bot", NOW - 8 * REEVE_DAY);
+    add("192.0.2.255", "b", "1000 bots", NOW);
+    add("192.0.3.0", "a", "curl", NOW);
+    const reeve_network network = test_network("192.0.2.0/24");
+    assert_int_equal(count(&(reeve_outcome_filter){.network = &network}), 2);
+    assert_int_equal(count(&(reeve_outcome_filter){.text = "BOT"}), 2);
+    assert_int_equal(count(&(reeve_outcome_filter){.text = "0% b"}), 1);
+    assert_int_equal(count(&(reeve_outcome_filter){.site = "a", .since = NOW}), 1);
+    assert_int_equal(count(&(reeve_outcome_filter){.writing = true}), 0);
+    assert_int_equal(count(&(reeve_outcome_filter){.limit = 2}), 2);
+    assert_int_equal(reeve_outcomes_forget(scratch_db, &network, "b"), 1);
+    assert_int_equal(reeve_outcomes_expire(scratch_db, NOW - 7 * REEVE_DAY), 1);
+    assert_int_equal(count(&(reeve_outcome_filter){.text = "curl"}), 1);
+}
+
+TEST(a_flood_is_bounded_and_pushes_out_no_write)
+{
+    static reeve_sample sample;
+    const reeve_outcome flood = {.report.policy = REEVE_POLICY_CHECK,
+                                 .verdict = REEVE_VERDICT_UNWANTED};
+    const reeve_outcome write = {.report.tally.counts[REEVE_SIGN_WRITES] = 1};
+    const int rounds = REEVE_SHELF_ROWS_MAX / REEVE_SAMPLE_SHELF_SIZE + 20;
+    reeve_db_begin(scratch_db, REEVE_DB_QUICK);
+    for (int round = 0; round < rounds; round++) {
+        for (int i = 0; i < 1000; i++) {
+            assert_int_equal(reeve_sample_offer(&sample, &flood), i < REEVE_SAMPLE_SHELF_SIZE);
+        }
+        assert_true(reeve_sample_offer(&sample, &write));
+        reeve_sample_store(&sample, scratch_db, &settings);
+    }
+    assert_in_range(reeve_db_integer(scratch_db, "SELECT count(*) FROM outcomes", NULL),
+                    REEVE_SHELF_ROWS_MAX, REEVE_SHELF_ROWS_MAX + 1000 + rounds);
+    assert_int_equal(count(&(reeve_outcome_filter){.writing = true}), rounds);
+}
+
+TEST(traffic_adds_up_in_steps)
+{
+    reeve_traffic_add(scratch_db, NOW - 2 * REEVE_DAY, "refused", 100);
+    reeve_traffic_add(scratch_db, NOW - 1, "refused", 1);
+    reeve_traffic_add(scratch_db, NOW + 5, "refused", 2);
+    reeve_traffic_add(scratch_db, NOW + 9, "refused", 3);
+    reeve_traffic_add(scratch_db, NOW + REEVE_MINUTE, "refused", 4);
+    json_t *day = reeve_traffic_json(scratch_db, NOW + REEVE_MINUTE, REEVE_DAY);
+    const json_t *refused = json_object_get(json_object_get(day, "counters"), "refused");
+    assert_int_equal(reeve_json_get_integer(day, "step"), 240);
+    assert_int_equal(json_array_size(refused), 360);
+    assert_int_equal(json_integer_value(json_array_get(refused, 0)), 0);
+    assert_int_equal(json_integer_value(json_array_get(refused, 358)), 1);
+    assert_int_equal(json_integer_value(json_array_get(refused, 359)), 9);
+    json_decref(day);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        STORE_TEST(an_older_schema_is_migrated_and_a_newer_one_refused),
+        STORE_TEST(a_failed_statement_undoes_its_transaction),
+        STORE_TEST(a_snapshot_writes_only_what_changed),
+        STORE_TEST(an_outcome_comes_back_whole_under_other_numbers),
+        STORE_TEST(outcomes_are_found_forgotten_and_expired),
+        STORE_TEST(a_flood_is_bounded_and_pushes_out_no_write),
+        STORE_TEST(traffic_adds_up_in_steps),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
