@@ -28,6 +28,8 @@ static const float OPTIMISM = 0.45F;
 static const float CONTEXT_VALUE = 2.5F;
 /* Visits of a context after which the features it shares learn from it at half the rate. */
 static const float SHARING_VISITS = 13;
+/* Once it loses little, they learn from one visit in so many, at that many times the rate. */
+static const unsigned THINNING = 8;
 /* How many times faster than independent ones shared features grow sure, as many move together. */
 static const float SHARED_SETTLING = 2;
 /* Of the logistic curve; it bounds the step that a near-certain prediction takes. */
@@ -220,6 +222,28 @@ static void retry_unrevealed(reeve_slot *own, const lesson *taught, const knowle
     }
 }
 
+static float sharing_after(unsigned visits)
+{
+    return 1 / (1 + (float)visits / SHARING_VISITS);
+}
+
+static void teach_shared(const reeve_weights *weights, const lesson *taught,
+                         const reeve_description *description, unsigned visits)
+{
+    float rate = sharing_after(visits);
+    if (rate * (float)THINNING < 0.5F) {
+        if (visits % THINNING != UINT16_MAX % THINNING) { /* where the count comes to rest */
+            return;
+        }
+        rate *= (float)THINNING;
+    }
+    for (unsigned i = 0; i < description->feature_count; i++) {
+        reeve_feature feature = description->features[i];
+        teach(reeve_weights_claim(weights, feature.hash), taught, feature.value, rate,
+              SHARED_SETTLING);
+    }
+}
+
 static void learn(const reeve_learner_options *options, void *state,
                   const reeve_description *description, reeve_action_set revealed,
                   const float *rewards)
@@ -227,14 +251,14 @@ static void learn(const reeve_learner_options *options, void *state,
     reeve_weights weights = weights_of(options, state);
     knowledge known;
     recall(&weights, description, &known);
-    float sharing = 1 / (1 + (known.own != NULL ? (float)known.own->visits : 0) / SHARING_VISITS);
+    unsigned visits = known.own != NULL ? known.own->visits : 0;
     lesson taught = {
         .tuning = tuning_of(options), .actions = options->actions, .revealed = revealed};
     float best = -INFINITY;
     for (unsigned action = 0; action < options->actions; action++) {
         if (reeve_action_set_has(revealed, action)) {
             estimate logit = predict(&known, action);
-            taught.corrections[action] = correct(logit, sharing, rewards[action]);
+            taught.corrections[action] = correct(logit, sharing_after(visits), rewards[action]);
             taught.favourite = logit.mean > best ? action : taught.favourite;
             best = REEVE_MAX(best, logit.mean);
         }
@@ -245,11 +269,7 @@ static void learn(const reeve_learner_options *options, void *state,
     if (teach(own, &taught, CONTEXT_VALUE, 1, 1)) {
         retry_unrevealed(own, &taught, &known);
     }
-    for (unsigned i = 0; i < description->feature_count; i++) {
-        reeve_feature feature = description->features[i];
-        teach(reeve_weights_claim(&weights, feature.hash), &taught, feature.value, sharing,
-              SHARED_SETTLING);
-    }
+    teach_shared(&weights, &taught, description, visits);
 }
 
 const reeve_algorithm reeve_algorithm_logistic = {
