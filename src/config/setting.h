@@ -26,13 +26,13 @@ struct reeve_setting {
     const reeve_value_type *type;
     size_t offset; /* of its member in the section's struct */
     const char *help;
-    const char *fallback; /* the default, as it would be written */
-    bool list;
+    const char *fallback;       /* the default, as it would be written */
     uint64_t least, most;       /* of a number or size; `most` also of a text's length */
     const char *const *choices; /* of a text, closed by NULL */
     const char *flag;           /* without the dashes; NULL for none */
     reeve_flag_scope scope;
     bool scope_alone; /* wider scopes lack the flag */
+    bool list;
 };
 
 /* `NAME TITLE { ... }` in the file, which adds a struct to a list of the config. */

@@ -41,9 +41,6 @@ static bool names_unset_variable(const char *at, const char *end)
 /* What is wrong with the quoted text or single byte at `at`, which ends at `end`; else NULL. */
 static const char *fault_of(const char *at, const char *end)
 {
-    if (!end) {
-        return "a quote is not closed on its line; close it";
-    }
     if (*at != '\'' && names_unset_variable(at, end)) {
         return "an environment variable is not set; set it, or use single quotes";
     }
@@ -70,7 +67,7 @@ bool reeve_syntax_prepare(char *text, reeve_error *error)
             memset(at, ' ', strcspn(at, "\n"));
         }
         char *end = *at == '"' || *at == '\'' ? after_quote(at) : at + 1;
-        const char *fault = fault_of(at, end);
+        const char *fault = end ? fault_of(at, end) : "a quote is not closed on its line; close it";
         if (fault) {
             return refuse(text, at, fault, error);
         }

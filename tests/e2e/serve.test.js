@@ -190,9 +190,7 @@ for (const [place, mode] of [
     assert.ok(existsSync(join(server.state, "link/model")));
     assert.equal(statSync(join(server.state, "link")).mode & 0o777, 0o700);
     assert.equal(await statusOf(`${server.url}/${encodeURIComponent(ODD_NAME)}/link/model`), 404);
-    const [, suggested] = await until("the greeting", () =>
-      /  (\S+ status .*)/.exec(server.stdout),
-    );
+    const [, suggested] = await until("the greeting", () => /(\S+ status .*)/.exec(server.stdout));
     assert.match(suggested, /--state '.*a "b'\\'' \$host/);
     await server.command("deny", "127.77.0.1");
     await until("the override", async () => (await statusOf(server.url, "127.77.0.1")) === 403);
