@@ -74,7 +74,8 @@ static void print_status(json_t *status)
            NUMBER(status, "pid"), TEXT(status, "version"));
     printf("Admin     %s\n", TEXT(status, "admin"));
     print_mode(status);
-    printf("Model     published %s by the %s learner%s\n", TEXT(status, "model_published"),
+    printf("Model     published %s by the %s learner%s\n",
+           *TEXT(status, "model_published") ? TEXT(status, "model_published") : "never",
            TEXT(status, "learner"),
            json_is_true(json_object_get(status, "learning")) ? "" : ", frozen");
     const char *evidence = TEXT(status, "last_evidence");

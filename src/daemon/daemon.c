@@ -191,14 +191,15 @@ static bool start(reeve_daemon *daemon, reeve_error *error)
         return false;
     }
     reeve_state_set_link(daemon->home.db, daemon->config->link);
-    if (!reeve_account_become(&claim->account, error)) {
+    if (!reeve_account_become(&claim->account, error) ||
+        !reeve_link_check_access(&daemon->link, error)) {
         return false;
     }
     reeve_daemon_expire(daemon);
-    if (!reeve_daemon_start_learning(daemon, error) || !reeve_daemon_publish(daemon, error)) {
+    if (!reeve_daemon_start_learning(daemon, error)) {
         return false;
     }
-    daemon->published_steady = reeve_clock_steady();
+    reeve_daemon_publish(daemon);
     daemon->admin = reeve_admin_new(&(reeve_admin_options){.events = daemon->events,
                                                            .listener = claim->admin,
                                                            .token = claim->admin_token,

@@ -13,7 +13,7 @@ typedef struct {
      * failure. The daemon frees the result. Without it, SIGHUP only reopens the decision log.
      */
     reeve_config *(*reload)(void *user, reeve_error *error);
-    /* Called once, when the first model is in place and every socket listens. May be NULL. */
+    /* Called once, when the sockets listen and a model is in place, disk allowing. May be NULL. */
     void (*on_ready)(void *user);
     void *user;
 } reeve_daemon_options;

@@ -7,6 +7,7 @@
 
 #include "store/file.h"
 #include "store/json.h"
+#include "store/outcome_json.h"
 
 bool reeve_decision_log_open(int *log, const char *path, const reeve_account *owner,
                              reeve_error *error)

@@ -9,8 +9,13 @@
 static bool finish(reeve_daemon *daemon)
 {
     reeve_error error;
-    return reeve_troubles_note(&daemon->troubles, REEVE_TROUBLE_STORE,
-                               reeve_db_finish(daemon->home.db, &error), &error);
+    bool finished = reeve_db_finish(daemon->home.db, &error);
+    if (!finished) {
+        /* On a full disk, this gives back the room that the model and the operator's orders need.
+         */
+        reeve_db_scrub(daemon->home.db);
+    }
+    return reeve_troubles_note(&daemon->troubles, REEVE_TROUBLE_STORE, finished, &error);
 }
 
 static void store_traffic(reeve_daemon *daemon)

@@ -154,36 +154,33 @@ bool reeve_daemon_start_learning(reeve_daemon *daemon, reeve_error *error)
     return reeve_daemon_merge_rules(daemon, &config->rules, error);
 }
 
-bool reeve_daemon_publish(reeve_daemon *daemon, reeve_error *error)
+void reeve_daemon_publish(reeve_daemon *daemon)
 {
+    reeve_error error;
     reeve_time now = reeve_clock_now();
+    daemon->published_steady = reeve_clock_steady();
     char *model = reeve_allocate(reeve_trainer_model_capacity(daemon->trainer));
     size_t size = reeve_trainer_publish(daemon->trainer, now, model);
-    bool published = reeve_link_publish(&daemon->link, (reeve_span){model, size}, error);
+    bool published = reeve_link_publish(&daemon->link, (reeve_span){model, size}, &error);
     free(model);
     daemon->must_publish = !published;
-    if (published) {
+    if (reeve_troubles_note(&daemon->troubles, REEVE_TROUBLE_MODEL, published, &error)) {
         daemon->published = now;
         daemon->model_size = size;
         daemon->totals.counts[REEVE_COUNTER_PUBLICATIONS]++;
     }
-    return published;
 }
 
 void reeve_daemon_learn(reeve_daemon *daemon)
 {
     reeve_time now = reeve_clock_now();
-    reeve_time steady_now = reeve_clock_steady();
     reeve_trainer_advance(daemon->trainer, now);
     if (reeve_crawlers_tick(daemon->crawlers, now)) {
         hand_over_rules(daemon);
     }
-    if (steady_now - daemon->published_steady >= PUBLISH_INTERVAL &&
+    if (reeve_clock_steady() - daemon->published_steady >= PUBLISH_INTERVAL &&
         (daemon->must_publish || reeve_trainer_should_publish(daemon->trainer, now))) {
-        reeve_error error;
-        daemon->published_steady = steady_now;
-        reeve_troubles_note(&daemon->troubles, REEVE_TROUBLE_MODEL,
-                            reeve_daemon_publish(daemon, &error), &error);
+        reeve_daemon_publish(daemon);
     }
 }
 

@@ -1,6 +1,7 @@
 #include "daemon/link.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <unistd.h>
 
 #include "daemon/trouble.h"
@@ -71,6 +72,13 @@ bool reeve_link_mend(reeve_link *link, reeve_error *error)
     }
     reeve_log("the link in %s was removed; it has been made again", link->path);
     return true;
+}
+
+bool reeve_link_check_access(const reeve_link *link, reeve_error *error)
+{
+    return faccessat(link->folder, ".", W_OK, AT_EACCESS) == 0 ||
+           REEVE_FAIL(error, "user %u cannot write to the link folder %s; chown it to that user",
+                      link->owner.user, link->path);
 }
 
 bool reeve_link_lacks_model(const reeve_link *link)

@@ -23,6 +23,9 @@ REEVE_MUST_CHECK bool reeve_link_open(reeve_link *link, reeve_error *error);
 /* Makes the folder and the socket again if they were removed. */
 REEVE_MUST_CHECK bool reeve_link_mend(reeve_link *link, reeve_error *error);
 
+/* Whether this user may publish, which root's having opened the folder does not show. */
+REEVE_MUST_CHECK bool reeve_link_check_access(const reeve_link *link, reeve_error *error);
+
 bool reeve_link_lacks_model(const reeve_link *link);
 REEVE_MUST_CHECK bool reeve_link_publish(const reeve_link *link, reeve_span model,
                                          reeve_error *error);

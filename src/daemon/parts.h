@@ -72,7 +72,7 @@ REEVE_MUST_CHECK bool reeve_daemon_merge_rules(reeve_daemon *daemon, const reeve
                                                reeve_error *error);
 void reeve_daemon_follow_orders(reeve_daemon *daemon);
 void reeve_daemon_learn(reeve_daemon *daemon);
-REEVE_MUST_CHECK bool reeve_daemon_publish(reeve_daemon *daemon, reeve_error *error);
+void reeve_daemon_publish(reeve_daemon *daemon);
 size_t reeve_daemon_list_alarms(reeve_daemon *daemon);
 
 /* keeping.c: what goes into the store, and out of it again. None writes unless there is news. */

@@ -5,6 +5,7 @@
 
 #include "filter/episodes.h"
 #include "patrol/ledger.h"
+#include "store/outcome_json.h"
 #include "store/outcomes.h"
 
 /* An outcome bears the time of its first request, which may precede its write by this much. */

@@ -1,7 +1,7 @@
 #include "store/outcomes.h"
 
-#include "daemon/clock.h"
 #include "store/json.h"
+#include "store/outcome_json.h"
 
 /* The columns of the table, in its order. */
 enum {
@@ -81,23 +81,12 @@ reeve_shelf reeve_outcome_shelf(const reeve_outcome *outcome)
     return outcome->verdict == REEVE_VERDICT_UNWANTED ? REEVE_SHELF_HELD_OFF : REEVE_SHELF_BOTHERED;
 }
 
-static json_t *signs_json(const reeve_tally *tally)
-{
-    json_t *signs = json_object();
-    for (reeve_sign sign = 0; sign < REEVE_SIGNS; sign++) {
-        if (tally->counts[sign] > 0) {
-            json_object_set_new(signs, reeve_sign_name(sign), json_integer(tally->counts[sign]));
-        }
-    }
-    return signs;
-}
-
 void reeve_outcomes_add(reeve_db *db, const reeve_outcome *outcome, const reeve_settings *settings)
 {
     const reeve_report *report = &outcome->report;
     const reeve_context *context = &report->context;
     char signs[REEVE_SIGNS * 48];
-    json_t *counts = signs_json(&report->tally);
+    json_t *counts = reeve_tally_json(&report->tally);
     signs[json_dumpb(counts, signs, sizeof signs - 1, JSON_COMPACT)] = '\0';
     json_decref(counts);
     const reeve_db_value values[COLUMNS] = {
@@ -297,34 +286,31 @@ json_t *reeve_outcomes_json(reeve_db *db, const reeve_outcome_filter *filter)
     return list;
 }
 
-json_t *reeve_outcome_json(const reeve_outcome *outcome, const reeve_settings *settings)
+static void increase(json_t *object, const char *key, int amount)
 {
-    const reeve_report *report = &outcome->report;
-    const reeve_context *context = &report->context;
-    char time[REEVE_TIME_TEXT_SIZE];
-    char address[REEVE_ADDRESS_TEXT_SIZE];
-    char id[REEVE_DECISION_ID_LENGTH + 1];
-    reeve_address_format(&context->address, address);
-    reeve_decision_id_format(
-        &(reeve_decision_id){report->time, report->policy, report->reason, (uint32_t)report->visit},
-        id);
-    return json_pack(
-        "{ss ss ss so so so so ss ss ss ss ss ss sf so}", "time",
-        reeve_clock_format(report->time, time), "id", id, "address", address, "site",
-        reeve_json_text(context->site), "method", reeve_json_text(context->method), "path",
-        reeve_json_text(context->path), "agent", reeve_json_text(context->agent), "kind",
-        reeve_kind_name(context->kind), "standing", reeve_standing_name(context->standing),
-        "policy", reeve_settings_policy_name(settings, report->policy), "applied",
-        reeve_settings_policy_name(settings, report->applied), "reason",
-        reeve_reason_name(report->reason), "verdict", reeve_verdict_name(outcome->verdict),
-        "unwanted", (double)outcome->unwanted, "signs", signs_json(&report->tally));
+    json_integer_set(json_object_get(object, key), reeve_json_get_integer(object, key) + amount);
 }
 
+/* GROUP BY would sort every row, which takes five times as long. */
 json_t *reeve_outcomes_sites(reeve_db *db)
 {
-    return reeve_db_json(db,
-                         "SELECT site, count(*) AS outcomes, sum(policy != 'pass') AS restricted,"
-                         " sum(verdict = 'unwanted') AS unwanted, iso_time(max(time)) AS last"
-                         " FROM outcomes GROUP BY site",
-                         NULL);
+    json_t *sites = json_array();
+    json_t *by_name = json_object();
+    sqlite3_stmt *row = reeve_db_query(
+        db, "SELECT site, policy != 'pass', verdict = 'unwanted' FROM outcomes", NULL);
+    while (reeve_db_row(db, row)) {
+        reeve_span name = reeve_db_bytes(row, 0);
+        json_t *site = json_object_getn(by_name, name.data, name.length);
+        if (!site) {
+            site = json_pack("{so si si si}", "site", reeve_json_span(name), "outcomes", 0,
+                             "restricted", 0, "unwanted", 0);
+            json_object_setn_nocheck(by_name, name.data, name.length, site);
+            json_array_append_new(sites, site);
+        }
+        increase(site, "outcomes", 1);
+        increase(site, "restricted", sqlite3_column_int(row, 1));
+        increase(site, "unwanted", sqlite3_column_int(row, 2));
+    }
+    json_decref(by_name);
+    return sites;
 }

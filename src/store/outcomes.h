@@ -50,7 +50,6 @@ void reeve_outcomes_each(reeve_db *db, const reeve_outcome_filter *filter,
 
 /* An array, newest first, of what reeve_outcome_json makes. */
 json_t *reeve_outcomes_json(reeve_db *db, const reeve_outcome_filter *filter);
-json_t *reeve_outcome_json(const reeve_outcome *outcome, const reeve_settings *settings);
 
-/* For each site with stored outcomes: {"site", "outcomes", "restricted", "unwanted", "last"}. */
+/* For each site with stored outcomes: {"site", "outcomes", "restricted", "unwanted"}. */
 json_t *reeve_outcomes_sites(reeve_db *db);

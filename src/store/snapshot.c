@@ -36,15 +36,31 @@ char *reeve_snapshot_read(reeve_snapshot *snapshot, reeve_db *db, size_t *size)
     *size = 0;
     sqlite3_stmt *query = reeve_db_query(db, "SELECT * FROM snapshot ORDER BY chunk", NULL);
     for (size_t i = 0; i < count && reeve_db_row(db, query); i++) {
-        reeve_span chunk = reeve_db_bytes(query, 1);
-        if (sqlite3_column_int64(query, 0) != (int64_t)i || chunk.length > CHUNK_SIZE) {
+        reeve_span chunk = {bytes + *size, (size_t)sqlite3_column_int64(query, 1)};
+        reeve_span head = reeve_db_bytes(query, 2);
+        if (sqlite3_column_int64(query, 0) != (int64_t)i || chunk.length > CHUNK_SIZE ||
+            head.length > chunk.length) {
             break;
         }
-        memcpy(bytes + *size, chunk.data, chunk.length);
+        memcpy(bytes + *size, head.data, head.length);
         *size += chunk.length;
         snapshot->hashes[i] = reeve_hash_span(&snapshot->key, chunk);
     }
     return bytes;
+}
+
+/* Closing zeros are left out, since a quiet site's tables are mostly empty. */
+static void write_chunk(reeve_db *db, size_t number, reeve_span chunk)
+{
+    size_t head = chunk.length;
+    while (head > 0 && chunk.data[head - 1] == 0) {
+        head--;
+    }
+    reeve_db_run(db,
+                 "INSERT INTO snapshot VALUES (?1, ?2, ?3)"
+                 " ON CONFLICT DO UPDATE SET size = ?2, head = ?3",
+                 REEVE_DB_VALUES(REEVE_DB_INTEGER(number), REEVE_DB_INTEGER(chunk.length),
+                                 REEVE_DB_BLOB(chunk.data, head)));
 }
 
 size_t reeve_snapshot_write(reeve_snapshot *snapshot, reeve_db *db, reeve_span bytes)
@@ -59,9 +75,7 @@ size_t reeve_snapshot_write(reeve_snapshot *snapshot, reeve_db *db, reeve_span b
         if (hash != snapshot->hashes[i]) {
             snapshot->hashes[i] = hash;
             written++;
-            reeve_db_run(
-                db, "INSERT INTO snapshot VALUES (?1, ?2) ON CONFLICT DO UPDATE SET bytes = ?2",
-                REEVE_DB_VALUES(REEVE_DB_INTEGER(i), REEVE_DB_BLOB(chunk.data, chunk.length)));
+            write_chunk(db, i, chunk);
         }
     }
     reeve_db_run(db, "DELETE FROM snapshot WHERE chunk >= ?",

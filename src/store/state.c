@@ -8,7 +8,7 @@
 /* Times are milliseconds since the epoch. A released entry never changes: add another. */
 static const char *const migrations[] = {
     "CREATE TABLE facts (name TEXT PRIMARY KEY, value NOT NULL);"
-    "CREATE TABLE snapshot (chunk INTEGER PRIMARY KEY, bytes BLOB NOT NULL);"
+    "CREATE TABLE snapshot (chunk INTEGER PRIMARY KEY, size INTEGER NOT NULL, head BLOB NOT NULL);"
     "CREATE TABLE outcomes (id INTEGER PRIMARY KEY, shelf INTEGER NOT NULL, time INTEGER NOT NULL,"
     " visit INTEGER, record INTEGER, address BLOB, site TEXT, method TEXT, path TEXT, agent TEXT,"
     " kind TEXT, standing TEXT, progress TEXT, referrer TEXT, shape INTEGER, language INTEGER,"
