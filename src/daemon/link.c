@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "daemon/trouble.h"
@@ -35,14 +36,14 @@ static bool listen_in(reeve_link *link, int folder, reeve_error *error)
         close(socket);
         return REEVE_FAIL(error,
                           "another daemon uses the link folder %s; stop it, or set another --link",
-                          link->path);
+                          link->name);
     }
     socket = reeve_socket_bind(folder, REEVE_LINK_SOCKET, SOCK_DGRAM, 0660, &link->owner);
     if (socket < 0) {
         return REEVE_FAIL(error,
                           "cannot create " REEVE_LINK_SOCKET " in the link folder %s: %s; give the "
                           "folder to user %u, who must belong to link_group",
-                          link->path, strerror(errno), link->owner.user);
+                          link->name, strerror(errno), link->owner.user);
     }
     reeve_link_close(link);
     link->folder = folder;
@@ -55,6 +56,9 @@ static bool listen_in(reeve_link *link, int folder, reeve_error *error)
 bool reeve_link_open(reeve_link *link, reeve_error *error)
 {
     int folder = reeve_folder_open(link->path, "link folder", &link->owner, 02750, error);
+    if (!link->name[0] && !realpath(link->path, link->name)) {
+        reeve_span_copy(reeve_span_of(link->path), link->name, sizeof link->name);
+    }
     if (folder >= 0 && !listen_in(link, folder, error)) {
         reeve_descriptor_close(&folder);
     }
@@ -67,10 +71,12 @@ bool reeve_link_mend(reeve_link *link, reeve_error *error)
         return true;
     }
     if (!reeve_link_open(link, error)) {
-        return REEVE_FAIL(error, "the link to nginx was removed, so restart Portreeve: %s",
-                          error->text);
+        return REEVE_FAIL(
+            error,
+            "the link to nginx was removed from %s, and cannot be made again; restart Portreeve",
+            link->name);
     }
-    reeve_log("the link in %s was removed; it has been made again", link->path);
+    reeve_log("the link in %s was removed; it has been made again", link->name);
     return true;
 }
 
@@ -78,7 +84,7 @@ bool reeve_link_check_access(const reeve_link *link, reeve_error *error)
 {
     return faccessat(link->folder, ".", W_OK, AT_EACCESS) == 0 ||
            REEVE_FAIL(error, "user %u cannot write to the link folder %s; chown it to that user",
-                      link->owner.user, link->path);
+                      link->owner.user, link->name);
 }
 
 bool reeve_link_lacks_model(const reeve_link *link)
@@ -92,7 +98,7 @@ bool reeve_link_publish(const reeve_link *link, reeve_span model, reeve_error *e
            REEVE_FAIL(
                error,
                "cannot write the model to the link folder %s: %s; check its owner and free space",
-               link->path, strerror(errno));
+               link->name, strerror(errno));
 }
 
 void reeve_link_close(reeve_link *link)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <event2/event.h>
+#include <limits.h>
 
 #include "filter/evidence.h"
 #include "store/account.h"
@@ -16,6 +17,7 @@ typedef struct {
 
     int folder, socket; /* -1 at first */
     struct event *readable;
+    char name[PATH_MAX]; /* for messages: `path` may lead through /proc */
 } reeve_link;
 
 REEVE_MUST_CHECK bool reeve_link_open(reeve_link *link, reeve_error *error);
