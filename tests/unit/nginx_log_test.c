@@ -13,14 +13,14 @@ TEST(what_nginx_says_of_a_visitor_is_cut_off)
         {PREFIX "[error] 7#7: *1 upstream sent \"/a?key=secret\" twice", "upstream sent \"/a"},
         {"nginx: [emerg] host not found in upstream \"a:80\" in /proc/self/fd/4:70",
          "host not found in upstream \"a:80\""},
-        {PREFIX "[error] 7#7: *1 [client 192.0.2.1] ModSecurity: denied [data \"secret\"]", NULL},
-        {PREFIX "[notice] 7#7: start worker process 8", NULL},
-        {"the rest of a long line: 192.0.2.1", NULL},
-        {"", NULL},
+        {PREFIX "[error] 7#7: *1 [client 192.0.2.1] ModSecurity: denied [data \"secret\"]", ""},
+        {PREFIX "[notice] 7#7: start worker process 8", ""},
+        {"the rest of a long line: 192.0.2.1", ""},
+        {"", ""},
     };
     for (size_t i = 0; i < REEVE_COUNT(cases); i++) {
         reeve_nginx_entry entry = reeve_nginx_log_parse(cases[i][0]);
-        assert_int_equal(entry.severe, cases[i][1] != NULL);
+        assert_int_equal(entry.severe, cases[i][1][0] != 0);
         assert_true(!entry.severe || reeve_span_equals(entry.message, reeve_span_of(cases[i][1])));
     }
 }
