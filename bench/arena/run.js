@@ -17,6 +17,8 @@ import { startBrowsers } from "./wanted/browsers.js";
 
 /** Cells start apart, so that their browsers do not all want the processor at once. */
 const STAGGER_MS = 2500;
+/** No cell starts while this process is busier, since it is every cell's site and swarm. */
+const BUSY_SHARE = 0.5;
 
 const FLAGS = {
   seed: { help: "draws the rates, disguises and sites", read: count, preset: 1 },
@@ -61,6 +63,15 @@ async function startArena({ people }) {
   return { people, deadEnd, browsers, versions, sites, stop };
 }
 
+async function roomForCell() {
+  let busy;
+  do {
+    const before = performance.eventLoopUtilization();
+    await sleep(STAGGER_MS);
+    busy = performance.eventLoopUtilization(before).utilization;
+  } while (busy > BUSY_SHARE);
+}
+
 async function runAll(flags) {
   const started = Date.now();
   const arena = await startArena(flags);
@@ -72,7 +83,7 @@ async function runAll(flags) {
   const work = async () => {
     while (waiting.length > 0) {
       const entry = waiting.shift();
-      await (turn = turn.then(() => sleep(STAGGER_MS)));
+      await (turn = turn.then(roomForCell));
       cells.push({ ...(await runCell(arena, entry)), load: loadavg()[0] });
       console.error(`${cells.length}/${total} ${entry.defence} ${entry.scenario} ${entry.site}`);
       if (flags.json) {

@@ -37,8 +37,8 @@ async function startModel(origin, decide) {
 
 const ANUBIS_OWN = "/.anubis/";
 const ANUBIS_OPEN = /^\/(\.well-known\/|favicon\.|robots\.txt$|sitemap\.xml$)/;
-// The real proof of work is about 256 hashes, which stop nobody; the model leaves them out.
-const ANUBIS_PAGE = `<!doctype html><main data-token="" data-bits="0">Checking your browser</main>
+// The real proof of work is about 256 hashes, which stop nobody; the model asks for no result.
+const ANUBIS_PAGE = `<!doctype html><main data-token="${"0".repeat(64)}" data-bits="8">Checking your browser</main>
   <script>fetch("${ANUBIS_OWN}solve").then(() => location.reload())</script>`;
 
 /** Whoever claims to be a browser must run a script once for each address. */

@@ -1,9 +1,7 @@
 // A real DokuWiki, shared by all cells, which anyone may edit.
 import { randomBytes } from "node:crypto";
-import { resolve } from "node:path";
 import { request as send } from "../../../tests/support/client.js";
 import { startDokuWiki, wikiUser } from "../../../tests/support/dokuwiki.js";
-import { writeFiles } from "../../../tests/support/files.js";
 import { sleep } from "../../../tests/support/wait.js";
 
 const PAGES = 200;
@@ -104,10 +102,13 @@ function storedAnswers(wiki) {
 }
 
 export async function startWiki() {
-  const wiki = await startDokuWiki({ pages: PAGES, workers: 4 });
-  writeFiles(resolve(wiki.pageFile("start"), "../../.."), {
-    "conf/acl.auth.php": "* @ALL 8\n",
-    "data/pages/news/dredging.txt": "The channel is dredged in May.\n",
+  const wiki = await startDokuWiki({
+    pages: PAGES,
+    workers: 4,
+    files: {
+      "conf/acl.auth.php": "* @ALL 8\n",
+      "data/pages/news/dredging.txt": "The channel is dredged in May.\n",
+    },
   });
   const askOnce = storedAnswers(wiki);
 
