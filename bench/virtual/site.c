@@ -1,9 +1,9 @@
 #include "virtual/site.h"
 
 const virtual_site virtual_sites[SITES] = {
-    [SITE_WIKI] = {"wiki", 300, 6, 0, 404, 403, false, false},
-    [SITE_APP] = {"app", 5000, 0, 2, 200, 200, true, false},
-    [SITE_SHOP] = {"shop", 50000, 4, 1, 301, 200, false, true},
+    [SITE_WIKI] = {"wiki", 300, 6, 0, 404, 403, 80, false, false},
+    [SITE_APP] = {"app", 5000, 0, 2, 200, 200, 5, true, false},
+    [SITE_SHOP] = {"shop", 50000, 4, 1, 301, 200, 600, false, true},
 };
 
 static reeve_response answer(unsigned status, const char *type, int64_t length)
@@ -17,6 +17,7 @@ static reeve_response page(const virtual_site *site, unsigned status)
     static const reeve_header policy = {{"Content-Security-Policy", 23},
                                         {"img-src https://cdn.example", 27}};
     reeve_response response = answer(status, "text/html", site->single_page ? 900 : -1);
+    response.origin_ms = status == 200 ? site->page_ms : response.origin_ms;
     response.headers = &policy;
     response.header_count = site->forbids_beacon;
     return response;

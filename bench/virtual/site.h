@@ -14,6 +14,7 @@ typedef struct {
     unsigned assets, api_calls; /* that a browser fetches from the site for each page */
     unsigned unknown_status;    /* for a path that is not there */
     unsigned failed_login_status;
+    unsigned page_ms;
     bool single_page;    /* every page is the same shell, and log-ins are JSON */
     bool forbids_beacon; /* by its content security policy */
 } virtual_site;

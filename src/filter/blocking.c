@@ -52,14 +52,16 @@ static bool is_spared_by_address_block(const reeve_encounter *encounter, reeve_b
 }
 
 /* Once a clearance from an address was abused, its later ones share a person's pace. */
-static bool exceeds_person_pace(const reeve_encounter *encounter, reeve_time pardoned)
+static bool exceeds_person_pace(const reeve_encounter *encounter)
 {
     reeve_decision *decision = encounter->decision;
     reeve_visit *visit = encounter->visit;
     const reeve_second *abused =
         reeve_table_find(&encounter->filter->marks, abused_clearance_key(decision));
     if (!abused || !reeve_second_within(*abused, ABUSED_CLEARANCE_MEMORY, encounter->now) ||
-        visit->first_seen < *abused || *abused <= reeve_second_of(pardoned) ||
+        visit->first_seen < *abused ||
+        *abused <= reeve_second_of(reeve_model_find_pardon(&encounter->filter->model,
+                                                           &decision->context.address)) ||
         (decision->context.kind == REEVE_KIND_FETCH &&
          reeve_visit_has_page(visit, encounter->now))) {
         return false;
@@ -97,7 +99,7 @@ bool reeve_encounter_apply_conduct(const reeve_encounter *encounter)
             return true;
         }
     }
-    return encounter->decision->cleared && exceeds_person_pace(encounter, scopes.pardoned);
+    return encounter->decision->cleared && exceeds_person_pace(encounter);
 }
 
 static void note_offence(const reeve_encounter *encounter, reeve_scope scope)

@@ -33,8 +33,8 @@ bool reeve_budget_take(const reeve_table *budgets, uint64_t key, const reeve_bud
 }
 
 void reeve_budget_charge(const reeve_table *budgets, uint64_t key, const reeve_budget_terms *terms,
-                         reeve_time now)
+                         float amount, reeve_time now)
 {
     reeve_budget *budget = refilled(budgets, key, terms, now);
-    budget->spent = fminf(budget->spent + 1, terms->burst + DEBT_MAX);
+    budget->spent = fminf(budget->spent + amount, terms->burst + DEBT_MAX);
 }

@@ -23,6 +23,6 @@ typedef struct {
 bool reeve_budget_take(const reeve_table *budgets, uint64_t key, const reeve_budget_terms *terms,
                        unsigned tries, reeve_time now);
 
-/* Spends one unit even if that leaves a debt. */
+/* Spends `amount` even if that leaves a debt. */
 void reeve_budget_charge(const reeve_table *budgets, uint64_t key, const reeve_budget_terms *terms,
-                         reeve_time now);
+                         float amount, reeve_time now);

@@ -11,17 +11,18 @@ static const struct {
     [REEVE_GAUGE_HARM] = {115, 30 * REEVE_MINUTE, 12 * REEVE_HOUR, false},
     [REEVE_GAUGE_FLOOD] = {350, REEVE_MINUTE, 6 * REEVE_HOUR, true},
     [REEVE_GAUGE_SURGE] = {900, REEVE_MINUTE, REEVE_HOUR, true},
-    [REEVE_GAUGE_DOUBT] = {150, 30 * REEVE_MINUTE, 0, false},
+    /* Its norm is the level that passed checks have explained, and only fades. */
+    [REEVE_GAUGE_DOUBT] = {150, 30 * REEVE_MINUTE, 12 * REEVE_HOUR, false},
 };
 
 static const float times_the_norm = 3;
-static const float lowest_doubt = -12000;
-static const float checks_per_doubt = 1.0F / 20;
+static const float checks_per_threshold_of_doubt = 8;
+static const float threshold_when_expected = 0.15F;
 static const float checks_earned_max = 10;
 
 #define PRESSURE_HALF_LIFE (15 * REEVE_SECOND)
 #define PEAK_HALF_LIFE (10 * REEVE_MINUTE)
-#define QUIET_BEFORE_CALM (75 * REEVE_SECOND)
+#define QUIET_BEFORE_CALM (170 * REEVE_SECOND)
 #define GRANT_LIFETIME (10 * REEVE_SECOND)
 #define FAILURE_MEMORY (10 * REEVE_MINUTE)
 
@@ -38,7 +39,10 @@ static float fading(reeve_time elapsed, reeve_time half_life)
 
 static float threshold_of(const reeve_cohort *cohort, reeve_gauge gauge)
 {
-    return fmaxf(gauges[gauge].threshold, times_the_norm * cohort->norms[gauge]);
+    return fmaxf(gauges[gauge].threshold * (cohort->expects_abuse && gauge != REEVE_GAUGE_SURGE
+                                                ? threshold_when_expected
+                                                : 1),
+                 times_the_norm * cohort->norms[gauge]);
 }
 
 static void pass_time(reeve_cohort *cohort, reeve_time now)
@@ -51,10 +55,10 @@ static void pass_time(reeve_cohort *cohort, reeve_time now)
     elapsed = REEVE_MAX(elapsed, 0);
     for (int gauge = 0; gauge < REEVE_GAUGES; gauge++) {
         cohort->levels[gauge] *= fading(elapsed, gauges[gauge].half_life);
-        if (gauges[gauge].norm_memory > 0 &&
-            (!cohort->alarmed_since || gauges[gauge].becomes_normal)) {
+        if (!cohort->alarmed_since || gauges[gauge].becomes_normal) {
+            float usual = gauge == REEVE_GAUGE_DOUBT ? 0 : cohort->levels[gauge];
             float step = -expm1f(-(float)elapsed / (float)gauges[gauge].norm_memory);
-            cohort->norms[gauge] += step * (cohort->levels[gauge] - cohort->norms[gauge]);
+            cohort->norms[gauge] += step * (usual - cohort->norms[gauge]);
         }
     }
     cohort->pressure *= fading(elapsed, PRESSURE_HALF_LIFE);
@@ -67,14 +71,14 @@ float reeve_gauge_share(reeve_gauge gauge, float amount)
     return amount / gauges[gauge].threshold;
 }
 
-bool reeve_cohort_is_broad(reeve_cohort *cohort, uint32_t target)
+bool reeve_recent_add(reeve_recent *recent, uint32_t hash)
 {
-    for (int i = 0; i < REEVE_COHORT_TARGETS; i++) {
-        if (cohort->targets[i] == target) {
+    for (int i = 0; i < REEVE_RECENT_COUNT; i++) {
+        if (recent->hashes[i] == hash) {
             return false;
         }
     }
-    cohort->targets[cohort->next_target++ % REEVE_COHORT_TARGETS] = target;
+    recent->hashes[recent->next++ % REEVE_RECENT_COUNT] = hash;
     return true;
 }
 
@@ -86,37 +90,45 @@ static void raise_gauge(reeve_cohort *cohort, reeve_gauge gauge, float amount, r
         cohort->pressure < 2) {
         cohort->onsets[gauge] = reeve_second_of(began);
     }
-    *level = fmaxf(*level + amount, gauge == REEVE_GAUGE_DOUBT ? lowest_doubt : 0);
+    *level = fmaxf(*level + amount, 0);
     if (!gauges[gauge].becomes_normal) {
         *level = fminf(*level, 2 * threshold_of(cohort, gauge));
     }
 }
 
-void reeve_cohort_add(reeve_cohort *cohort, const reeve_judgement *judgement, reeve_time began,
-                      reeve_time now)
+static void earn_checks(reeve_cohort *cohort, const reeve_judgement *judgement, reeve_time now)
+{
+    float checks = judgement->checks;
+    float doubt = cohort->levels[REEVE_GAUGE_DOUBT];
+    float *explained = &cohort->norms[REEVE_GAUGE_DOUBT];
+    float threshold = threshold_of(cohort, REEVE_GAUGE_DOUBT);
+    if (doubt >= threshold && judgement->gauges[REEVE_GAUGE_DOUBT] > 0) {
+        checks += checks_per_threshold_of_doubt * judgement->gauges[REEVE_GAUGE_DOUBT] / threshold;
+    }
+    /* The next check then waits until doubt has tripled, so a crowd of any size meets few. */
+    if (judgement->explains_doubt && !cohort->alarmed_since) {
+        *explained = fmaxf(*explained, doubt);
+    }
+    if (judgement->checks >= 1) {
+        *explained /= 2;
+        cohort->last_failure = now;
+    }
+    cohort->checks_earned = fminf(fmaxf(cohort->checks_earned + checks, 0), checks_earned_max);
+}
+
+void reeve_cohort_add(reeve_cohort *cohort, const reeve_judgement *judgement, uint32_t address,
+                      reeve_time began, reeve_time now)
 {
     pass_time(cohort, now);
-    float doubt = judgement->gauges[REEVE_GAUGE_DOUBT];
     for (int gauge = 0; gauge < REEVE_GAUGES; gauge++) {
-        /* Confirmed browsers lower doubt only to nothing: they vouch for nobody else. */
-        bool floored = gauge == REEVE_GAUGE_DOUBT && doubt < 0 &&
-                       -doubt < gauges[gauge].threshold && cohort->levels[gauge] <= 0;
-        if (judgement->gauges[gauge] != 0 && !floored) {
+        if (judgement->gauges[gauge] != 0) {
             raise_gauge(cohort, gauge, judgement->gauges[gauge], began);
         }
     }
-    float checks = judgement->checks;
-    if (doubt > 0 && cohort->levels[REEVE_GAUGE_DOUBT] >= gauges[REEVE_GAUGE_DOUBT].threshold) {
-        checks += doubt * checks_per_doubt;
-    }
-    if (judgement->checks >= 1) {
-        cohort->last_failure = now;
-    }
-    if (doubt < -gauges[REEVE_GAUGE_DOUBT].threshold) {
-        cohort->checks_earned = 0;
-    }
-    cohort->checks_earned = fminf(fmaxf(cohort->checks_earned + checks, 0), checks_earned_max);
-    if (judgement->unwanted >= 0.5F && !judgement->own_fault) {
+    earn_checks(cohort, judgement, now);
+    /* A few persistent addresses must not keep an alarm up. */
+    if (judgement->unwanted >= REEVE_SUSPECT_FROM && !judgement->own_fault &&
+        reeve_recent_add(&cohort->suspects, address)) {
         cohort->pressure += 1;
         cohort->peak_pressure = fmaxf(cohort->peak_pressure, cohort->pressure);
     }

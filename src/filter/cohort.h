@@ -5,8 +5,15 @@
 #include "filter/verdict.h"
 
 enum {
-    REEVE_COHORT_TARGETS = 4
+    REEVE_RECENT_COUNT = 4
 };
+
+typedef struct {
+    uint32_t hashes[REEVE_RECENT_COUNT], next;
+} reeve_recent;
+
+/* Whether `hash` is not among the last few distinct ones, which it then joins. */
+bool reeve_recent_add(reeve_recent *recent, uint32_t hash);
 
 /* Starts zeroed. */
 typedef struct {
@@ -22,7 +29,9 @@ typedef struct {
     float checks_earned;
     uint32_t grant, grant_checks, grant_spent;
     reeve_time granted_at, last_failure;
-    uint32_t targets[REEVE_COHORT_TARGETS], next_target;
+    reeve_recent targets, suspects;
+    uint32_t
+        expects_abuse; /* abuse known from elsewhere may be arriving, so less evidence will do */
     uint32_t kind;
     char site[REEVE_SITE_SIZE];
     reeve_profile profile;
@@ -31,12 +40,9 @@ typedef struct {
 /* The share of its threshold that `amount` is. */
 float reeve_gauge_share(reeve_gauge gauge, float amount);
 
-/* Whether the cohort has lately asked for other targets than this one, which it then remembers. */
-bool reeve_cohort_is_broad(reeve_cohort *cohort, uint32_t target);
-
-/* Adds an episode that began at `began`. */
-void reeve_cohort_add(reeve_cohort *cohort, const reeve_judgement *judgement, reeve_time began,
-                      reeve_time now);
+/* Adds an episode that began at `began`, from the address with that hash. */
+void reeve_cohort_add(reeve_cohort *cohort, const reeve_judgement *judgement, uint32_t address,
+                      reeve_time began, reeve_time now);
 
 void reeve_cohort_note_sample(reeve_cohort *cohort);
 

@@ -29,10 +29,13 @@ static reeve_time block_length(unsigned offences)
     return REEVE_MIN(length, LONGEST_BLOCK);
 }
 
-static void apply_pardon(reeve_conduct *conduct, reeve_time pardoned)
+/* Asked only before a block would bite, as the search is slow. */
+static void apply_pardon(reeve_conduct *conduct, const reeve_conduct_scopes *scopes)
 {
-    if (pardoned > 0 && conduct->rising_since <= reeve_second_of(pardoned)) {
-        *conduct = (reeve_conduct){.rising_since = reeve_second_of(pardoned) + 1};
+    reeve_second pardoned =
+        reeve_second_of(reeve_model_find_pardon(scopes->model, scopes->address));
+    if (pardoned > conduct->pardoned && conduct->rising_since <= pardoned) {
+        *conduct = (reeve_conduct){.pardoned = pardoned};
     }
 }
 
@@ -52,7 +55,7 @@ reeve_block reeve_conduct_knock(const reeve_conduct_scopes *scopes, reeve_scope 
     if (!conduct || conduct->blocked_at == 0) {
         return (reeve_block){0};
     }
-    apply_pardon(conduct, scopes->pardoned);
+    apply_pardon(conduct, scopes);
     reeve_block block = {block_left(conduct, now), conduct->strain % REEVE_STRAINS,
                          conduct->rising_since};
     /* In a wider scope the one knocking may be an innocent neighbour. */
@@ -89,10 +92,12 @@ bool reeve_conduct_charge(const reeve_conduct_scopes *scopes, reeve_scope scope,
 {
     reeve_second second = reeve_second_of(now);
     reeve_conduct *conduct = reeve_table_claim(scopes->table, scopes->keys[scope], second);
-    apply_pardon(conduct, scopes->pardoned);
+    if (conduct->levels[strain] + amount > strains[strain].limit) {
+        apply_pardon(conduct, scopes);
+    }
     float fullest = leak(conduct, now);
-    if (fullest == 0) {
-        conduct->rising_since = REEVE_MAX(conduct->rising_since, second);
+    if (fullest == 0 && conduct->blocked_at == 0) {
+        conduct->rising_since = second;
     }
     float level = conduct->levels[strain] + amount / tolerance[scope];
     bool offends = level > strains[strain].limit && block_left(conduct, now) == 0;

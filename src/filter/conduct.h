@@ -4,9 +4,7 @@
  */
 #pragma once
 
-#include "filter/policy.h"
-#include "filter/seconds.h"
-#include "filter/table.h"
+#include "filter/model.h"
 
 typedef enum {
     REEVE_STRAIN_PROBING, /* in missing paths */
@@ -28,6 +26,7 @@ typedef struct {
     float levels[REEVE_STRAINS];
     reeve_second rising_since;
     reeve_second blocked_at;
+    reeve_second pardoned;
     uint8_t offences;
     uint8_t strain; /* of the latest offence */
 } reeve_conduct;
@@ -35,8 +34,9 @@ typedef struct {
 typedef struct {
     const reeve_table *table;
     uint64_t keys[REEVE_SCOPES];
-    reeve_time pardoned; /* what was recorded before this moment is void */
-    bool lenient;        /* blocks do not grow */
+    const reeve_model *model; /* for the operator's pardons of the address */
+    const reeve_address *address;
+    bool lenient; /* blocks do not grow */
 } reeve_conduct_scopes;
 
 typedef struct {

@@ -55,6 +55,7 @@ typedef struct {
     uint8_t has_cookies;
     uint8_t has_query;
     uint8_t has_credentials;
+    uint8_t has_fetched_beacon;
     uint8_t forwarded; /* it came through a proxy that nginx was not told to trust */
     char site[REEVE_SITE_SIZE];
     char method[12];

@@ -134,7 +134,7 @@ static reeve_action note_beacon(const reeve_encounter *encounter)
     reeve_encounter_choose(encounter, REEVE_POLICY_PASS, REEVE_REASON_CALM);
     if (visit->beacon_pending) {
         visit->beacon_pending = 0;
-        visit->beacon_fetched_at = reeve_second_of(encounter->now);
+        visit->fetched_beacon = 1;
         reeve_visit_count(visit, REEVE_SIGN_BEACONS_FETCHED, 1);
         reeve_encounter_report(encounter, true);
     }

@@ -32,6 +32,9 @@ static const allowance shared_by_pages = {{20, 0.5F, 0.5F}, 0};
 static const allowance unfamiliar_tools = {{8, 1.0F / 60, 0}, 0.005F};
 static const allowance unfamiliar_others = {{6, 1.0F / 120, 0}, 0.001F};
 
+/* What each further request costs a client that waited as told, which abuse seldom does. */
+static const float price_for_the_patient = 0.1F;
+
 static reeve_budget_terms terms_of(const allowance *base, const reeve_model_cohort *cohort)
 {
     reeve_budget_terms terms = base->least;
@@ -110,7 +113,8 @@ static bool continues_admission(const reeve_encounter *encounter, const reeve_mo
     }
     reeve_budget_terms terms = shared_terms(&decision->context, cohort);
     reeve_budget_charge(&encounter->filter->budgets,
-                        reeve_hash_mix(cohort->key, REEVE_FACET_SHARED), &terms, encounter->now);
+                        reeve_hash_mix(cohort->key, REEVE_FACET_SHARED), &terms,
+                        visit->admitted_on_return ? price_for_the_patient : 1, encounter->now);
     reeve_encounter_choose(encounter, REEVE_POLICY_THROTTLE, REEVE_REASON_RESEMBLES);
     decision->bytes_per_second = THROTTLED_BYTES_PER_SECOND;
     return true;
@@ -142,7 +146,7 @@ static bool is_sampled(const reeve_encounter *encounter, const reeve_model_cohor
     if (cohort->grant_is_aimed) {
         reeve_traits traits = reeve_context_traits(context, &encounter->filter->model.keys.tables);
         reeve_differences differences = reeve_profile_compare(&cohort->profile, &traits);
-        if (differences.wanted != 0 || differences.unfamiliar != 0) {
+        if (differences.unfamiliar != 0) {
             return false;
         }
     }
@@ -170,6 +174,7 @@ static void ration(const reeve_encounter *encounter, const reeve_model_cohort *c
                           encounter->now)) {
         if (!reeve_kind_writes(context->kind)) {
             admit(encounter, REEVE_POLICY_THROTTLE);
+            encounter->visit->admitted_on_return = tries > 0 && !resends;
         }
         encounter->visit->told_from = 0;
         decision->bytes_per_second = resends ? 0 : THROTTLED_BYTES_PER_SECOND;
@@ -179,6 +184,7 @@ static void ration(const reeve_encounter *encounter, const reeve_model_cohort *c
     reeve_visit_tell_to_return(encounter->visit, context->target, tries, RETRY_SECONDS - 1,
                                encounter->now);
     decision->retry_seconds = RETRY_SECONDS;
+    encounter->visit->owes_check = context->kind == REEVE_KIND_SAVE;
     decision->action =
         reeve_kind_shows_page(context->kind) ? REEVE_ACTION_CHECK : REEVE_ACTION_LATER;
 }
@@ -227,6 +233,14 @@ void reeve_encounter_apply_model(const reeve_encounter *encounter)
                              encounter->now) ||
         (context->kind == REEVE_KIND_FETCH &&
          reeve_visit_has_page(encounter->visit, encounter->now))) {
+        return;
+    }
+    /* A script cannot show a check, so the person's way through is to load the page again. */
+    if (encounter->visit->owes_check && context->kind == REEVE_KIND_NAVIGATION) {
+        encounter->visit->owes_check = 0;
+        reeve_encounter_choose(encounter, REEVE_POLICY_CHECK, REEVE_REASON_RESEMBLES);
+        encounter->decision->check_budget = encounter->decision->site_key;
+        encounter->decision->action = REEVE_ACTION_CHECK;
         return;
     }
     reeve_cohort_keys keys = reeve_context_cohort(context, encounter->decision->site_key);

@@ -22,7 +22,7 @@ reeve_visit *reeve_filter_claim_visit(reeve_filter *filter, uint64_t key, reeve_
         visit->first_seen = second;
     } else if (visit->reported_at != second) {
         /* A flood of one-request visits then evicts only its own. */
-        bool established = visit->successes > 1 || visit->beacon_fetched_at != 0;
+        bool established = visit->successes > 1 || visit->fetched_beacon;
         reeve_table_rank(&filter->visits, visit,
                          second +
                              (established ? KEEP_ESTABLISHED_SECONDS : KEEP_RETURNING_SECONDS));
@@ -105,8 +105,7 @@ bool reeve_encounter_has_record(const reeve_encounter *encounter, reeve_second b
 
 bool reeve_encounter_is_confirmed(const reeve_encounter *encounter)
 {
-    return encounter->decision->cleared ||
-           reeve_visit_acts_as_browser(encounter->visit, encounter->now);
+    return encounter->decision->cleared || reeve_visit_acts_as_browser(encounter->visit);
 }
 
 static reeve_standing standing_of(const reeve_encounter *encounter)
@@ -119,7 +118,7 @@ static reeve_standing standing_of(const reeve_encounter *encounter)
         return REEVE_STANDING_MEMBER;
     }
     bool known = reeve_kind_is_browser(encounter->decision->context.kind)
-                     ? reeve_visit_acts_as_browser(visit, encounter->now)
+                     ? reeve_visit_acts_as_browser(visit)
                      : visit->record_since != 0 &&
                            !reeve_second_within(visit->record_since, RECORD_AGE, encounter->now);
     return known ? REEVE_STANDING_KNOWN : REEVE_STANDING_NEW;
@@ -164,6 +163,7 @@ void reeve_encounter_identify(reeve_encounter *encounter)
         context->kind = reeve_kind_writes(context->kind) ? REEVE_KIND_SAVE : REEVE_KIND_FETCH;
     }
     context->progress = (uint8_t)reeve_visit_progress(encounter->visit, encounter->now);
+    context->has_fetched_beacon = encounter->visit->fetched_beacon;
     context->standing = (uint8_t)standing_of(encounter);
     if (encounter->visit->requests == 0) {
         reeve_encounter_recognise_member(encounter);
@@ -180,7 +180,8 @@ reeve_conduct_scopes reeve_encounter_scopes(const reeve_encounter *encounter)
         .table = &encounter->filter->conducts,
         .keys = {book ? reeve_hash_mix(decision->visit_key, book) : decision->visit_key,
                  reeve_hash_mix(address, decision->context.shape), address},
-        .pardoned = reeve_model_find_pardon(&encounter->filter->model, &decision->context.address),
+        .model = &encounter->filter->model,
+        .address = &decision->context.address,
         .lenient = decision->crawler || decision->reading.induced,
     };
 }

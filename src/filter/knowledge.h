@@ -11,7 +11,8 @@ enum {
     REEVE_TARGETS_CAPACITY = 65536,
     REEVE_VOICES_CAPACITY = 32768,
     REEVE_EXAMPLES_CAPACITY = 256,
-    REEVE_PARDONS_MAX = 32
+    REEVE_SIEGES_CAPACITY = 2048,
+    REEVE_PARDONS_MAX = 1024
 };
 
 /* A header shape that has no cohort of its own yet. */
@@ -24,6 +25,12 @@ typedef struct {
     reeve_second updated;
     float share;
 } reeve_voice;
+
+/* The recent peak of the abuse on one site, or by one sort of client on any site. */
+typedef struct {
+    reeve_second seen;
+    float pressure;
+} reeve_siege;
 
 #define REEVE_TABLE_MEMORY(name, capacity, type) \
     uint64_t name[REEVE_TABLE_SIZE(capacity, sizeof(type)) / sizeof(uint64_t)]
@@ -42,7 +49,7 @@ struct reeve_trainer {
     reeve_trainer_options options;
     reeve_keys keys;
     reeve_rules rules;
-    reeve_table cohorts, shapes, records, targets, voices, examples;
+    reeve_table cohorts, shapes, records, targets, voices, examples, sieges;
     reeve_learner *learner;
     size_t learner_size;
 
@@ -60,6 +67,7 @@ struct reeve_trainer {
     REEVE_TABLE_MEMORY(target_memory, REEVE_TARGETS_CAPACITY, reeve_second);
     REEVE_TABLE_MEMORY(voice_memory, REEVE_VOICES_CAPACITY, reeve_voice);
     REEVE_TABLE_MEMORY(example_memory, REEVE_EXAMPLES_CAPACITY, reeve_context);
+    REEVE_TABLE_MEMORY(siege_memory, REEVE_SIEGES_CAPACITY, reeve_siege);
     reeve_knowledge knowledge;
 };
 

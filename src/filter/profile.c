@@ -89,7 +89,8 @@ reeve_differences reeve_profile_compare(const reeve_profile *profile, const reev
         uint16_t unwanted = count_of(seen->unwanted, REEVE_COUNT(seen->unwanted), tag);
         if (count_of(seen->wanted, REEVE_COUNT(seen->wanted), tag) > unwanted) {
             differences.wanted |= 1U << trait;
-        } else if (unwanted < USUAL_COUNT) {
+        }
+        if (unwanted < USUAL_COUNT) {
             differences.unfamiliar |= 1U << trait;
         }
     }

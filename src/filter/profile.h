@@ -30,7 +30,7 @@ typedef struct {
 
 /* Bit n stands for reeve_trait n. */
 typedef struct {
-    uint32_t unfamiliar; /* the abuse does not show this value, but nobody has vouched for it */
+    uint32_t unfamiliar; /* the abuse does not show this value */
     uint32_t wanted;     /* mostly wanted visits show this value */
 } reeve_differences;
 

@@ -1,8 +1,6 @@
 /* What the site's answer shows about the visit: the signs to report, and its own conduct. */
 #include "filter/encounter.h"
 
-#define BEACON_INTERVAL (30 * REEVE_SECOND)
-
 enum {
     SMALL_BODY_BYTES = 512, /* a guess fits; a webhook's event does not */
     TINY_ANSWER_BYTES = 32, /* "OK" is no page, whatever type it is sent as */
@@ -29,15 +27,27 @@ static const float paces[][2] = {
 
 static const struct {
     float fetched_page; /* a page's script often loads fragments of HTML */
-    float credentials;  /* a client with credentials that work */
+    float credentials;  /* that the site asked for, or that have been served */
+    float accepted_credentials;
     float member;
     float asset_miss; /* a broken image is the site's fault */
+    float unconfirmed_asset_miss;
     float repeated_miss;
     float same_answer; /* a site that answers every path alike */
     float success_refund;
     float machine_write; /* answered with data rather than a page */
     float confirmed_write;
-} weights = {0.25F, 0.1F, 0.25F, 0.02F, 0.05F, 0.5F, 0.5F, 0.1F, 0.4F};
+} weights = {.fetched_page = 0.25F,
+             .credentials = 0.05F,
+             .accepted_credentials = 0.005F,
+             .member = 0.25F,
+             .asset_miss = 0.02F,
+             .unconfirmed_asset_miss = 0.1F,
+             .repeated_miss = 0.05F,
+             .same_answer = 0.5F,
+             .success_refund = 0.5F,
+             .machine_write = 0.1F,
+             .confirmed_write = 0.4F};
 
 static bool has_type(reeve_span content_type, const char *const *prefixes)
 {
@@ -97,8 +107,10 @@ static float trust_factor(const reeve_encounter *encounter, answer_sort sort)
 {
     const reeve_context *context = &encounter->decision->context;
     bool member = context->standing == REEVE_STANDING_MEMBER;
-    if (context->has_credentials && encounter->visit->successes > 0 && sort != PAGE) {
-        return member ? 0 : weights.credentials;
+    const reeve_visit *visit = encounter->visit;
+    if (context->has_credentials && (visit->successes > 0 || visit->was_challenged) &&
+        sort != PAGE) {
+        return member ? weights.accepted_credentials : weights.credentials;
     }
     return member ? weights.member : 1;
 }
@@ -113,7 +125,8 @@ static void note_miss(const reeve_encounter *encounter, float weight)
             (encounter->request->query.length > 0 ? encounter->decision->context.target : 0));
     weight *= repeated ? weights.repeated_miss : 1;
     if (is_fetch_of_page(encounter)) {
-        weight *= weights.asset_miss * (reeve_encounter_is_confirmed(encounter) ? 1 : 5);
+        weight *= reeve_encounter_is_confirmed(encounter) ? weights.asset_miss
+                                                          : weights.unconfirmed_asset_miss;
     }
     if (weight >= weights.same_answer) {
         reeve_visit_count(visit, REEVE_SIGN_MISSES, 1);
@@ -248,7 +261,6 @@ static void judge_answer(const reeve_encounter *encounter, const reeve_response 
     bool writes = reeve_kind_writes(context->kind);
     bool repeated = sort != MISS && reeve_visit_repeats(encounter->visit, context->target);
     float trust = trust_factor(encounter, sort);
-    reeve_visit_count(encounter->visit, REEVE_SIGN_REPEATS, repeated);
     note_credentials(encounter, response);
     if (writes && !(response->status == 401 && context->has_credentials)) {
         note_write(encounter, sort);
@@ -298,19 +310,17 @@ static bool may_load_beacon(const reeve_response *response)
     return true;
 }
 
+/* A browser that has fetched it is asked again now and then, in case it was only pretending. */
 static bool offer_beacon(const reeve_encounter *encounter, const reeve_response *response)
 {
     reeve_visit *visit = encounter->visit;
-    if (!encounter->filter->model.rules.settings.beacon ||
-        reeve_second_within(visit->beacon_fetched_at, BEACON_INTERVAL, encounter->now) ||
-        (encounter->decision->cleared && visit->beacon_fetched_at != 0) ||
-        !may_load_beacon(response)) {
+    bool due = !visit->fetched_beacon ||
+               (!encounter->decision->cleared &&
+                reeve_random_below(&encounter->filter->random, REEVE_PAGES_PER_BEACON) == 0);
+    if (!due || !encounter->filter->model.rules.settings.beacon || !may_load_beacon(response)) {
         return false;
     }
-    if (!visit->beacon_pending) {
-        visit->beacon_offered_at = reeve_second_of(encounter->now);
-        visit->beacon_pending = 1;
-    }
+    visit->beacon_pending = 1;
     reeve_visit_count(visit, REEVE_SIGN_BEACONS_OFFERED, 1);
     return true;
 }

@@ -6,6 +6,7 @@
 
 #define VOICE_HALF_LIFE (30 * REEVE_MINUTE)
 #define READING_MEMORY REEVE_HOUR
+#define SIEGE_MEMORY (3 * REEVE_MINUTE)
 
 enum {
     COMMON_SHAPE_VISITS = 40,
@@ -17,9 +18,9 @@ enum {
 static const float loudest_offender = 1.0F / 6;
 static const float loudest_reader = 1.0F / 40;
 
-static const float wanted_below = 0.2F;
-static const float suspect_from = 0.5F;
-static const float unwanted_from = 0.8F;
+/* A cohort takes over a siege when its pressure reaches both. */
+static const float take_over_share = 0.25F;
+static const float take_over_pressure = 6;
 
 static reeve_cohort *claim_cohort(reeve_trainer *trainer, uint64_t key, uint64_t family,
                                   const reeve_context *context, reeve_time now)
@@ -72,7 +73,8 @@ static void raise_shape(reeve_trainer *trainer, const reeve_cohort_keys *keys,
 
 /* Scales the judgement down to what is left of its address's say. False if nothing is. */
 static bool limit_voice(reeve_trainer *trainer, const reeve_cohort *cohort,
-                        const reeve_report *report, reeve_judgement *judgement, reeve_time now)
+                        const reeve_report *report, uint64_t address, reeve_judgement *judgement,
+                        reeve_time now)
 {
     float share = 0;
     for (int gauge = 0; gauge < REEVE_GAUGES; gauge++) {
@@ -81,9 +83,6 @@ static bool limit_voice(reeve_trainer *trainer, const reeve_cohort *cohort,
     if (share <= 0) {
         return true;
     }
-    reeve_network subscriber = reeve_address_subscriber(&report->context.address);
-    uint64_t address = reeve_hash_span(&trainer->keys.tables,
-                                       (reeve_span){(const char *)&subscriber, sizeof subscriber});
     reeve_second second = reeve_second_of(now);
     reeve_voice *voice =
         reeve_table_claim(&trainer->voices, reeve_hash_mix(address, cohort->key), second);
@@ -91,7 +90,7 @@ static bool limit_voice(reeve_trainer *trainer, const reeve_cohort *cohort,
     voice->share *= exp2f(-(float)elapsed / VOICE_HALF_LIFE);
     voice->updated = second;
     bool grave =
-        judgement->unwanted >= unwanted_from || report->context.kind == REEVE_KIND_NAVIGATION;
+        judgement->unwanted >= REEVE_UNWANTED_FROM || report->context.kind == REEVE_KIND_NAVIGATION;
     float scale =
         fminf(fmaxf((grave ? loudest_offender : loudest_reader) - voice->share, 0) / share, 1);
     voice->share += share * scale;
@@ -139,8 +138,9 @@ static void place_late_pass(reeve_episode *episode)
 static void tell(const reeve_trainer *trainer, const reeve_report *report, float unwanted)
 {
     reeve_outcome outcome = {*report, REEVE_VERDICT_UNSURE, unwanted};
-    if (unwanted < wanted_below || unwanted >= unwanted_from) {
-        outcome.verdict = unwanted < wanted_below ? REEVE_VERDICT_WANTED : REEVE_VERDICT_UNWANTED;
+    if (unwanted < REEVE_WANTED_BELOW || unwanted >= REEVE_UNWANTED_FROM) {
+        outcome.verdict =
+            unwanted < REEVE_WANTED_BELOW ? REEVE_VERDICT_WANTED : REEVE_VERDICT_UNWANTED;
     }
     if (trainer->options.on_outcome) {
         trainer->options.on_outcome(&outcome, trainer->options.user);
@@ -157,8 +157,9 @@ static reeve_judgement judge(reeve_trainer *trainer, reeve_episode *episode, ree
     reeve_second *read_at = reeve_table_claim(&trainer->targets, target, reeve_second_of(now));
     reeve_circumstances circumstances = {
         .alarmed = cohort->alarmed_since != 0,
+        .troubled = reeve_cohort_is_troubled(cohort),
         .surging = cohort->alarmed_since != 0 && cohort->cause == REEVE_GAUGE_SURGE,
-        .broad = reeve_cohort_is_broad(cohort, context->target),
+        .broad = reeve_recent_add(&cohort->targets, context->target),
         .read_by_people = reeve_second_within(*read_at, READING_MEMORY, now),
         .unheard_of = !heard_of,
     };
@@ -166,24 +167,58 @@ static reeve_judgement judge(reeve_trainer *trainer, reeve_episode *episode, ree
         episode->report.tally.counts[sign] *= !(trainer->options.ignored_signs >> sign & 1);
     }
     reeve_judgement judgement = reeve_episode_judge(episode, &circumstances);
-    if (context->kind == REEVE_KIND_NAVIGATION && judgement.unwanted < wanted_below) {
+    if (context->kind == REEVE_KIND_NAVIGATION && judgement.unwanted < REEVE_WANTED_BELOW) {
         *read_at = reeve_second_of(now);
     }
     return judgement;
 }
 
+static float siege_pressure(const reeve_trainer *trainer, uint64_t key, reeve_time now)
+{
+    const reeve_siege *siege = reeve_table_find(&trainer->sieges, key);
+    return siege && reeve_second_within(siege->seen, SIEGE_MEMORY, now) ? siege->pressure : 0;
+}
+
+/* Abuse that changes its disguise keeps its rate, and abuse that changes site keeps its looks. */
+static void follow_sieges(reeve_trainer *trainer, reeve_cohort *cohort,
+                          const reeve_context *context, reeve_time now)
+{
+    uint64_t keys[] = {reeve_site_key(&trainer->keys.tables, context->site),
+                       reeve_context_client(context)};
+    if (!cohort->alarmed_since) {
+        float on_site = siege_pressure(trainer, keys[0], now);
+        bool takes_over =
+            on_site > 0 && cohort->pressure >= fmaxf(take_over_share * on_site, take_over_pressure);
+        bool moves_in =
+            siege_pressure(trainer, keys[1], now) > 0 && cohort->pressure >= take_over_pressure;
+        cohort->expects_abuse = takes_over || moves_in;
+        return;
+    }
+    cohort->expects_abuse = false;
+    for (size_t i = 0; i < REEVE_COUNT(keys); i++) {
+        if (cohort->pressure >= siege_pressure(trainer, keys[i], now) / 2) {
+            *(reeve_siege *)reeve_table_claim(&trainer->sieges, keys[i], reeve_second_of(now)) =
+                (reeve_siege){reeve_second_of(now), cohort->pressure};
+        }
+    }
+}
+
 static void teach_cohort(reeve_trainer *trainer, reeve_cohort *cohort, const reeve_report *report,
                          const reeve_traits *traits, reeve_judgement *judgement, reeve_time now)
 {
-    bool heard = limit_voice(trainer, cohort, report, judgement, now);
-    reeve_cohort_add(cohort, judgement, report->time, now);
+    reeve_network subscriber = reeve_address_subscriber(&report->context.address);
+    uint64_t address = reeve_hash_span(&trainer->keys.tables,
+                                       (reeve_span){(const char *)&subscriber, sizeof subscriber});
+    bool heard = limit_voice(trainer, cohort, report, address, judgement, now);
+    reeve_cohort_add(cohort, judgement, (uint32_t)address, report->time, now);
+    follow_sieges(trainer, cohort, &report->context, now);
     bool repeats_itself = judgement->own_fault && judgement->gauges[REEVE_GAUGE_HARM] == 0;
-    if (judgement->unwanted >= suspect_from && (heard || cohort->alarmed_since) &&
+    if (judgement->unwanted >= REEVE_SUSPECT_FROM && (heard || cohort->alarmed_since) &&
         !repeats_itself) {
         reeve_profile_add_unwanted(&cohort->profile, traits);
         *(reeve_context *)reeve_table_claim(&trainer->examples, cohort->key, reeve_second_of(now)) =
             report->context;
-    } else if (judgement->unwanted < wanted_below) {
+    } else if (judgement->unwanted < REEVE_WANTED_BELOW) {
         reeve_profile_add_wanted(&cohort->profile, traits);
     }
     trainer->changed |= reeve_cohort_review(cohort, now) || reeve_cohort_needs_attention(cohort);
@@ -207,8 +242,8 @@ void reeve_trainer_settle(reeve_trainer *trainer, reeve_episode *episode, reeve_
     reeve_traits traits = reeve_context_traits(&report->context, &trainer->keys.tables);
     teach_cohort(trainer, cohort, report, &traits, &judgement, now);
     if (young) {
-        raise_shape(trainer, &keys, cohort, &report->context, judgement.unwanted < wanted_below,
-                    now);
+        raise_shape(trainer, &keys, cohort, &report->context,
+                    judgement.unwanted < REEVE_WANTED_BELOW, now);
     }
     train_on(trainer, report, &traits, &keys, judgement.unwanted);
     trainer->changed |= trainer->rules.settings.own_policy_count > 0;

@@ -43,6 +43,7 @@ reeve_trainer *reeve_trainer_init(void *memory, const reeve_trainer_options *opt
     trainer->targets = VIEW(trainer->target_memory, REEVE_TARGETS_CAPACITY, reeve_second);
     trainer->voices = VIEW(trainer->voice_memory, REEVE_VOICES_CAPACITY, reeve_voice);
     trainer->examples = VIEW(trainer->example_memory, REEVE_EXAMPLES_CAPACITY, reeve_context);
+    trainer->sieges = VIEW(trainer->siege_memory, REEVE_SIEGES_CAPACITY, reeve_siege);
     trainer->learner = reeve_learner_init(trainer + 1, &learner);
     trainer->learner_size = reeve_learner_size(&learner);
     trainer->changed = true;
@@ -193,6 +194,7 @@ bool reeve_trainer_restore(reeve_trainer *trainer, reeve_span saved, reeve_time 
 
 void reeve_trainer_relearn(reeve_trainer *trainer, const reeve_outcome *outcome)
 {
+    note_record(trainer, &outcome->report, outcome->report.time);
     reeve_trainer_train(trainer, &outcome->report, outcome->unwanted);
 }
 

@@ -25,6 +25,11 @@ reeve_cohort_keys reeve_context_cohort(const reeve_context *context, uint64_t si
     return (reeve_cohort_keys){reeve_hash_mix(family, context->shape), family};
 }
 
+uint64_t reeve_context_client(const reeve_context *context)
+{
+    return reeve_hash_mix(sort_of(context), context->shape);
+}
+
 reeve_span reeve_path_stem(reeve_span path)
 {
     for (size_t end = path.length; end > 1 && path.data[end - 1] != '/'; end--) {
@@ -89,8 +94,7 @@ void reeve_context_describe(const reeve_context *context, const reeve_traits *tr
     reeve_description_add(description, cohort->family, cohort_feature_value);
     reeve_description_add(description, cohort->cohort, cohort_feature_value);
     /* Without the site, so that what one site has learnt of a client helps the others. */
-    uint64_t client = reeve_hash_mix(sort_of(context), context->shape);
-    reeve_description_add(description, client, trait_feature_value);
+    reeve_description_add(description, reeve_context_client(context), trait_feature_value);
     for (int trait = REEVE_TRAIT_SHAPE + 1; trait < REEVE_TRAITS; trait++) {
         uint64_t feature = reeve_hash_mix(cohort->family + trait, traits->values[trait]);
         reeve_description_add(description, feature, trait_feature_value);

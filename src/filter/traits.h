@@ -31,6 +31,9 @@ typedef struct {
 
 uint64_t reeve_site_key(const reeve_key *key, const char *site);
 reeve_cohort_keys reeve_context_cohort(const reeve_context *context, uint64_t site_key);
+/* A cohort's key without the site. */
+uint64_t reeve_context_client(const reeve_context *context);
+
 reeve_traits reeve_context_traits(const reeve_context *context, const reeve_key *key);
 
 void reeve_context_describe(const reeve_context *context, const reeve_traits *traits,

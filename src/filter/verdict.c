@@ -1,6 +1,7 @@
 #include "filter/verdict.h"
 
 #include "filter/trainer.h"
+#include "filter/visit.h"
 
 /* The probability that an episode of each sort is unwanted. */
 static const struct {
@@ -9,14 +10,33 @@ static const struct {
 
 /* In the units of the gauges, whose thresholds are in cohort.c. */
 static const struct {
-    float failed_check, passed_check, passed_late;
-    float doubt_per_visit_max, doubt_without_beacon, confirmed_doubt, deaf_browser_doubt;
+    float failed_check, passed_check, passed_late, offence;
+    float doubt_max, confirmed_browser;
     float breadth_max, page_that_people_read, data, known_data, stored_file;
-} amounts = {15, -5, -20, 8, 1.5F, -2, -1500, 3, 0.3F, 0.5F, 0.3F, 0.25F};
+} amounts = {.failed_check = 15,
+             .passed_check = -5,
+             .passed_late = -20,
+             .offence = 15,
+             .doubt_max = 8,
+             .confirmed_browser = -2,
+             .breadth_max = 3,
+             .page_that_people_read = 0.3F,
+             .data = 0.5F,
+             .known_data = 0.3F,
+             .stored_file = 0.25F};
+
+/* What becomes of a page's doubt where no beacon was offered, and for each sign of a person. */
+static const struct {
+    float without_beacon, popular_page, linked, hurried;
+} doubt_factors = {.without_beacon = 0.35F, .popular_page = 0.25F, .linked = 0.25F, .hurried = 2};
 
 /* Each failure buys two more checks, so checks multiply only where most fail. */
 static const float checks_per_failure = 2;
-static const float checks_per_visit = 1.0F / 300;
+static const float checks_per_newcomer = 1.0F / 400;
+static const float checks_per_later_page = 1.0F / 1000;
+
+/* An answer that takes the site this long counts in full for each such stretch. */
+static const float costly_answer_ms = 250;
 
 enum {
     ONE_OFF_REQUESTS = 2,
@@ -38,7 +58,9 @@ static float successes_of(const reeve_episode *episode)
 
 static bool is_probing(const reeve_episode *episode)
 {
-    return COUNT(MISSES) >= PROBING_MISSES && COUNT(MISSES) > successes_of(episode) - COUNT(ASSETS);
+    bool has_missed = episode->report.context.progress == REEVE_PROGRESS_MISSES;
+    return COUNT(MISSES) >= (has_missed ? 1 : PROBING_MISSES) &&
+           COUNT(MISSES) > successes_of(episode) - COUNT(ASSETS);
 }
 
 static void judge_passed_check(const reeve_episode *episode, reeve_judgement *judgement)
@@ -50,10 +72,8 @@ static void judge_passed_check(const reeve_episode *episode, reeve_judgement *ju
     if (credible) {
         judgement->unwanted = odds.confirmed;
         judgement->gauges[REEVE_GAUGE_HARM] = late ? amounts.passed_late : amounts.passed_check;
-        /* A real browser that ignores the beacon explains away many others that did. */
-        judgement->gauges[REEVE_GAUGE_DOUBT] =
-            beacon ? amounts.confirmed_doubt : amounts.deaf_browser_doubt;
-        judgement->checks = late ? -checks_per_failure : 0;
+        judgement->explains_doubt = !beacon;
+        judgement->checks = late ? -checks_per_failure : -1;
         return;
     }
     /* It passed, but then did nothing that a browser does. */
@@ -64,27 +84,42 @@ static void judge_passed_check(const reeve_episode *episode, reeve_judgement *ju
     }
 }
 
+static float doubt_without_beacon(const reeve_episode *episode,
+                                  const reeve_circumstances *circumstances)
+{
+    return REEVE_MIN(COUNT(REQUESTS), amounts.doubt_max) * doubt_factors.without_beacon *
+           (circumstances->broad ? 1 : doubt_factors.popular_page) *
+           (COUNT(LINKED) > 0 ? doubt_factors.linked : 1) *
+           (COUNT(HURRIED) > 0 ? doubt_factors.hurried : 1);
+}
+
 static void judge_unchecked_page(const reeve_episode *episode,
                                  const reeve_circumstances *circumstances,
                                  reeve_judgement *judgement)
 {
-    bool newcomer = episode->report.context.standing == REEVE_STANDING_NEW;
-    judgement->checks = newcomer ? checks_per_visit : 0;
+    const reeve_context *context = &episode->report.context;
+    bool resembles = circumstances->alarmed && episode->report.reason != REEVE_REASON_DIFFERS;
+    float pages_spoken_for = context->has_fetched_beacon ? REEVE_PAGES_PER_BEACON : 1;
+    judgement->checks =
+        context->standing == REEVE_STANDING_NEW ? checks_per_newcomer : checks_per_later_page;
     if (COUNT(BEACONS_FETCHED) > 0) {
         judgement->unwanted = odds.confirmed;
-        judgement->gauges[REEVE_GAUGE_DOUBT] = amounts.confirmed_doubt;
+        judgement->gauges[REEVE_GAUGE_DOUBT] = amounts.confirmed_browser * pages_spoken_for;
     } else if (COUNT(BEACONS_OFFERED) > 0) {
-        judgement->unwanted = circumstances->alarmed ? odds.likely : odds.suspect;
+        judgement->unwanted = resembles ? odds.likely : odds.suspect;
         judgement->gauges[REEVE_GAUGE_DOUBT] =
-            REEVE_MIN(COUNT(REQUESTS), amounts.doubt_per_visit_max);
-    } else if (!newcomer) {
-        judgement->unwanted = odds.plausible;
+            REEVE_MIN(COUNT(REQUESTS), amounts.doubt_max) * pages_spoken_for;
     } else {
-        judgement->unwanted = COUNT(ASSETS) > 0 ? odds.plausible : odds.unknown;
-        if (circumstances->alarmed && episode->report.reason != REEVE_REASON_DIFFERS) {
-            judgement->unwanted = odds.likely;
-        }
-        judgement->gauges[REEVE_GAUGE_DOUBT] = amounts.doubt_without_beacon;
+        bool plausible =
+            COUNT(ASSETS) + COUNT(LINKED) > 0 || context->standing != REEVE_STANDING_NEW;
+        judgement->unwanted = plausible && (!circumstances->troubled ||
+                                            episode->report.reason == REEVE_REASON_DIFFERS)
+                                  ? odds.plausible
+                                  : odds.unknown;
+        judgement->unwanted = resembles ? odds.likely : judgement->unwanted;
+        bool tested = context->has_fetched_beacon || context->standing == REEVE_STANDING_CLEARED;
+        judgement->gauges[REEVE_GAUGE_DOUBT] =
+            tested ? 0 : doubt_without_beacon(episode, circumstances);
     }
 }
 
@@ -94,9 +129,8 @@ static void judge_imagined_check(const reeve_episode *episode, reeve_judgement *
     bool browser = COUNT(BEACONS_FETCHED) > 0 || (COUNT(BEACONS_OFFERED) == 0 && COUNT(ASSETS) > 0);
     judgement->unwanted = browser ? odds.confirmed : odds.likely;
     judgement->gauges[REEVE_GAUGE_HARM] = browser ? amounts.passed_late : amounts.failed_check;
-    judgement->gauges[REEVE_GAUGE_DOUBT] =
-        browser && COUNT(BEACONS_OFFERED) == 0 ? amounts.deaf_browser_doubt : 0;
-    judgement->checks = browser ? 0 : checks_per_failure;
+    judgement->explains_doubt = browser && COUNT(BEACONS_OFFERED) == 0;
+    judgement->checks = browser ? -1 : checks_per_failure;
 }
 
 static void judge_browsing(const reeve_episode *episode, const reeve_circumstances *circumstances,
@@ -145,6 +179,7 @@ static float breadth_of(const reeve_episode *episode, const reeve_circumstances 
     if (newcomer && successes_of(episode) == 0) {
         breadth += COUNT(MISSES) > 0 ? amounts.data : 0;
     }
+    breadth *= REEVE_MAX(COUNT(ORIGIN_MS) / REEVE_MAX(COUNT(REQUESTS), 1) / costly_answer_ms, 1);
     return circumstances->broad ? REEVE_MIN(breadth, newcomer ? amounts.breadth_max : 1) : 0;
 }
 
@@ -164,11 +199,13 @@ static void judge_tool(const reeve_episode *episode, const reeve_circumstances *
             COUNT(PAGES) + COUNT(DATA) + COUNT(REFUSED) > 0 ? 1 : amounts.stored_file;
     }
     bool suspect = harm > 0 || judgement->gauges[REEVE_GAUGE_FLOOD] > 0;
-    if (COUNT(REFUSED) > 0 && COUNT(REFUSED) >= COUNT(REQUESTS)) {
+    if (COUNT(RETURNED) > 0 && !reeve_kind_is_browser(report->context.kind)) {
+        judgement->unwanted = odds.unknown;
+    } else if (COUNT(REFUSED) > 0 && COUNT(REFUSED) >= COUNT(REQUESTS)) {
         judgement->unwanted = odds.likely;
     } else if (suspect) {
         bool resembles = circumstances->alarmed && report->reason != REEVE_REASON_DIFFERS;
-        judgement->unwanted = resembles ? odds.likely : 0.5F;
+        judgement->unwanted = resembles ? odds.likely : REEVE_SUSPECT_FROM;
     } else {
         judgement->unwanted = odds.plausible;
         judgement->gauges[REEVE_GAUGE_HARM] =
@@ -197,7 +234,7 @@ reeve_judgement reeve_episode_judge(const reeve_episode *episode,
         judgement.unwanted = vouched_for ? odds.confirmed : odds.unknown;
     } else if (COUNT(OFFENCES) > 0 || is_probing(episode)) {
         judgement.unwanted = odds.certain;
-        judgement.gauges[REEVE_GAUGE_HARM] = COUNT(MISSES) + COUNT(OFFENCES) * amounts.failed_check;
+        judgement.gauges[REEVE_GAUGE_HARM] = COUNT(MISSES) + COUNT(OFFENCES) * amounts.offence;
     } else if (judgement.own_fault) {
         bool neighbour =
             report->reason == REEVE_REASON_SHARED_ADDRESS && COUNT(SOLVED) + COUNT(WAITED) > 0;

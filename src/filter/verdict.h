@@ -3,6 +3,11 @@
 
 #include "filter/episodes.h"
 
+/* Where a probability of being unwanted turns into a verdict. */
+#define REEVE_WANTED_BELOW 0.2F
+#define REEVE_SUSPECT_FROM 0.5F
+#define REEVE_UNWANTED_FROM 0.8F
+
 /* What a cohort accumulates. Each but doubt raises the alarm when it passes its threshold. */
 typedef enum {
     REEVE_GAUGE_HARM,  /* failed checks, probing, blind writes, and crawling by one-off clients */
@@ -14,9 +19,10 @@ typedef enum {
 
 /* What the judge is told besides the episode. */
 typedef struct {
-    bool alarmed; /* the episode's cohort is */
-    bool surging; /* and a surge was the cause */
-    bool broad;   /* the cohort has not just asked for the same target */
+    bool alarmed;  /* the episode's cohort is */
+    bool troubled; /* or is half way there */
+    bool surging;  /* a surge raised its alarm */
+    bool broad;    /* the cohort has not just asked for the same target */
     bool read_by_people;
     bool unheard_of; /* nobody had asked for the target */
 } reeve_circumstances;
@@ -25,6 +31,7 @@ typedef struct {
     float unwanted;
     float gauges[REEVE_GAUGES]; /* to add; negative for evidence in the cohort's favour */
     float checks;               /* sample checks that it earns the cohort */
+    bool explains_doubt;        /* a real browser, although it did not fetch the beacon */
     bool own_fault;             /* it was refused for its own conduct or by the operator */
 } reeve_judgement;
 

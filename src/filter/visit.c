@@ -1,7 +1,6 @@
 #include "filter/visit.h"
 
 #define PAGE_LIFETIME (12 * REEVE_HOUR) /* a tab stays open all day */
-#define BEACON_PATIENCE (5 * REEVE_SECOND)
 #define RETURN_WINDOW (2 * REEVE_MINUTE)
 
 void reeve_visit_count(reeve_visit *visit, reeve_sign sign, uint32_t amount)
@@ -26,14 +25,10 @@ bool reeve_visit_has_page(const reeve_visit *visit, reeve_time now)
     return reeve_second_within(visit->paged_at, PAGE_LIFETIME, now);
 }
 
-bool reeve_visit_acts_as_browser(const reeve_visit *visit, reeve_time now)
+bool reeve_visit_acts_as_browser(const reeve_visit *visit)
 {
-    if (visit->beacon_fetched_at != 0) {
-        return !visit->beacon_pending ||
-               reeve_second_within(visit->beacon_offered_at, BEACON_PATIENCE, now);
-    }
     /* Where the beacon cannot be offered, assets are the best sign there is. */
-    return visit->beacon_offered_at == 0 && visit->loaded_assets;
+    return visit->fetched_beacon || (!visit->beacon_pending && visit->loaded_assets);
 }
 
 reeve_progress reeve_visit_progress(const reeve_visit *visit, reeve_time now)

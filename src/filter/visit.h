@@ -6,7 +6,8 @@
 
 enum {
     REEVE_RECENT_TARGETS = 8,
-    REEVE_TELLING_MISSES = 3 /* more than its successes */
+    REEVE_PAGES_PER_BEACON = 4, /* once it has fetched one */
+    REEVE_TELLING_MISSES = 3    /* more than its successes */
 };
 
 typedef struct {
@@ -22,7 +23,6 @@ typedef struct {
     reeve_second record_since; /* its first success since it last misbehaved */
     reeve_second member_at;
     reeve_second paged_at;
-    reeve_second beacon_offered_at, beacon_fetched_at;
     reeve_second admitted_at; /* to an alarmed cohort */
     reeve_second reported_at;
 
@@ -33,12 +33,14 @@ typedef struct {
     uint16_t recent[REEVE_RECENT_TARGETS];
     uint16_t pending[REEVE_SIGNS]; /* not reported yet */
     uint16_t admitted_requests;    /* left of its admission */
-    uint8_t admitted_policy, admitted_kind;
+    uint8_t admitted_policy, admitted_kind, admitted_on_return;
     uint8_t tries;
     uint8_t requests, successes, misses; /* each stops at its most */
     uint8_t next_recent, same_answers;
     uint8_t reported_kind;
-    uint8_t loaded_assets, beacon_pending, was_challenged;
+    uint8_t loaded_assets, beacon_pending, fetched_beacon;
+    uint8_t was_challenged; /* for credentials */
+    uint8_t owes_check;     /* a request of its page was refused, which a check would have spared */
 } reeve_visit;
 
 void reeve_visit_count(reeve_visit *visit, reeve_sign sign, uint32_t amount);
@@ -50,7 +52,7 @@ bool reeve_visit_repeats(reeve_visit *visit, uint64_t hash);
 bool reeve_visit_has_page(const reeve_visit *visit, reeve_time now);
 
 /* Whether it has done what a browser does unasked. */
-bool reeve_visit_acts_as_browser(const reeve_visit *visit, reeve_time now);
+bool reeve_visit_acts_as_browser(const reeve_visit *visit);
 
 reeve_progress reeve_visit_progress(const reeve_visit *visit, reeve_time now);
 

@@ -1,0 +1,39 @@
+#include <sodium.h>
+
+#include "test.h"
+#include "virtual/scenario.h"
+
+TEST(every_scenario_meets_its_targets)
+{
+    assert_true(sodium_init() >= 0);
+    virtual_result wanted = {0};
+    for (size_t i = 0; i < virtual_scenario_count; i++) {
+        const virtual_scenario *scenario = &virtual_scenarios[i];
+        virtual_run run = {scenario,
+                           &virtual_sites[i % SITES],
+                           .seed = 100 + i,
+                           .abuse_rate = 40,
+                           .people_rate = 1,
+                           .lead = 25 * REEVE_SECOND,
+                           .length = (scenario->disguises ? 90 : 20) * REEVE_SECOND};
+        virtual_result result = scenario_run(&run);
+        if (scenario->most_reach > 0 &&
+            !(result.reached / result.abusive <= scenario->most_reach)) {
+            fail_msg("%s: %.0f of %.0f reached the site", scenario->name, result.reached,
+                     result.abusive);
+        }
+        scenario_add(&wanted, &result);
+    }
+    assert_int_equal(wanted.locked_out, 0);
+    assert_int_equal(wanted.failed_jobs, 0);
+    assert_true(wanted.checked <= 0.01 * wanted.people);
+    assert_true(wanted.calm_after <= 5 * REEVE_MINUTE);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_scenario_meets_its_targets),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
