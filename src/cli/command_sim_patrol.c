@@ -30,7 +30,7 @@ static bool parse(request *self, int argc, char **argv, reeve_error *error)
          .text = &self->workload},
         {"trace", "CSV", "attacks, with the header tick,component and optionally cost",
          .text = &self->trace},
-        {"costs", "CSV", "the trace's costs, with the header component,cost (default 1)",
+        {"costs", "CSV", "every component's cost, with the header component,cost",
          .text = &self->costs},
         {"components", "N", "how many there are (default 1000, or those in the trace)",
          .number = &self->components, 1, REEVE_SCHEDULER_COMPONENTS_MAX},

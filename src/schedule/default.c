@@ -60,8 +60,10 @@ static double urgency(const reeve_roster *roster, uint32_t component)
 
 static double alert_advance(const learner *self, const reeve_roster *roster, uint32_t component)
 {
+    /* Above the estimate if the interval is at its limit; an alert then adds less. */
+    double rate = pow(patience(self, component), -2);
     return self->speed * roster->cycle *
-           reeve_rate_weigh_alert(&self->model, &self->records[component]);
+           reeve_rate_weigh_alert(&self->model, &self->records[component], rate);
 }
 
 static void prepare(void *state, const reeve_roster *roster)

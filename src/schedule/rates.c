@@ -41,10 +41,10 @@ double reeve_rate_estimate(const reeve_rate_model *model, const reeve_rate_recor
     return rate;
 }
 
-double reeve_rate_weigh_alert(const reeve_rate_model *model, const reeve_rate_record *record)
+double reeve_rate_weigh_alert(const reeve_rate_model *model, const reeve_rate_record *record,
+                              double rate)
 {
-    double cycles =
-        model->weights[ALERT] / reeve_rate_estimate(model, record) + model->weights[ALERT_BY_RATE];
+    double cycles = model->weights[ALERT] / rate + model->weights[ALERT_BY_RATE];
     /* Steady alerts amount to a higher rate, and earn only its square root in probes. */
     double alerts_per_cycle = record->earlier_alerts / ALERT_MEMORY_CYCLES;
     return cycles / sqrt(1 + alerts_per_cycle * cycles);

@@ -45,8 +45,9 @@ void reeve_rate_fit(reeve_rate_model *model);
 /* Attacks a cycle; above 0. */
 double reeve_rate_estimate(const reeve_rate_model *model, const reeve_rate_record *record);
 
-/* The cycles of waiting that one more alert is worth. */
-double reeve_rate_weigh_alert(const reeve_rate_model *model, const reeve_rate_record *record);
+/* The cycles of waiting that one more alert is worth, at a component patrolled for `rate`. */
+double reeve_rate_weigh_alert(const reeve_rate_model *model, const reeve_rate_record *record,
+                              double rate);
 
 /* Learns from the result that ends the record's gap. */
 void reeve_rate_learn(reeve_rate_model *model, reeve_rate_record *record, bool finding);

@@ -24,6 +24,8 @@ typedef struct {
     uint32_t numbered, next_number;
     bool from_zero; /* the names count from 0 */
     bool has_ticks; /* the file being read is the trace, not the costs */
+    const char *costs_path;
+    double cost_sum; /* of that file's rows */
     size_t columns, tick_column, name_column, cost_column;
 } reader;
 
@@ -76,11 +78,13 @@ static bool read_header(reader *self, const reeve_table_row *row, reeve_error *e
                             self->has_ticks ? "tick,component" : "component,cost");
 }
 
-static bool read_cost(const reader *self, const reeve_table_row *row, component *target,
+static bool read_cost(reader *self, const reeve_table_row *row, component *target,
                       reeve_error *error)
 {
     if (self->has_ticks && reeve_table_field(row, self->cost_column).length == 0) {
-        return true;
+        return !self->costs_path || target->cost > 0 ||
+               reeve_table_fail(row, error, "\"%.60s\" has no cost in %s; add it, spelt alike",
+                                target->name, self->costs_path);
     }
     double cost = 0;
     if (!reeve_table_number(row, self->cost_column, "cost", REEVE_SCHEDULER_COST_LEAST,
@@ -92,6 +96,11 @@ static bool read_cost(const reader *self, const reeve_table_row *row, component 
             row, error, "\"%.60s\" costs %g here and %g earlier; give each component one cost",
             target->name, cost, target->cost);
     }
+    if (!self->has_ticks && strcasestr(target->name, "total") &&
+        fabs(cost / self->cost_sum - 1) < 1e-6) {
+        return reeve_table_fail(row, error, "this row is the sum of those above it; remove it");
+    }
+    self->cost_sum += cost;
     target->cost = cost;
     return true;
 }
@@ -197,6 +206,7 @@ bool reeve_trace_read(reeve_trace *trace, const char *path, const char *costs_pa
     *trace = (reeve_trace){.components = components};
     size_t bytes = 0;
     reader self = {.trace = trace,
+                   .costs_path = costs_path,
                    .attacks = open_memstream((char **)&trace->attacks, &bytes),
                    .named_most = components ? components : REEVE_SCHEDULER_COMPONENTS_MAX};
     if (!self.attacks) {

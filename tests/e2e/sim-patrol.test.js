@@ -14,7 +14,7 @@ test("a trace costs what can be counted by hand", async () => {
   const args = ["--trace", temporaryFile("trace.csv", TRACE), "--scheduler", "round-robin"];
   const plain = await simulate(...args, "--genie", "2");
   assert.deepEqual([plain.cost, plain.longest_gap, plain.genie_cost, plain.regret], [4, 3, 1, 3]);
-  const costs = temporaryFile("costs.csv", "component,cost\na,10\nc,0.5\nunharmed,7\n");
+  const costs = temporaryFile("costs.csv", "component,cost\na,10\nb,1\nc,0.5\nunharmed,7\n");
   const weighted = await simulate(...args, "--costs", costs);
   assert.deepEqual([weighted.components, weighted.cost], [4, 10 * 3 + 0.5 * 2]);
 });
@@ -49,7 +49,13 @@ test("every workload runs with alerts, down to one component", async () => {
 
 test("bad input gets one line that names the cause", async () => {
   const broken = temporaryFile("broken.csv", `${TRACE}soon,a\n`);
+  const withCosts = (rows) => [
+    ["--trace", temporaryFile("trace.csv", TRACE)],
+    ["--costs", temporaryFile("costs.csv", `component,cost\n${rows}`)],
+  ].flat();
   const cases = [
+    [withCosts("a,1\nc,2\n"), /trace\.csv:4: "b" has no cost in/],
+    [withCosts("a,1\nb,2\nc,2\nTotal,5\n"), /costs\.csv:5: this row is the sum/],
     [["--trace", broken], /broken\.csv:5: the tick must be/],
     [["--trace", `${broken}.gone`], /No such file/],
     [[], /either --workload NAME or --trace CSV/],

@@ -33,6 +33,7 @@ TEST(costs_relative_to_round_robin_stay_in_their_bands)
         {"just-probed", {"default", REEVE_RUMOURS_NONE, false}, 97, 102},
         {"longest-wait", {"default", REEVE_RUMOURS_NONE, false}, 85, 102},
         {"decoy", {"default", REEVE_RUMOURS_NONE, false}, 130, 150},
+        {"decoy", {"default", REEVE_RUMOURS_FALSE, false}, 130, 150},
         {"uniform", {"exp3m", REEVE_RUMOURS_NONE, false}, 180, 220},
         {"siege", {"exp3m", REEVE_RUMOURS_NONE, false}, 1, 99},
         {"siege", {"whittle", REEVE_RUMOURS_NONE, false}, 0, 0},
