@@ -115,10 +115,12 @@ int main(int argc, char **argv)
 {
     plan self = {.first_seed = 1, .seeds = 5};
     bool quick = false;
+    bool traces_only = false;
     const reeve_option options[] = {
         {"seed", "N", "the first seed (default 1)", .number = &self.first_seed, 0, INT64_MAX},
         {"seeds", "N", "how many to average (default 5)", .number = &self.seeds, 1, 1000},
         {"quick", NULL, "the default scheduler only", .flag = &quick},
+        {"traces-only", NULL, "leave out the workloads", .flag = &traces_only},
         {0}};
     const reeve_usage usage = {"bench/schedulers [OPTION]... [TRACE COMPONENTS]...",
                                "Compares the patrol's schedulers with round-robin.", options, 0,
@@ -129,8 +131,8 @@ int main(int argc, char **argv)
     bool done = operand >= 0;
     if (done) {
         print_header(&self);
-        done = print_workloads(&self, reeve_workloads_random, &error) &&
-               print_workloads(&self, reeve_workloads_adaptive, &error);
+        done = traces_only || (print_workloads(&self, reeve_workloads_random, &error) &&
+                               print_workloads(&self, reeve_workloads_adaptive, &error));
     }
     for (; done && operand < argc; operand += 2) {
         done =

@@ -15,8 +15,19 @@ const EXPONENTS = [0.25, 0.5, 0.75];
 const EXPERIMENTS = [
   { title: "1: lower bound", workload: "sparse", scheduler: "round-robin", theory: (s) => s },
   { title: "2: CSE", workload: "swap", scheduler: "cse", theory: (s) => (2 + s) / 3 },
-  { title: "3: equal costs", workload: "swap-equal", scheduler: "cse-equal", theory: (s) => (1 + s) / 2 },
-  { title: "4: weak regret", workload: "cheapest", scheduler: "cse-weak", theory: (s) => s, weak: true },
+  {
+    title: "3: equal costs",
+    workload: "swap-equal",
+    scheduler: "cse-equal",
+    theory: (s) => (1 + s) / 2,
+  },
+  {
+    title: "4: weak regret",
+    workload: "cheapest",
+    scheduler: "cse-weak",
+    theory: (s) => s,
+    weak: true,
+  },
   { title: "4: ambushed", workload: "ambush", scheduler: "cse-weak", theory: (s) => s, weak: true },
 ];
 
@@ -36,7 +47,8 @@ const mean = (values) => values.reduce((sum, value) => sum + value, 0) / values.
 function fit(points) {
   const logs = points.map((point) => point.map(Math.log));
   const [x0, y0] = [0, 1].map((axis) => mean(logs.map((point) => point[axis])));
-  const slope = mean(logs.map(([x, y]) => (x - x0) * (y - y0))) / mean(logs.map(([x]) => (x - x0) ** 2));
+  const slope =
+    mean(logs.map(([x, y]) => (x - x0) * (y - y0))) / mean(logs.map(([x]) => (x - x0) ** 2));
   return { slope, withSlope: (other, x) => Math.exp(y0 + other * (Math.log(x) - x0)) };
 }
 
@@ -44,7 +56,16 @@ async function meanRegret({ workload, scheduler, weak }, exponent, ticks) {
   const { components, budget } = options;
   const regrets = [];
   for (let seed = 1; seed <= (weak ? 1 : Number(options.seeds)); seed++) {
-    const flags = { workload, scheduler, exponent, ticks, seed, components, budget, ...(weak && { genie: 0 }) };
+    const flags = {
+      workload,
+      scheduler,
+      exponent,
+      ticks,
+      seed,
+      components,
+      budget,
+      ...(weak && { genie: 0 }),
+    };
     const args = Object.entries(flags).map(([name, value]) => `--${name}=${value}`);
     const result = await portreeveJson(["sim", "patrol", ...args]);
     regrets.push(result.regret ?? result.cost);
@@ -80,7 +101,10 @@ for (const experiment of EXPERIMENTS) {
   console.log(`| ${experiment.title} | \`${experiment.workload}\` | ${cells.join(" | ")} |`);
   panels.push({
     title: `Theorem ${experiment.title}`,
-    x: { label: `ticks; slopes ${curves.map(({ slope }) => slope.toFixed(2)).join(", ")}`, log: true },
+    x: {
+      label: `ticks; slopes ${curves.map(({ slope }) => slope.toFixed(2)).join(", ")}`,
+      log: true,
+    },
     y: { label: "regret", log: true },
     series: curves.flatMap(({ series }) => series),
   });

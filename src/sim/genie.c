@@ -67,19 +67,18 @@ static void fill(double *costs, size_t count, double cost)
     }
 }
 
-/* Tries every set as the next one after `state`. */
-static void expand(table *self, size_t state, uint32_t attacked)
+/* Tries every set as the next one after `probed`. A row is the switches used, then the mask. */
+static void expand(table *self, size_t row, uint32_t probed, double cost, uint32_t attacked)
 {
-    uint32_t probed = self->sets[state % self->set_count];
-    uint32_t abnormal = (uint32_t)(state / self->set_count % self->mask_count) | attacked;
-    size_t used = state / self->set_count / self->mask_count;
+    uint32_t abnormal = (uint32_t)(row & (self->mask_count - 1)) | attacked;
+    size_t used = row >> __builtin_ctz(self->mask_count);
     for (uint32_t set = 0; set < self->set_count; set++) {
         size_t switches = used + (size_t)__builtin_popcount(self->sets[set] & ~probed);
         uint32_t left = abnormal & ~self->sets[set];
         if (switches <= self->switches) {
             double *best =
                 &self->next[(switches * self->mask_count + left) * self->set_count + set];
-            *best = REEVE_MIN(*best, self->costs[state] + self->charges[left]);
+            *best = REEVE_MIN(*best, cost + self->charges[left]);
         }
     }
 }
@@ -95,9 +94,11 @@ static double solve(table *self, reeve_attacker *attacker)
             attacked |= 1U << attacker->attacked[i];
         }
         fill(self->next, self->state_count, INFINITY);
-        for (size_t state = 0; state < self->state_count; state++) {
-            if (self->costs[state] < INFINITY) {
-                expand(self, state, attacked);
+        for (size_t row = 0, state = 0; state < self->state_count; row++) {
+            for (uint32_t set = 0; set < self->set_count; set++, state++) {
+                if (self->costs[state] < INFINITY) {
+                    expand(self, row, self->sets[set], self->costs[state], attacked);
+                }
             }
         }
         double *spent = self->costs;

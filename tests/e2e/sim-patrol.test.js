@@ -28,7 +28,8 @@ test("a trace from a spreadsheet reads like a clean one", async () => {
 });
 
 test("a seed decides the result", async () => {
-  const run = (seed) => simulate("--workload", "moving", "--ticks", "2000", "--alerts", "--seed", seed);
+  const run = (seed) =>
+    simulate("--workload", "moving", "--ticks", "2000", "--alerts", "--seed", seed);
   const first = await run("1");
   assert.deepEqual(await run("1"), first);
   assert.notEqual((await run("2")).cost, first.cost);
@@ -49,10 +50,11 @@ test("every workload runs with alerts, down to one component", async () => {
 
 test("bad input gets one line that names the cause", async () => {
   const broken = temporaryFile("broken.csv", `${TRACE}soon,a\n`);
-  const withCosts = (rows) => [
-    ["--trace", temporaryFile("trace.csv", TRACE)],
-    ["--costs", temporaryFile("costs.csv", `component,cost\n${rows}`)],
-  ].flat();
+  const withCosts = (rows) =>
+    [
+      ["--trace", temporaryFile("trace.csv", TRACE)],
+      ["--costs", temporaryFile("costs.csv", `component,cost\n${rows}`)],
+    ].flat();
   const cases = [
     [withCosts("a,1\nc,2\n"), /trace\.csv:4: "b" has no cost in/],
     [withCosts("a,1\nb,2\nc,2\nTotal,5\n"), /costs\.csv:5: this row is the sum/],
@@ -73,7 +75,13 @@ test("bad input gets one line that names the cause", async () => {
 test("one command plots the theorems and fits their slopes", async () => {
   const file = join(temporaryFolder(), "theorems.svg");
   const script = join(projectFolder, "bench/theorems.js");
-  const table = await output(process.execPath, [script, "--plot", file, "--seeds=1", "--doublings=2"]);
+  const table = await output(process.execPath, [
+    script,
+    "--plot",
+    file,
+    "--seeds=1",
+    "--doublings=2",
+  ]);
   assert.match(table, /4: weak regret .* 0\.50\d \(0\.500\)/);
   assert.equal(readFileSync(file, "utf8").match(/Theorem \d/g).length, 5);
 });
