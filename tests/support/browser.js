@@ -3,7 +3,7 @@ import { chromium } from "playwright-core";
 import { temporaryFolder } from "./files.js";
 import { chromeAgent } from "./headers.js";
 import { startRelay } from "./network.js";
-import { startOrigin } from "./origin.js";
+import { copyHeaders, startOrigin } from "./origin.js";
 import { findProgram, output } from "./processes.js";
 
 /** Names under .test lead to loopback, and no other name leads anywhere. */
@@ -62,14 +62,14 @@ export async function newPerson(browser, site, settings = {}) {
   return { url, relay, context, page, refusals, leave: () => context.close() };
 }
 
-/** The headers of this browser's first navigation to `host`, in order, for a script to copy. */
+/** The headers of this browser's first navigation to `host`, but for Host itself. */
 export async function headersOf(browser, host) {
   const origin = await startOrigin();
   const person = await newPerson(browser, origin.url, { host });
   await person.page.goto("/");
   await person.leave();
   origin.stop();
-  const [{ rawHeaders }] = origin.requests;
-  const pairs = rawHeaders.flatMap((name, at) => (at % 2 ? [] : [[name, rawHeaders[at + 1]]]));
-  return Object.fromEntries(pairs.filter(([name]) => name !== "Host"));
+  const headers = copyHeaders(origin.requests[0]);
+  delete headers.Host;
+  return headers;
 }

@@ -38,3 +38,9 @@ export async function startOrigin(
     },
   };
 }
+
+/** The headers that a recording origin got, in their order and spelling, for a script to copy. */
+export function copyHeaders({ rawHeaders }) {
+  const pairs = rawHeaders.flatMap((name, at) => (at % 2 ? [] : [[name, rawHeaders[at + 1]]]));
+  return Object.fromEntries(pairs);
+}

@@ -1,6 +1,6 @@
 // Child processes, none of which outlives the test program.
 import { spawn } from "node:child_process";
-import { accessSync, constants, readFileSync, readdirSync } from "node:fs";
+import { accessSync, constants, readFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { accepts } from "./network.js";
 import { until } from "./wait.js";
@@ -98,11 +98,16 @@ export function isAlive(pid) {
   return readProcess(pid) !== undefined;
 }
 
+function childrenOf(pid) {
+  try {
+    return readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").match(/\d+/g) ?? [];
+  } catch {
+    return [];
+  }
+}
+
 /** The living descendants of a process, as `{ pid, parent, name, title }`. */
 export function descendants(pid) {
-  const pids = readdirSync("/proc").filter((name) => /^\d+$/.test(name));
-  const all = pids.map(readProcess).filter(Boolean);
-  const below = (parent) =>
-    all.filter((each) => each.parent === parent).flatMap((each) => [each, ...below(each.pid)]);
-  return below(pid);
+  const children = childrenOf(pid).map(readProcess).filter(Boolean);
+  return children.flatMap((child) => [child, ...descendants(child.pid)]);
 }

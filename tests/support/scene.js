@@ -9,6 +9,8 @@ import { startSite } from "./site.js";
 import { oneRequestEach, startSwarm } from "./swarm.js";
 import { until } from "./wait.js";
 
+/** The backlog keeps a swarm from starving its own test on an overloaded machine. */
+const SWARM = { rate: 50, backlog: 100 };
 const HELD_WINDOW_MS = 3000;
 
 /** `routes` adds to the site, `config` may be a function of its URL, and the rest is startServe()'s. */
@@ -24,7 +26,7 @@ export async function startScene({ routes, config, ...options } = {}) {
     get: (path, settings) => request(server.url + path, settings),
     /** Starts a swarm that ends with the scene. */
     swarm(member, settings) {
-      swarms.push(startSwarm(member, settings));
+      swarms.push(startSwarm(member, { ...SWARM, ...settings }));
       return swarms.at(-1);
     },
     /** Starts a swarm in which each address asks for one article, with `headers(index)`. */
@@ -85,11 +87,19 @@ export function scan(url, count, client) {
   return repeat(count, (index) => request(`${url}/${randomUUID().slice(0, 8)}.php`, client(index)));
 }
 
+function scanUntil(url, client, what, accept) {
+  const probe = async () => (await scan(url, 1, () => client)).find(accept);
+  return until(`the scanner to be ${what}`, probe, { interval: 0 });
+}
+
 /** Scans as `client` until it is blocked, and returns the refusal. */
 export function getBlocked(url, client = { from: newAddress(), headers: libraryHeaders() }) {
-  const probe = async () =>
-    (await scan(url, 1, () => client)).find((each) => each.policy === "block");
-  return until("the scanner to be blocked", probe, { interval: 0 });
+  return scanUntil(url, client, "blocked", ({ policy }) => policy === "block");
+}
+
+/** Likewise for a client that may be refused for resembling others before it earns a block. */
+export function getRefused(url, client) {
+  return scanUntil(url, client, "refused", ({ policy }) => policy);
 }
 
 /** The challenge on a check page. */

@@ -1,9 +1,9 @@
-// Many clients arriving at a steady rate, whether or not the earlier ones were answered.
+// Many clients arriving at a steady rate, without waiting for the earlier ones.
 import { request } from "./client.js";
 import { browserAgent, libraryHeaders } from "./headers.js";
 import { newAddress } from "./network.js";
 
-const TICK_MS = 10;
+const TICK_MS = 20;
 
 /** A member that asks for one page from a new address, by default under a browser's name. */
 export function oneRequestEach(url, headers = (index) => libraryHeaders(browserAgent(index))) {
@@ -12,21 +12,28 @@ export function oneRequestEach(url, headers = (index) => libraryHeaders(browserA
 
 /**
  * Calls `member(index)`, which returns its last response, `rate` times a second until `stop()`
- * or for `seconds`. `outcomes` lists `{ time, status, policy }`, with status 0 for a failure.
+ * or for `seconds`, pausing while `backlog` of them are unanswered.
+ * `outcomes` lists `{ time, status, policy }`, with status 0 for a failure.
  */
-export function startSwarm(member, { rate = 100, seconds = 400 } = {}) {
+export function startSwarm(member, { rate = 100, seconds = 400, backlog = Infinity } = {}) {
   const started = Date.now();
   const outcomes = [];
-  const launched = [];
+  const pending = new Set();
+  let launched = 0;
   const launch = async (index) => {
     const time = Date.now();
     const { status, policy } = await member(index).catch(() => ({ status: 0 }));
     outcomes.push({ time, status, policy });
   };
+  let next = started;
   const timer = setInterval(() => {
-    const due = Math.min((Date.now() - started) / 1000, seconds) * rate;
-    while (launched.length < due) {
-      launched.push(launch(launched.length));
+    while (next <= Date.now() && pending.size < backlog && launched < rate * seconds) {
+      const flight = launch(launched++).finally(() => pending.delete(flight));
+      pending.add(flight);
+      next += 1000 / rate;
+    }
+    if (pending.size >= backlog) {
+      next = Date.now();
     }
   }, TICK_MS).unref();
   return {
@@ -39,7 +46,7 @@ export function startSwarm(member, { rate = 100, seconds = 400 } = {}) {
     },
     async stop() {
       clearInterval(timer);
-      await Promise.all(launched);
+      await Promise.all(pending);
     },
   };
 }
