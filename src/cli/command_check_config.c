@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cli/command.h"
+#include "patrol/component.h"
 #include "serve/trial.h"
 #include "store/json.h"
 
@@ -60,7 +61,8 @@ static bool run(int argc, char **argv, reeve_error *error)
     }
     flags.file = operand < argc ? argv[operand] : flags.file;
     reeve_config *config = reeve_config_load(&flags, error);
-    bool valid = config && (!reeve_trial_is_needed(config) || reeve_trial_run(config, error));
+    bool valid = config && reeve_components_check(config, error) &&
+                 (!reeve_trial_is_needed(config) || reeve_trial_run(config, error));
     if (as_json) {
         print_json(
             valid ? describe(config)

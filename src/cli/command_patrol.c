@@ -1,309 +1,241 @@
 /* `portreeve patrol`: reads the patrol's ledger, and leaves requests in it for the daemon. */
-#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
+#include "admin/client.h"
 #include "cli/command.h"
-#include "config/config.h"
+#include "cli/operator.h"
 #include "daemon/clock.h"
 #include "patrol/print.h"
 #include "patrol/report.h"
-#include "store/file.h"
-#include "store/socket.h"
-#include "store/state.h"
+#include "store/json.h"
 
 enum {
     POLL_MICROSECONDS = 100000
 };
 
 typedef struct {
-    const char *state;
-    reeve_db *ledger;
-    char **names;
-    int name_count;
-    bool json, all;
+    bool all;
     uint64_t update;
+    reeve_operator *call;
+    reeve_db *ledger;
+    char **names; /* closed by NULL */
 } invocation;
 
-static void print_json(const json_t *value)
+/* Consumes the result. */
+static bool show(const invocation *self, json_t *result, void (*print)(json_t *),
+                 reeve_error *error)
 {
-    json_dumpf(value, stdout, JSON_INDENT(2));
-    putchar('\n');
+    return reeve_operator_print(self->call, reeve_db_finish_with(self->ledger, result, error),
+                                print);
 }
 
-static bool daemon_runs(const invocation *call)
+static bool patrol_runs(const invocation *self)
 {
-    int folder = open(call->state, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    int socket = folder < 0 ? -1 : reeve_socket_connect(folder, REEVE_STATE_SOCKET, SOCK_STREAM);
-    bool runs = socket >= 0;
-    reeve_descriptor_close(&socket);
-    reeve_descriptor_close(&folder);
-    return runs;
+    return reeve_client_finds_daemon(self->call->state) &&
+           reeve_db_integer(self->ledger, "SELECT has_runner FROM patrol", NULL);
 }
 
-static bool patrol_runs(const invocation *call)
+static json_t *find_named(const invocation *self, reeve_error *error)
 {
-    return daemon_runs(call) &&
-           reeve_db_integer(call->ledger, "SELECT has_runner FROM patrol", NULL);
-}
-
-static bool add_named(const invocation *call, json_t *components, reeve_error *error)
-{
-    for (int i = 0; i < call->name_count; i++) {
-        json_t *matches = reeve_report_components(call->ledger, call->names[i]);
+    json_t *components = json_array();
+    for (char **name = self->names; *name; name++) {
+        json_t *matches = reeve_report_components(self->ledger, *name);
         size_t count = json_array_size(matches);
         json_array_extend(components, matches);
         json_decref(matches);
         if (count == 0) {
-            return REEVE_FAIL(error,
-                              "there is no component '%s'; `portreeve patrol --all` lists them",
-                              call->names[i]);
+            reeve_error_set(
+                error, "there is no component '%s'; `portreeve patrol --all` lists them", *name);
+            json_decref(components);
+            return NULL;
         }
     }
-    return true;
+    return components;
 }
 
-static bool needs_attention(const json_t *component)
+static void drop_quiet(json_t *components)
 {
-    return json_is_integer(json_object_get(component, "open_incident")) ||
-           json_object_size(json_object_get(component, "notes")) > 0;
+    for (size_t i = json_array_size(components); i-- > 0;) {
+        const json_t *component = json_array_get(components, i);
+        if (!reeve_json_get_integer(component, "open_incident") &&
+            json_object_size(json_object_get(component, "notes")) == 0) {
+            json_array_remove(components, i);
+        }
+    }
 }
 
-static bool show_status(const invocation *call, reeve_error *error)
+static bool show_status(const invocation *self, reeve_error *error)
 {
-    json_t *status = reeve_report_summary(call->ledger);
     json_t *components =
-        call->name_count ? json_array() : reeve_report_components(call->ledger, "*");
-    json_object_set_new(status, "running", json_boolean(patrol_runs(call)));
+        *self->names ? find_named(self, error) : reeve_report_components(self->ledger, "*");
+    if (!components) {
+        return false;
+    }
+    if (!*self->names && !self->all && !self->call->json) {
+        drop_quiet(components);
+    }
+    json_t *status = reeve_report_summary(self->ledger);
+    json_object_set_new(status, "running", json_boolean(patrol_runs(self)));
     json_object_set_new(status, "components", components);
-    bool succeeded = add_named(call, components, error) && reeve_db_finish(call->ledger, error);
-    if (succeeded && call->json) {
-        print_json(status);
-    } else if (succeeded) {
-        reeve_print_patrol_summary(status);
-        const char *gap = "\n";
-        size_t index;
-        json_t *component;
-        json_array_foreach (components, index, component) {
-            if (call->all || call->name_count || needs_attention(component)) {
-                fputs(gap, stdout);
-                gap = "";
-                reeve_print_component(component);
-            }
-        }
-    }
-    json_decref(status);
-    return succeeded;
+    return show(self, status, reeve_print_patrol_status, error);
 }
 
-static bool show_incident(const invocation *call, reeve_error *error)
+static bool show_incidents(const invocation *self, reeve_error *error)
 {
+    if (!*self->names) {
+        return show(self,
+                    json_pack("{so}", "incidents", reeve_report_incidents(self->ledger, self->all)),
+                    reeve_print_incidents, error);
+    }
     char *end;
-    int64_t id = strtoll(call->names[0], &end, 10);
-    reeve_db *store = reeve_state_open(call->state, NULL, error);
-    json_t *incident = store && !*end ? reeve_report_incident(call->ledger, store, id) : NULL;
-    bool succeeded = store && reeve_db_finish(store, error) &&
-                     reeve_db_finish(call->ledger, error) &&
-                     (incident || REEVE_FAIL(error,
-                                             "there is no incident '%s'; `portreeve patrol "
-                                             "incidents --all` lists them",
-                                             call->names[0]));
-    if (succeeded) {
-        (call->json ? print_json : reeve_print_incident)(incident);
+    int64_t id = strtoll(*self->names, &end, 10);
+    if (self->names[1]) {
+        return REEVE_FAIL(error, "give one incident's number, or none");
     }
-    json_decref(incident);
-    reeve_db_close(store);
-    return succeeded;
+    if (!reeve_operator_open(self->call, error)) {
+        return false;
+    }
+    json_t *incident = *end ? NULL : reeve_report_incident(self->ledger, self->call->db, id);
+    reeve_error_set(error,
+                    "there is no incident '%s'; `portreeve patrol incidents --all` lists them",
+                    *self->names);
+    return show(self, reeve_db_finish_with(self->call->db, incident, error), reeve_print_incident,
+                error);
 }
 
-static bool show_incidents(const invocation *call, reeve_error *error)
+static json_t *choose_components(const invocation *self, reeve_error *error)
 {
-    if (call->name_count > 0) {
-        return call->name_count == 1 ? show_incident(call, error)
-                                     : REEVE_FAIL(error, "give one incident's number, or none");
-    }
-    json_t *incidents = reeve_report_incidents(call->ledger, call->all);
-    json_t *answer = json_pack("{so}", "incidents", incidents);
-    bool succeeded = reeve_db_finish(call->ledger, error);
-    if (succeeded && call->json) {
-        print_json(answer);
-    } else if (succeeded && json_array_size(incidents) == 0) {
-        puts(call->all ? "No incidents." : "No open incidents.");
-    }
-    for (size_t i = 0; succeeded && !call->json && i < json_array_size(incidents); i++) {
-        reeve_print_incident(json_array_get(incidents, i));
-    }
-    json_decref(answer);
-    return succeeded;
-}
-
-static json_t *choose_components(const invocation *call, reeve_error *error)
-{
-    json_t *components = call->update
-                             ? reeve_report_update_members(call->ledger, (int64_t)call->update)
-                         : call->all ? reeve_report_components(call->ledger, "*")
-                                     : json_array();
-    if (call->all + (call->update > 0) + (call->name_count > 0) != 1) {
+    if (self->all + (self->update > 0) + (*self->names != NULL) != 1) {
         reeve_error_set(error, "say which components: by their names, by --update or by --all");
-    } else if (call->update && json_array_size(components) == 0) {
-        reeve_error_set(error, "there is no open update %" PRIu64 "; `portreeve patrol` lists them",
-                        call->update);
-    } else if (add_named(call, components, error)) {
-        return components;
+        return NULL;
     }
-    json_decref(components);
-    return NULL;
+    if (!self->update) {
+        return self->all ? reeve_report_components(self->ledger, "*") : find_named(self, error);
+    }
+    json_t *members = reeve_report_update_members(self->ledger, (int64_t)self->update);
+    if (json_array_size(members) == 0) {
+        reeve_error_set(error, "there is no open update %" PRIu64 "; `portreeve patrol` lists them",
+                        self->update);
+        json_decref(members);
+        return NULL;
+    }
+    return members;
 }
 
 /* An update is accepted by what it changed, so a member that has changed further stays open. */
-static bool submit(const invocation *call, reeve_task task, const json_t *components,
-                   int64_t ids[2], reeve_error *error)
+static bool submit(const invocation *self, reeve_task task, reeve_requests *requests,
+                   reeve_error *error)
 {
-    reeve_time now = reeve_clock_now();
-    if (!reeve_db_finish(call->ledger, error)) {
+    if (!patrol_runs(self)) {
+        return REEVE_FAIL(error, "the patrol is not running; start `portreeve serve` or `daemon`");
+    }
+    json_t *components = reeve_db_finish_with(self->ledger, choose_components(self, error), error);
+    if (!components) {
         return false;
     }
-    reeve_db_begin(call->ledger, REEVE_DB_DURABLE);
-    if (call->update && task == REEVE_TASK_ACCEPT) {
-        reeve_request_accept_update(call->ledger, (int64_t)call->update, now);
+    reeve_db_begin(self->ledger, REEVE_DB_DURABLE);
+    if (self->update && task == REEVE_TASK_ACCEPT) {
+        reeve_request_accept_update(self->ledger, (int64_t)self->update, reeve_clock_now());
         task = REEVE_TASK_PROBE;
     }
-    for (size_t i = 0; i < json_array_size(components); i++) {
-        const char *name =
-            json_string_value(json_object_get(json_array_get(components, i), "name"));
-        ids[1] = reeve_request_add(call->ledger, name, task, now);
-        ids[0] = i == 0 ? ids[1] : ids[0];
-    }
-    return reeve_db_finish(call->ledger, error);
+    *requests = reeve_requests_add(self->ledger, components, task, reeve_clock_now());
+    json_decref(components);
+    return reeve_db_finish(self->ledger, error);
 }
 
-static bool await(const invocation *call, const int64_t ids[2], reeve_error *error)
+static bool await(const invocation *self, reeve_requests requests, reeve_error *error)
 {
     for (;; usleep(POLL_MICROSECONDS)) {
-        int64_t existing;
-        int64_t done;
-        bool runs = patrol_runs(call);
-        reeve_request_count(call->ledger, ids[0], ids[1], &existing, &done);
-        if (!reeve_db_finish(call->ledger, error)) {
+        bool runs = patrol_runs(self);
+        int64_t pending = reeve_requests_pending(self->ledger, requests);
+        if (!reeve_db_finish(self->ledger, error)) {
             return false;
         }
-        if (done == ids[1] - ids[0] + 1) {
-            return true;
-        }
-        if (!runs || existing < ids[1] - ids[0] + 1) {
-            return REEVE_FAIL(error, "the patrol stopped before it had finished; run this again");
+        if (pending <= 0 || !runs) {
+            return pending == 0 ||
+                   REEVE_FAIL(error, "the patrol stopped before it had finished; run this again");
         }
     }
 }
 
-static bool show_results(const invocation *call, reeve_task task, const int64_t ids[2],
-                         reeve_error *error)
+static bool act(const invocation *self, reeve_task task, reeve_error *error)
 {
-    json_t *results = reeve_request_results(call->ledger, ids[0], ids[1]);
+    reeve_requests requests;
+    if (!submit(self, task, &requests, error) || !await(self, requests, error)) {
+        return false;
+    }
+    json_t *results = reeve_requests_results(self->ledger, requests);
     size_t unclean = 0;
     size_t index;
     json_t *result;
     json_array_foreach (results, index, result) {
-        unclean += strcmp(json_string_value(json_object_get(result, "state")), "clean") != 0;
-        if (!call->json) {
-            reeve_print_component(result);
-        }
+        unclean += strcmp(reeve_json_get_text(result, "state"), "clean") != 0;
     }
-    json_t *answer = json_pack("{so}", "components", results);
-    if (call->json) {
-        print_json(answer);
-    }
-    json_decref(answer);
-    return reeve_db_finish(call->ledger, error) &&
+    const char *cause =
+        task == REEVE_TASK_REPAIR
+            ? "check that they have a `repair`, and what it did"
+            : "a failed probe, a command's finding or a further change cannot be accepted";
+    return show(self, json_pack("{so}", "components", results), reeve_print_components, error) &&
            (task == REEVE_TASK_PROBE || unclean == 0 ||
-            REEVE_FAIL(
-                error, "%zu of %zu are still not clean; %s", unclean, index,
-                task == REEVE_TASK_REPAIR
-                    ? "check that they have a `repair`, and what it did"
-                    : "a failed probe, a command's finding and a further change are not accepted"));
+            REEVE_FAIL(error, "%zu of %zu are still not clean; %s", unclean, index, cause));
 }
 
-static bool act(const invocation *call, reeve_task task, reeve_error *error)
-{
-    json_t *components = choose_components(call, error);
-    int64_t ids[2] = {1, 0};
-    bool succeeded =
-        components &&
-        (patrol_runs(call) ||
-         REEVE_FAIL(error, "the patrol is not running; start `portreeve serve` or `daemon`")) &&
-        submit(call, task, components, ids, error) && await(call, ids, error) &&
-        show_results(call, task, ids, error);
-    json_decref(components);
-    return succeeded;
-}
-
-static bool perform(const invocation *call, const char *verb, reeve_error *error)
+static bool perform(const invocation *self, const char *verb, reeve_error *error)
 {
     for (reeve_task task = REEVE_TASK_ACCEPT; task <= REEVE_TASK_PROBE; task++) {
         if (strcmp(verb, reeve_task_names[task]) == 0) {
-            return act(call, task, error);
+            return act(self, task, error);
         }
     }
-    if (call->update) {
+    if (self->update) {
         return REEVE_FAIL(error, "--update goes with probe, accept or repair");
     }
     if (strcmp(verb, "incidents") == 0) {
-        return show_incidents(call, error);
+        return show_incidents(self, error);
     }
     return strcmp(verb, "status") == 0
-               ? show_status(call, error)
+               ? show_status(self, error)
                : REEVE_FAIL(error, "unknown action '%s'; `portreeve patrol --help` lists them",
                             verb);
 }
 
-static reeve_db *open_ledger(const char *state, reeve_error *error)
+static bool open_and_perform(reeve_operator *call, reeve_error *error)
 {
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/" REEVE_LEDGER_FILE, state);
-    if (access(state, X_OK) == 0 && access(path, F_OK) != 0) {
-        reeve_error_set(error, "no patrol has run in %s; add a `component` to the config", state);
-        return NULL;
+    if (!reeve_ledger_exists(call->state)) {
+        return REEVE_FAIL(
+            error, "no patrol has run in %s; check --state, or add a `component` to the config",
+            call->state);
     }
-    return reeve_ledger_open(state, NULL, error);
+    invocation self = *(const invocation *)call->flags;
+    self.call = call;
+    self.names = call->operands + (call->operand != NULL);
+    self.ledger = reeve_ledger_open(call->state, NULL, error);
+    bool succeeded = self.ledger && perform(&self, call->operand ? call->operand : "status", error);
+    reeve_db_close(self.ledger);
+    return succeeded;
 }
 
 static bool run(int argc, char **argv, reeve_error *error)
 {
-    invocation call = {0};
-    const reeve_option own[] = {
-        {"all", NULL, "every component; with `incidents`, the closed ones too", .flag = &call.all},
-        {"update", "ID", "the components that changed alike in that update", .number = &call.update,
-         .least = 1, .most = INT64_MAX},
-        {"json", NULL, "print JSON", .flag = &call.json},
+    invocation flags = {0};
+    const reeve_option options[] = {
+        {"all", NULL, "every component; with `incidents`, the closed ones too", .flag = &flags.all},
+        {"update", "ID", "the components that changed alike in that update",
+         .number = &flags.update, .least = 1, .most = INT64_MAX},
         {0}};
-    static reeve_config_flags flags;
-    reeve_config_flags_init(&flags, REEVE_FLAGS_STATE, own);
     const reeve_usage usage = {
         "patrol [ACTION] [NAME]... [OPTION]...",
         "  status [NAME]...  the deadline, and the components that need attention (the default)\n"
         "  incidents [ID]    open incidents, or one in full with the visits that wrote\n"
         "  probe NAME...     probe now, and wait for the result\n"
         "  accept NAME...    make the present state the baseline\n"
-        "  repair NAME...    run the repair if there is a finding, even while repairs are "
-        "suspended\n\n"
+        "  repair NAME...    repair a finding, even while repairs are suspended\n\n"
         "A NAME may hold wildcards.",
-        flags.options, 0, INT_MAX};
-    int first = reeve_options_parse(&usage, argc, argv, error);
-    reeve_config *config = first < 0 ? NULL : reeve_config_load(&flags, error);
-    call.ledger = config ? open_ledger(config->state, error) : NULL;
-    bool succeeded = call.ledger != NULL;
-    if (succeeded) {
-        call.state = config->state;
-        call.names = argv + first + 1;
-        call.name_count = REEVE_MAX(argc - first - 1, 0);
-        succeeded = perform(&call, first < argc ? argv[first] : "status", error);
-    }
-    reeve_db_close(call.ledger);
-    reeve_config_free(config);
-    return succeeded;
+        options, 0, INT_MAX};
+    return reeve_operator_run(&usage, &flags, argc, argv, open_and_perform, error);
 }
 
 const reeve_command reeve_command_patrol = {

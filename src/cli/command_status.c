@@ -65,6 +65,14 @@ static void print_alarms(const json_t *status)
     }
 }
 
+static void print_patrol(const json_t *patrol)
+{
+    if (patrol) {
+        printf("Patrol    %lld components, %lld open incidents; see `portreeve patrol`\n",
+               NUMBER(patrol, "component_count"), NUMBER(patrol, "open_incidents"));
+    }
+}
+
 static void print_status(json_t *status)
 {
     if (!json_is_true(json_object_get(status, "running"))) {
@@ -83,6 +91,7 @@ static void print_status(json_t *status)
            evidence);
     print_counters(status);
     print_alarms(status);
+    print_patrol(json_object_get(status, "patrol"));
     const json_t *warnings = json_object_get(status, "warnings");
     for (size_t i = 0; i < json_array_size(warnings); i++) {
         printf("Warning   %s\n", TEXT(json_array_get(warnings, i), "text"));

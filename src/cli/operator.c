@@ -35,6 +35,7 @@ bool reeve_operator_run(const reeve_usage *usage, const void *flags, int argc, c
     }
     call.state = config->state;
     call.operand = first < argc ? argv[first] : NULL;
+    call.operands = argv + first;
     bool succeeded = run(&call, error);
     reeve_db_close(call.db);
     reeve_config_free(config);

@@ -7,7 +7,8 @@
 typedef struct {
     const char *state; /* the folder */
     bool json;
-    const char *operand; /* NULL if none was given */
+    const char *operand; /* the first; NULL if none was given */
+    char **operands;     /* all, closed by NULL */
     reeve_db *db;        /* NULL until reeve_operator_open */
     const void *flags;   /* the command's own */
 } reeve_operator;

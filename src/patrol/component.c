@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "daemon/trouble.h"
 #include "patrol/tree.h"
 
 enum {
@@ -35,7 +36,7 @@ static const char *printable(reeve_pool *pool, const char *text)
     return key;
 }
 
-/* The parts that wildcards matched: "ann" of /home/ann/www for /home/a*?/www. */
+/* The parts of the path that wildcards matched, such as "ann" of /home/ann/www. */
 static const char *name_of_match(reeve_pool *pool, const char *pattern, const char *path)
 {
     const char *name = NULL;
@@ -88,8 +89,8 @@ static void add_matches(listing *list, const reeve_config_component *settings, c
         }
     }
     if (matches.gl_pathc == 0) {
-        fprintf(stderr, "portreeve: %s:%d: component %s matches no folder yet; check its path\n",
-                list->config->file, settings->head.line, settings->head.name);
+        reeve_log("%s:%d: component %s matches no folder yet; check its path", list->config->file,
+                  settings->head.line, settings->head.name);
     }
     globfree(&matches);
 }
@@ -161,6 +162,15 @@ bool reeve_components_list(const reeve_config *config, reeve_pool *pool,
         qsort(components->items, components->count, sizeof(reeve_component), compare_names);
     }
     return true;
+}
+
+bool reeve_components_check(const reeve_config *config, reeve_error *error)
+{
+    reeve_pool pool = {0};
+    reeve_components components;
+    bool is_valid = reeve_components_list(config, &pool, &components, error);
+    reeve_pool_free(&pool);
+    return is_valid;
 }
 
 const reeve_component *reeve_components_find(const reeve_components *components, const char *name)

@@ -1,7 +1,7 @@
 /* The components that the config names, singly or by wildcard. */
 #pragma once
 
-#include "patrol/child.h"
+#include "patrol/errand.h"
 #include "patrol/settings.h"
 
 typedef struct {
@@ -15,6 +15,9 @@ typedef REEVE_LIST(reeve_component) reeve_components;
 /* Looks the wildcards up now. The result is sorted by name. */
 REEVE_MUST_CHECK bool reeve_components_list(const reeve_config *config, reeve_pool *pool,
                                             reeve_components *components, reeve_error *error);
+
+/* Whether a runner that started now would take the config. */
+REEVE_MUST_CHECK bool reeve_components_check(const reeve_config *config, reeve_error *error);
 
 /* NULL if there is none of that name. */
 const reeve_component *reeve_components_find(const reeve_components *components, const char *name);

@@ -4,6 +4,7 @@
 #include "patrol/patrol.h"
 #include "patrol/state.h"
 #include "patrol/writers.h"
+#include "store/json.h"
 
 enum {
     WRITERS_SENT_MAX = 10,
@@ -72,8 +73,8 @@ void reeve_crossing_blame(reeve_patrol *patrol)
     size_t index;
     json_t *row;
     json_array_foreach (due, index, row) {
-        if (!json_integer_value(json_object_get(row, "is_excused"))) {
-            blame(patrol, json_integer_value(json_object_get(row, "id")));
+        if (!reeve_json_get_integer(row, "is_excused")) {
+            blame(patrol, reeve_json_get_integer(row, "id"));
         }
     }
     json_decref(due);

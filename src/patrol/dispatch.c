@@ -3,6 +3,7 @@
 
 #include "daemon/clock.h"
 #include "patrol/state.h"
+#include "store/json.h"
 
 static bool is_queued(const reeve_member *member)
 {
@@ -59,7 +60,7 @@ void reeve_dispatch_take_requests(reeve_patrol *patrol)
     size_t index;
     json_t *row;
     json_array_foreach (rows, index, row) {
-        const char *name = json_string_value(json_object_get(row, "component"));
+        const char *name = reeve_json_get_text(row, "component");
         reeve_member *member = reeve_member_find(patrol, name);
         advance_requests(patrol->db, name, "asked", member ? "taken" : "done");
         if (member) {

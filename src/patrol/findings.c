@@ -2,11 +2,13 @@
 
 #include <stdlib.h>
 
+#include "base/text.h"
 #include "patrol/digest.h"
 #include "store/json.h"
 
 enum {
-    LISTED_MAX = 5000 /* findings of one probe; the count and fingerprint cover all */
+    LISTED_MAX = 5000, /* findings of one probe; the count and fingerprint cover all */
+    SUBJECT_SIZE = 1024
 };
 
 void reeve_findings_add(reeve_findings *findings, const char *kind, const char *subject,
@@ -45,8 +47,10 @@ json_t *reeve_findings_summarise(reeve_findings *findings)
         reeve_digest_add_text(finding->kind);
         reeve_digest_add_text(finding->identity);
         if (i < LISTED_MAX) {
-            json_array_append_new(
-                listed, json_pack("{ss ss}", "kind", finding->kind, "subject", finding->subject));
+            char subject[SUBJECT_SIZE];
+            reeve_text_printable(reeve_span_of(finding->subject), subject, sizeof subject);
+            json_array_append_new(listed,
+                                  json_pack("{ss ss}", "kind", finding->kind, "subject", subject));
         }
     }
     reeve_digest fingerprint = reeve_digest_end();

@@ -83,22 +83,22 @@ static bool compare_and_print(void *user)
            fflush(output) == 0;
 }
 
-static bool run_child(reeve_job *job, reeve_child child, bool shuns_root,
-                      reeve_child_result *result, reeve_error *error)
+static bool run_errand(reeve_job *job, reeve_errand errand, bool shuns_root,
+                       reeve_errand_result *result, reeve_error *error)
 {
     const reeve_config_component *settings = job->component->settings;
     reeve_identity identity;
-    child.identity = &identity;
-    child.timeout = (reeve_time)(child.is_repair ? settings->repair_timeout : settings->timeout);
-    child.output_limit = child.function ? SURVEY_SIZE_MAX : COMMAND_OUTPUT_MAX;
+    errand.identity = &identity;
+    errand.timeout = (reeve_time)(errand.is_repair ? settings->repair_timeout : settings->timeout);
+    errand.output_limit = errand.function ? SURVEY_SIZE_MAX : COMMAND_OUTPUT_MAX;
     return reeve_component_identity(job->component, shuns_root, &job->pool, &identity, error) &&
-           reeve_child_run(&child, &job->pool, result, error);
+           reeve_errand_run(&errand, &job->pool, result, error);
 }
 
-static bool exited_well(const reeve_child_result *result, reeve_error *error)
+static bool exited_well(const reeve_errand_result *result, reeve_error *error)
 {
     if (result->status != 0) {
-        reeve_child_describe(result, error);
+        reeve_errand_describe(result, error);
     }
     return result->status == 0;
 }
@@ -129,10 +129,10 @@ static bool prepare(reeve_job *job, comparer *probe, reeve_error *error)
 static json_t *run_comparer(reeve_job *job, comparer *probe)
 {
     reeve_error error;
-    reeve_child child = {.function = compare_and_print, .user = probe};
-    reeve_child_result result;
+    reeve_errand errand = {.function = compare_and_print, .user = probe};
+    reeve_errand_result result;
     if (!prepare(job, probe, &error) ||
-        !run_child(job, child, probe->compare == reeve_probe_page, &result, &error) ||
+        !run_errand(job, errand, probe->compare == reeve_probe_page, &result, &error) ||
         !exited_well(&result, &error)) {
         return summarise_failure(&error);
     }
@@ -157,10 +157,10 @@ static json_t *run_comparer(reeve_job *job, comparer *probe)
 static json_t *run_command(reeve_job *job, const reeve_config_command *command)
 {
     reeve_findings findings = {.pool = &job->pool};
-    reeve_child child = {.arguments = reeve_component_arguments(job->component, &command->run,
-                                                                &job->pool, &findings.trouble)};
-    reeve_child_result result;
-    if (child.arguments && run_child(job, child, false, &result, &findings.trouble)) {
+    reeve_errand errand = {.arguments = reeve_component_arguments(job->component, &command->run,
+                                                                  &job->pool, &findings.trouble)};
+    reeve_errand_result result;
+    if (errand.arguments && run_errand(job, errand, false, &result, &findings.trouble)) {
         reeve_probe_command(command, job->component->path, &result, &findings);
     }
     return reeve_findings_summarise(&findings);
@@ -191,11 +191,11 @@ static bool repair(reeve_job *job, reeve_error *error)
     if (words->count == 0) {
         return REEVE_FAIL(error, "it has no repair command");
     }
-    reeve_child child = {.is_repair = true,
-                         .arguments =
-                             reeve_component_arguments(job->component, words, &job->pool, error)};
-    reeve_child_result result;
-    return child.arguments && run_child(job, child, false, &result, error) &&
+    reeve_errand errand = {.is_repair = true,
+                           .arguments =
+                               reeve_component_arguments(job->component, words, &job->pool, error)};
+    reeve_errand_result result;
+    return errand.arguments && run_errand(job, errand, false, &result, error) &&
            exited_well(&result, error);
 }
 

@@ -1,6 +1,12 @@
 #include "patrol/ledger.h"
+#include "store/json.h"
 
+#include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
+#include <unistd.h>
+
+#define LEDGER_FILE "patrol.db"
 
 enum {
     CLOSED_INCIDENTS_KEPT = 1000
@@ -40,9 +46,16 @@ static const char *const migrations[] = {
     "CREATE INDEX requests_by_stage ON requests (stage, component);",
     NULL};
 
+bool reeve_ledger_exists(const char *state)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/" LEDGER_FILE, state);
+    return access(path, F_OK) == 0 || errno != ENOENT;
+}
+
 reeve_db *reeve_ledger_open(const char *state, const reeve_account *creator, reeve_error *error)
 {
-    return reeve_db_open(&(reeve_db_options){state, REEVE_LEDGER_FILE, migrations, creator}, error);
+    return reeve_db_open(&(reeve_db_options){state, LEDGER_FILE, migrations, creator}, error);
 }
 
 json_t *reeve_ledger_json(sqlite3_stmt *query, int column)
@@ -95,7 +108,7 @@ void reeve_incident_list_findings(json_t *probes, size_t most, json_t *object)
     const char *probe;
     json_t *summary;
     json_object_foreach (probes, probe, summary) {
-        count += json_integer_value(json_object_get(summary, "count"));
+        count += reeve_json_get_integer(summary, "count");
         json_t *findings = json_object_get(summary, "findings");
         for (size_t i = 0; i < json_array_size(findings) && json_array_size(listed) < most; i++) {
             json_t *finding = json_pack("{ss}", "probe", probe);

@@ -5,7 +5,7 @@
 #include "patrol/digest.h"
 #include "store/db.h"
 
-#define REEVE_LEDGER_FILE "patrol.db"
+bool reeve_ledger_exists(const char *state);
 
 /* `creator` is NULL if the file must exist. */
 reeve_db *reeve_ledger_open(const char *state, const reeve_account *creator, reeve_error *error);

@@ -5,6 +5,7 @@
 #include "daemon/clock.h"
 #include "filter/rules.h"
 #include "patrol/state.h"
+#include "store/json.h"
 #include "store/memory.h"
 
 static int compare_with_name(const void *name, const void *member)
@@ -65,6 +66,12 @@ static void enrol(reeve_patrol *patrol, reeve_member *member, json_t *component)
     if (json_is_true(json_object_get(component, "new"))) {
         reeve_dispatch_want(patrol, member, REEVE_TASK_BASELINE, false);
     }
+    if (json_is_true(json_object_get(component, "exposed"))) {
+        reeve_db_run(patrol->db,
+                     "UPDATE patrol SET trouble = ? || ' belongs to the daemon''s own user, so it "
+                     "could get its own changes accepted; give Portreeve a `user` of its own'",
+                     &name);
+    }
     /* A restart cut its response short. */
     if (reeve_db_integer(patrol->db,
                          "SELECT announced IS NOT fingerprint OR is_repairing FROM incidents"
@@ -90,8 +97,7 @@ static void replace_members(reeve_patrol *patrol, json_t *components)
     uint32_t count = (uint32_t)json_array_size(components);
     reeve_member **members = reeve_allocate((count + 1) * sizeof(reeve_member *));
     for (uint32_t n = 0; n < count; n++) {
-        const char *name =
-            json_string_value(json_object_get(json_array_get(components, n), "name"));
+        const char *name = reeve_json_get_text(json_array_get(components, n), "name");
         reeve_member *known = reeve_member_find(patrol, name);
         members[n] = known ? known : create_member(name);
         members[n]->number = n;
@@ -112,11 +118,12 @@ bool reeve_members_adopt(reeve_patrol *patrol, json_t *description, reeve_error 
 {
     json_t *components = json_object_get(description, "components");
     reeve_pacing_stop(patrol);
-    patrol->budget = (uint32_t)json_integer_value(json_object_get(description, "budget"));
-    patrol->mass_update = (uint32_t)json_integer_value(json_object_get(description, "mass_update"));
-    patrol->tick = json_integer_value(json_object_get(description, "tick"));
+    patrol->budget = (uint32_t)reeve_json_get_integer(description, "budget");
+    patrol->mass_update = (uint32_t)reeve_json_get_integer(description, "mass_update");
+    patrol->tick = reeve_json_get_integer(description, "tick");
     replace_members(patrol, components);
     json_object_clear(patrol->sites);
+    reeve_db_run(patrol->db, "UPDATE patrol SET trouble = NULL", NULL);
     reeve_db_run(patrol->db, "UPDATE components SET present = 0", NULL);
     for (uint32_t n = 0; n < patrol->member_count; n++) {
         enrol(patrol, patrol->members[n], json_array_get(components, n));

@@ -4,6 +4,7 @@
 #include "config/pool.h"
 #include "patrol/state.h"
 #include "schedule/scheduler.h"
+#include "store/json.h"
 
 static void save_facts(reeve_patrol *patrol, uint32_t number, const char *sql, reeve_db_value key)
 {
@@ -90,9 +91,9 @@ static void restore(reeve_patrol *patrol)
 
 bool reeve_pacing_start(reeve_patrol *patrol, json_t *description, reeve_error *error)
 {
-    const char *name = json_string_value(json_object_get(description, "scheduler"));
+    const char *name = reeve_json_get_text(description, "scheduler");
     reeve_db_run(patrol->db,
-                 "UPDATE patrol SET scheduler = ?, budget = ?, tick_ms = ?, trouble = NULL,"
+                 "UPDATE patrol SET scheduler = ?, budget = ?, tick_ms = ?, "
                  " deadline = 0, longest_wait = 0, overdue = 0, keepable = 1",
                  REEVE_DB_VALUES(REEVE_DB_TEXT(name), REEVE_DB_INTEGER(patrol->budget),
                                  REEVE_DB_INTEGER(patrol->tick)));
@@ -106,7 +107,7 @@ bool reeve_pacing_start(reeve_patrol *patrol, json_t *description, reeve_error *
     randombytes_buf(&settings.seed, sizeof settings.seed);
     for (uint32_t n = 0; n < patrol->member_count; n++) {
         json_t *component = json_array_get(json_object_get(description, "components"), n);
-        json_int_t longest = json_integer_value(json_object_get(component, "longest_probe"));
+        json_int_t longest = reeve_json_get_integer(component, "longest_probe");
         costs[n] = json_real_value(json_object_get(component, "cost"));
         settings.probe_ticks = (uint32_t)REEVE_MIN(
             REEVE_MAX(settings.probe_ticks, longest / patrol->tick + 1), UINT32_MAX);

@@ -166,8 +166,9 @@ reeve_patrol *reeve_patrol_open(const reeve_daemon_options *options, reeve_error
     reeve_patrol *patrol = reeve_allocate(sizeof *patrol);
     *patrol = (reeve_patrol){.socket = -1, .sites = json_object()};
     TAILQ_INIT(&patrol->queue);
-    bool is_needed =
-        options->config->components.count > 0 || (options->config->file && options->reload);
+    const reeve_config *config = options->config;
+    bool is_needed = config->components.count > 0 || (config->file && options->reload) ||
+                     reeve_ledger_exists(config->state);
     if (is_needed && !start(patrol, options, error)) {
         reeve_patrol_close(patrol);
         return NULL;

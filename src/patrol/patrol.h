@@ -1,6 +1,6 @@
 /*
  * The patrol, as the daemon sees it. It keeps a store and a runner process of its own. If there
- * are no components and no reload could add any, it starts neither.
+ * never were components and no reload could add any, it starts neither.
  */
 #pragma once
 

@@ -49,7 +49,7 @@ static void print_warnings(const json_t *summary)
     }
 }
 
-void reeve_print_patrol_summary(const json_t *summary)
+static void print_summary(const json_t *summary)
 {
     printf("Patrol:     %s; up to %lld probes every %g s, chosen by the %s scheduler\n",
            json_is_true(json_object_get(summary, "running")) ? "running" : "NOT RUNNING",
@@ -80,7 +80,7 @@ static void print_writers(const json_t *incident)
     }
 }
 
-void reeve_print_incident(const json_t *incident)
+void reeve_print_incident(json_t *incident)
 {
     long long id = reeve_json_get_integer(incident, "id");
     printf("Incident %lld on %s: %s; found %s", id, text_at(incident, "component", ""),
@@ -107,11 +107,11 @@ void reeve_print_incident(const json_t *incident)
     print_writers(incident);
 }
 
-void reeve_print_component(json_t *component)
+static void print_component(json_t *component)
 {
     printf("%-8s  %-20s  %s", text_at(component, "state", ""), text_at(component, "probed", "-"),
            text_at(component, "name", ""));
-    const json_t *incident = json_object_get(component, "incident");
+    json_t *incident = json_object_get(component, "incident");
     if (!incident && reeve_json_get_integer(component, "open_incident")) {
         printf("  (incident %lld)", reeve_json_get_integer(component, "open_incident"));
     }
@@ -121,7 +121,41 @@ void reeve_print_component(json_t *component)
     json_object_foreach (json_object_get(component, "notes"), probe, note) {
         printf("  %s: %s\n", probe, json_is_string(note) ? json_string_value(note) : "");
     }
-    if (json_is_object(incident)) {
+    /* An update's members would each repeat the same list. */
+    if (reeve_json_get_integer(incident, "update") && text_at(incident, "closed", NULL)) {
+        printf("  update %lld %s\n", reeve_json_get_integer(incident, "update"),
+               text_at(incident, "state", ""));
+    } else if (json_is_object(incident)) {
         reeve_print_incident(incident);
+    }
+}
+
+void reeve_print_components(json_t *result)
+{
+    size_t index;
+    json_t *component;
+    json_array_foreach (json_object_get(result, "components"), index, component) {
+        print_component(component);
+    }
+}
+
+void reeve_print_patrol_status(json_t *status)
+{
+    print_summary(status);
+    if (json_array_size(json_object_get(status, "components")) > 0) {
+        putchar('\n');
+    }
+    reeve_print_components(status);
+}
+
+void reeve_print_incidents(json_t *result)
+{
+    size_t index;
+    json_t *incident;
+    json_array_foreach (json_object_get(result, "incidents"), index, incident) {
+        reeve_print_incident(incident);
+    }
+    if (index == 0) {
+        puts("No incidents.");
     }
 }

@@ -3,8 +3,8 @@
 
 #include <jansson.h>
 
-void reeve_print_patrol_summary(const json_t *summary);
-
-/* One line, its notes, and its `incident` if it has that key. */
-void reeve_print_component(json_t *component);
-void reeve_print_incident(const json_t *incident);
+/* A summary with `components`; `{components}`; `{incidents}`; and one incident. */
+void reeve_print_patrol_status(json_t *status);
+void reeve_print_components(json_t *result);
+void reeve_print_incidents(json_t *result);
+void reeve_print_incident(json_t *incident);

@@ -1,7 +1,7 @@
 /* The three kinds of probe. None of them changes anything. */
 #pragma once
 
-#include "patrol/child.h"
+#include "patrol/errand.h"
 #include "patrol/findings.h"
 #include "patrol/settings.h"
 
@@ -22,7 +22,7 @@ void reeve_probe_markup(const reeve_comparison *comparison, reeve_span html,
 
 /* Reads the result of a command by its convention. `path` is the component's, or NULL. */
 void reeve_probe_command(const reeve_config_command *command, const char *path,
-                         const reeve_child_result *result, reeve_findings *findings);
+                         const reeve_errand_result *result, reeve_findings *findings);
 
 /* Closed by NULL. */
 extern const char *const reeve_convention_names[];

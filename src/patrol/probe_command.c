@@ -82,7 +82,7 @@ static reeve_span plugin_summary(reeve_span output)
 }
 
 /* Plugins also exit with 2 on their own time-out, as interpreters do on a broken script. */
-static bool plugin_failed(const reeve_child_result *result)
+static bool plugin_failed(const reeve_errand_result *result)
 {
     char summary[LINE_SIZE];
     reeve_span_copy(plugin_summary(result->output), summary, sizeof summary);
@@ -90,7 +90,7 @@ static bool plugin_failed(const reeve_child_result *result)
            (result->output.length == 0 && result->errors.length > 0);
 }
 
-static void report_finding(reeve_findings *findings, const reeve_child_result *result,
+static void report_finding(reeve_findings *findings, const reeve_errand_result *result,
                            reeve_span lines, const char *path, convention kind)
 {
     add_lines(findings, lines, path, kind);
@@ -103,7 +103,7 @@ static void report_finding(reeve_findings *findings, const reeve_child_result *r
     }
 }
 
-static void report_clean(reeve_findings *findings, const reeve_child_result *result,
+static void report_clean(reeve_findings *findings, const reeve_errand_result *result,
                          const char *path, convention kind)
 {
     if (kind == YARA) {
@@ -111,18 +111,18 @@ static void report_clean(reeve_findings *findings, const reeve_child_result *res
         /* It exits with 0 even after skipping files. */
         const char *skipped = strstr(result->errors.data, "error scanning");
         if (skipped) {
-            reeve_child_describe(&(reeve_child_result){.errors = reeve_span_of(skipped)},
-                                 &findings->trouble);
+            reeve_errand_describe(&(reeve_errand_result){.errors = reeve_span_of(skipped)},
+                                  &findings->trouble);
         }
     } else if (result->status != 0) {
         reeve_error warning;
-        reeve_child_describe(result, &warning);
+        reeve_errand_describe(result, &warning);
         findings->note = reeve_pool_copy(findings->pool, reeve_span_of(warning.text));
     }
 }
 
 void reeve_probe_command(const reeve_config_command *command, const char *path,
-                         const reeve_child_result *result, reeve_findings *findings)
+                         const reeve_errand_result *result, reeve_findings *findings)
 {
     convention kind = convention_of(command);
     int status = result->status;
@@ -136,7 +136,7 @@ void reeve_probe_command(const reeve_config_command *command, const char *path,
         report_clean(findings, result, path, kind);
     } else if (is_mapped || !has_bit(statuses[kind].finding, status) ||
                (kind == PLUGIN && plugin_failed(result))) {
-        reeve_child_describe(result, &findings->trouble);
+        reeve_errand_describe(result, &findings->trouble);
     } else {
         report_finding(findings, result,
                        kind == PLUGIN ? plugin_summary(result->output) : result->output, path,

@@ -8,7 +8,7 @@
 #include "patrol/probe.h"
 
 enum {
-    PAGE_SIZE_MAX = 8 * 1024 * 1024,
+    PAGE_SIZE_MAX = 4 * 1024 * 1024,
     REDIRECTS_MAX = 5
 };
 

@@ -156,33 +156,39 @@ void reeve_request_accept_update(reeve_db *ledger, int64_t update, reeve_time no
                  REEVE_DB_VALUES(REEVE_DB_INTEGER(now), REEVE_DB_INTEGER(update)));
 }
 
-int64_t reeve_request_add(reeve_db *ledger, const char *component, reeve_task task, reeve_time now)
+reeve_requests reeve_requests_add(reeve_db *ledger, const json_t *components, reeve_task task,
+                                  reeve_time now)
+{
+    reeve_requests requests = {.count = (int64_t)json_array_size(components)};
+    for (int64_t i = 0; i < requests.count; i++) {
+        const char *name = reeve_json_get_text(json_array_get(components, i), "name");
+        int64_t id = reeve_db_integer(
+            ledger,
+            "INSERT INTO requests (component, action, asked_at) VALUES (?, ?, ?) RETURNING id",
+            REEVE_DB_VALUES(REEVE_DB_TEXT(name), REEVE_DB_TEXT(reeve_task_names[task]),
+                            REEVE_DB_INTEGER(now)));
+        requests.first = id - i;
+    }
+    return requests;
+}
+
+int64_t reeve_requests_pending(reeve_db *ledger, reeve_requests requests)
 {
     return reeve_db_integer(
-        ledger, "INSERT INTO requests (component, action, asked_at) VALUES (?, ?, ?) RETURNING id",
-        REEVE_DB_VALUES(REEVE_DB_TEXT(component), REEVE_DB_TEXT(reeve_task_names[task]),
-                        REEVE_DB_INTEGER(now)));
+        ledger,
+        "SELECT iif(count(*) = ?2, total(stage != 'done'), -1) FROM requests"
+        " WHERE id >= ?1 AND id < ?1 + ?2",
+        REEVE_DB_VALUES(REEVE_DB_INTEGER(requests.first), REEVE_DB_INTEGER(requests.count)));
 }
 
-void reeve_request_count(reeve_db *ledger, int64_t first, int64_t last, int64_t *existing,
-                         int64_t *done)
-{
-    sqlite3_stmt *query = reeve_db_query(
-        ledger, "SELECT count(*), total(stage = 'done') FROM requests WHERE id BETWEEN ? AND ?",
-        REEVE_DB_VALUES(REEVE_DB_INTEGER(first), REEVE_DB_INTEGER(last)));
-    bool found = reeve_db_row(ledger, query);
-    *existing = found ? sqlite3_column_int64(query, 0) : 0;
-    *done = found ? sqlite3_column_int64(query, 1) : 0;
-}
-
-json_t *reeve_request_results(reeve_db *ledger, int64_t first, int64_t last)
+json_t *reeve_requests_results(reeve_db *ledger, reeve_requests requests)
 {
     json_t *results = json_array();
-    sqlite3_stmt *query =
-        reeve_db_query(ledger,
-                       "SELECT " COMPONENT ", incident FROM requests JOIN components"
-                       " ON name = component WHERE id BETWEEN ? AND ? ORDER BY id",
-                       REEVE_DB_VALUES(REEVE_DB_INTEGER(first), REEVE_DB_INTEGER(last)));
+    sqlite3_stmt *query = reeve_db_query(
+        ledger,
+        "SELECT " COMPONENT ", incident FROM requests JOIN components"
+        " ON name = component WHERE id >= ?1 AND id < ?1 + ?2 ORDER BY id",
+        REEVE_DB_VALUES(REEVE_DB_INTEGER(requests.first), REEVE_DB_INTEGER(requests.count)));
     while (reeve_db_row(ledger, query)) {
         json_t *result = reeve_ledger_json(query, 0);
         json_t *incident =

@@ -25,12 +25,17 @@ json_t *reeve_report_update_members(reeve_db *ledger, int64_t update);
 /* From now on, a component that has changed in just this way is accepted when it is probed. */
 void reeve_request_accept_update(reeve_db *ledger, int64_t update, reeve_time now);
 
-/* Asks for a probe, and then for the repair or acceptance if that is the task. Returns its id. */
-int64_t reeve_request_add(reeve_db *ledger, const char *component, reeve_task task, reeve_time now);
+/* Requests that were added together, by their ids. */
+typedef struct {
+    int64_t first, count;
+} reeve_requests;
 
-/* Of the requests with these ids and those between: how many exist, and how many are done. */
-void reeve_request_count(reeve_db *ledger, int64_t first, int64_t last, int64_t *existing,
-                         int64_t *done);
+/* Asks for a probe of each component, and then for the task. Call it inside a transaction. */
+reeve_requests reeve_requests_add(reeve_db *ledger, const json_t *components, reeve_task task,
+                                  reeve_time now);
+
+/* How many are not done; -1 if a restart has dropped them. */
+int64_t reeve_requests_pending(reeve_db *ledger, reeve_requests requests);
 
 /* Each one's component as it now stands, with `incident` if the probe met one. */
-json_t *reeve_request_results(reeve_db *ledger, int64_t first, int64_t last);
+json_t *reeve_requests_results(reeve_db *ledger, reeve_requests requests);

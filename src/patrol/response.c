@@ -55,22 +55,33 @@ static bool is_part_of_update(reeve_patrol *patrol, const reeve_incident *incide
     return true;
 }
 
-/* One round of witnesses runs at a time and none calls more, so the wait and its cost are short. */
-static bool awaits_witnesses(reeve_patrol *patrol, const reeve_incident *incident, json_t *suspects)
+static void call_witness(reeve_patrol *patrol, reeve_member *witness)
+{
+    if (witness && !witness->is_witness) {
+        witness->is_witness = true;
+        patrol->witnesses++;
+        reeve_dispatch_want(patrol, witness, REEVE_TASK_PROBE, true);
+    }
+}
+
+/*
+ * One round of witnesses runs at a time and none calls more, so the wait and its cost are short.
+ * The member itself goes last, since its probe may have met the update half done.
+ */
+static bool awaits_witnesses(reeve_patrol *patrol, reeve_member *member,
+                             const reeve_incident *incident, json_t *suspects)
 {
     if (*incident->announced.text || json_array_size(suspects) == 0) {
         return false;
     }
-    for (size_t i = patrol->witnesses == 0 ? json_array_size(suspects) : 0; i-- > 0;) {
-        reeve_member *witness =
-            reeve_member_find(patrol, json_string_value(json_array_get(suspects, i)));
-        if (witness) {
-            witness->is_witness = true;
-            patrol->witnesses++;
-            reeve_dispatch_want(patrol, witness, REEVE_TASK_PROBE, true);
+    if (patrol->witnesses == 0) {
+        call_witness(patrol, member);
+        for (size_t i = json_array_size(suspects); i-- > 0;) {
+            call_witness(patrol,
+                         reeve_member_find(patrol, json_string_value(json_array_get(suspects, i))));
         }
     }
-    return patrol->witnesses > 0;
+    return true;
 }
 
 static void announce(reeve_patrol *patrol, const reeve_member *member, reeve_incident *incident)
@@ -104,14 +115,15 @@ static bool needs_repair(reeve_db *db, const reeve_member *member, const reeve_i
 bool reeve_respond(reeve_patrol *patrol, reeve_member *member, reeve_incident *incident,
                    json_t *suspects)
 {
+    member->is_held = false;
     if (is_accepted(patrol->db, member, incident)) {
         reeve_dispatch_want(patrol, member, REEVE_TASK_ACCEPT, true);
         return false;
     }
     bool is_update = !incident->is_repairing && is_part_of_update(patrol, incident);
     if (!is_update && !is_requested(patrol->db, member, REEVE_TASK_REPAIR) &&
-        awaits_witnesses(patrol, incident, suspects)) {
-        member->is_held = true;
+        awaits_witnesses(patrol, member, incident, suspects)) {
+        member->is_held = patrol->may_hold = true;
         return false;
     }
     if (!is_update) {
@@ -127,10 +139,16 @@ bool reeve_respond(reeve_patrol *patrol, reeve_member *member, reeve_incident *i
 
 void reeve_respond_to_held(reeve_patrol *patrol)
 {
-    for (uint32_t n = 0; patrol->witnesses == 0 && n < patrol->member_count; n++) {
+    if (patrol->witnesses > 0 || !patrol->may_hold) {
+        return;
+    }
+    patrol->may_hold = false;
+    for (uint32_t n = 0; n < patrol->member_count; n++) {
         reeve_member *member = patrol->members[n];
         /* One that is being probed again will be answered by that probe. */
-        if (member->is_held && member->running != REEVE_TASK_PROBE) {
+        if (member->is_held && member->running == REEVE_TASK_PROBE) {
+            patrol->may_hold = true;
+        } else if (member->is_held) {
             member->is_held = false;
             reeve_incident incident = reeve_incident_load(patrol->db, member->name);
             if (incident.id != 0) {

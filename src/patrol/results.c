@@ -3,6 +3,7 @@
 
 #include "daemon/clock.h"
 #include "patrol/state.h"
+#include "store/json.h"
 
 enum {
     FAILURES_TO_ANNOUNCE = 3 /* in a row: an intruder may be keeping the probe from its work */
@@ -10,8 +11,7 @@ enum {
 
 static bool has_state(const json_t *summary, const char *state)
 {
-    const char *own = json_string_value(json_object_get(summary, "state"));
-    return own && strcmp(own, state) == 0;
+    return strcmp(reeve_json_get_text(summary, "state"), state) == 0;
 }
 
 typedef struct {
@@ -131,7 +131,6 @@ void reeve_result_of_probe(reeve_patrol *patrol, reeve_member *member, json_t *a
 {
     overview view = look_over(answer);
     reeve_incident incident = reeve_incident_load(patrol->db, member->name);
-    member->is_held = false;
     bool is_new = json_object_get(answer, "probes") &&
                   update_incident(patrol, member, answer, &view, &incident);
     member->confirms = REEVE_TASKS;
@@ -147,8 +146,8 @@ void reeve_result_of_probe(reeve_patrol *patrol, reeve_member *member, json_t *a
     if (member->is_witness && !(member->wanted & 1U << REEVE_TASK_PROBE)) {
         member->is_witness = false;
         patrol->witnesses--;
-        reeve_respond_to_held(patrol);
     }
+    reeve_respond_to_held(patrol);
 }
 
 void reeve_result_of_baseline(reeve_patrol *patrol, reeve_member *member, json_t *answer)

@@ -83,6 +83,16 @@ static json_t *list_sites(const runner *r, const reeve_component *component, ree
     return sites;
 }
 
+/* The daemon's user owns the state folder and may accept baselines, so no site may be that user. */
+static bool shares_daemon_user(const runner *r, const reeve_component *component, reeve_pool *pool)
+{
+    reeve_error ignored;
+    reeve_identity identity;
+    return geteuid() == 0 && component->path &&
+           reeve_component_identity(component, false, pool, &identity, &ignored) &&
+           identity.user == r->options->claim->account.user;
+}
+
 static json_t *describe_component(const runner *r, const reeve_component *component)
 {
     const reeve_config_component *settings = component->settings;
@@ -90,7 +100,8 @@ static json_t *describe_component(const runner *r, const reeve_component *compon
     uint64_t probes =
         (component->path && settings->files) + settings->pages.count + settings->commands.count;
     json_t *description = json_pack(
-        "{ss sf so sb sb sI}", "name", component->name, "cost", settings->cost, "sites",
+        "{ss sb sf so sb sb sI}", "name", component->name, "exposed",
+        shares_daemon_user(r, component, &job.pool), "cost", settings->cost, "sites",
         list_sites(r, component, &job.pool), "repairs", settings->repair.count > 0, "new",
         reeve_job_lacks_baseline(&job), "longest_probe", (json_int_t)(probes * settings->timeout));
     reeve_pool_free(&job.pool);

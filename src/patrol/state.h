@@ -48,6 +48,7 @@ struct reeve_patrol {
 
     TAILQ_HEAD(, reeve_member) queue;
     uint32_t running, scheduled, witnesses;
+    bool may_hold; /* some member may be held */
     bool has_ticked;
 };
 

@@ -14,7 +14,8 @@
 
 enum {
     ENTRIES_MAX = 1000000,
-    DEPTH_MAX = 128, /* each level holds a descriptor */
+    PATHS_SIZE_MAX = 128 << 20, /* bytes of all keys */
+    DEPTH_MAX = 128,            /* each level holds a descriptor */
     KEY_SIZE = (DEPTH_MAX + 2) * REEVE_PRINTABLE_SIZE(NAME_MAX),
     READ_SIZE = 128 * 1024,
     OWNER_OFFSET = sizeof "f 0644 " - 1,
@@ -24,6 +25,7 @@ enum {
 typedef struct {
     reeve_tree *tree;
     const reeve_texts *ignore;
+    size_t paths_size;
     char key[KEY_SIZE];
     char buffer[READ_SIZE];
 } walk;
@@ -57,7 +59,9 @@ static reeve_ignoring match(const char *pattern, const char *key, bool is_folder
         return REEVE_IGNORE_NOTHING;
     }
     bool is_wild = strpbrk(last_slash ? last_slash : bare, "*?[") != NULL;
-    return is_wild && !folders_only ? REEVE_IGNORE_ENTRY : REEVE_IGNORE_SUBTREE;
+    bool matches_all_below = last_slash && bare[strlen(bare) - 1] == '*';
+    return is_wild && !folders_only && !matches_all_below ? REEVE_IGNORE_ENTRY
+                                                          : REEVE_IGNORE_SUBTREE;
 }
 
 reeve_ignoring reeve_tree_ignores(const reeve_texts *patterns, const char *key, bool is_folder)
@@ -93,8 +97,14 @@ static void record(walk *w, char type, const struct stat *status, const char *di
     char entry[128];
     snprintf(entry, sizeof entry, "%c %04o %u:%u %s", type, status->st_mode & ALLPERMS,
              status->st_uid, status->st_gid, digest);
+    w->paths_size += strlen(w->key);
     json_object_set_new_nocheck(w->tree->survey, *w->key ? w->key : ".",
                                 json_string_nocheck(entry));
+}
+
+static bool has_room(const walk *w)
+{
+    return json_object_size(w->tree->survey) <= ENTRIES_MAX && w->paths_size <= PATHS_SIZE_MAX;
 }
 
 static void note_unread(walk *w, const char *cause)
@@ -191,7 +201,7 @@ static char survey_listing(walk *w, DIR *listing, int depth)
     size_t length = strlen(w->key);
     size_t start = length + (length > 0);
     char type = REEVE_ENTRY_EMPTY_FOLDER;
-    while (json_object_size(w->tree->survey) <= ENTRIES_MAX) {
+    while (has_room(w)) {
         errno = 0;
         const struct dirent *entry = readdir(listing);
         if (!entry) {
@@ -243,8 +253,10 @@ bool reeve_tree_survey(const char *root, const reeve_texts *ignore, reeve_tree *
     w->tree = tree;
     w->ignore = ignore;
     record(w, survey_folder(w, folder, 0), &status, "");
+    bool fits = has_room(w);
     reeve_pool_free(&pool);
-    return json_object_size(tree->survey) <= ENTRIES_MAX ||
-           REEVE_FAIL(error, "%s holds more than %d entries; split it or `ignore` a part", root,
-                      ENTRIES_MAX);
+    return fits ||
+           REEVE_FAIL(error,
+                      "%s has over %d entries or %d MiB of paths; split it or `ignore` a part",
+                      root, ENTRIES_MAX, PATHS_SIZE_MAX >> 20);
 }

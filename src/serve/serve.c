@@ -12,6 +12,7 @@
 #include "daemon/clock.h"
 #include "daemon/daemon.h"
 #include "daemon/trouble.h"
+#include "patrol/component.h"
 #include "serve/greeting.h"
 #include "serve/nginx.h"
 
@@ -140,7 +141,8 @@ static bool reload(supervisor *self, reeve_error *error)
     if (fixed) {
         reeve_error_set(error, "`%s` changes only at a restart", fixed);
     }
-    if (!fresh || fixed || !reeve_workspace_admit_roots(&self->workspace, fresh, true, error) ||
+    if (!fresh || fixed || !reeve_components_check(fresh, error) ||
+        !reeve_workspace_admit_roots(&self->workspace, fresh, true, error) ||
         !reeve_nginx_test(&self->nginx, fresh, error) ||
         !reeve_nginx_configure(&self->nginx, fresh, error)) {
         reeve_config_free(fresh);

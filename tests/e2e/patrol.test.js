@@ -4,11 +4,20 @@ import { chownSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs
 import { join } from "node:path";
 import { test } from "node:test";
 import { request } from "../support/client.js";
-import { temporaryFolder, writeFiles } from "../support/files.js";
+import { startDokuWiki } from "../support/dokuwiki.js";
+import { temporaryFile, temporaryFolder, writeFiles } from "../support/files.js";
 import { reply, startOrigin } from "../support/origin.js";
-import { describeFindings, linesOf, script, siteFolders, startPatrol } from "../support/patrol.js";
+import {
+  describeFindings,
+  linesOf,
+  operate,
+  script,
+  siteFolders,
+  startPatrol,
+} from "../support/patrol.js";
 import { portreeveJson } from "../support/portreeve.js";
 import { descendants, isAlive } from "../support/processes.js";
+import { serveDuring } from "../support/serve.js";
 import { until } from "../support/wait.js";
 
 const sites = (root, more = "", tick = "50ms") =>
@@ -180,6 +189,34 @@ test("the page probe finds an injection and a redirect, and takes an outage for 
   const redirected = await patrol.probe("shop.test");
   assert.deepEqual(describeFindings(redirected.incident), ["redirect other.test"]);
   assert.ok(origin.requests.every(({ headers }) => headers.host === "shop.test"));
+});
+
+test("editing a real wiki's page is no finding, and injecting into it is", async (t) => {
+  const wiki = await startDokuWiki({ pages: 3, workers: 1 });
+  t.after(() => wiki.stop());
+  const pages = `pages = {"${wiki.url}/doku.php?id=start&purge=true"}`;
+  const patrol = await startPatrol(t, `patrol_tick = 1h component wiki { ${pages} }`);
+  const text = "====== Moorings ======\n\n^ Berth ^ Fee ^\n| One | Two |\n\n[[https://other.test]]";
+  writeFileSync(wiki.pageFile("start"), text);
+  assert.equal((await patrol.probe("wiki")).state, "clean");
+  const footer = join(wiki.pageFile("start"), "../../../conf/footer.html");
+  writeFileSync(footer, "<iframe src=//other.test/ hidden></iframe>");
+  const { incident } = await patrol.probe("wiki");
+  assert.deepEqual(describeFindings(incident), ["frame //other.test/"]);
+});
+
+test("serve takes new components on reload, and keeps its own over a bad one", async (t) => {
+  const root = siteFolders(1);
+  const file = temporaryFile("portreeve.conf", sites(root));
+  const server = await serveDuring(t, { args: ["--config", file] });
+  const patrol = operate(server.state);
+  writeFileSync(file, sites(root, "user = no-such-user"));
+  process.kill(server.pid, "SIGHUP");
+  await until("the refusal", () => /stays in force.*:2: component/.test(server.stderr));
+  writeFiles(root, { "new.test/index.php": "" });
+  writeFileSync(file, sites(root));
+  process.kill(server.pid, "SIGHUP");
+  await patrol.statusWhen("both to be probed", ({ states }) => states.clean === 2);
 });
 
 test("a mistaken command gets one line and changes nothing", async (t) => {

@@ -8,7 +8,7 @@ static json_t *judge(reeve_config_command command, const char *program, int stat
     reeve_pool pool = {0};
     reeve_findings findings = {.pool = &pool};
     command.run = (reeve_texts){&program, 1};
-    reeve_child_result result = {status, reeve_span_of(output), reeve_span_of(errors), false};
+    reeve_errand_result result = {status, reeve_span_of(output), reeve_span_of(errors), false};
     reeve_probe_command(&command, strstr(output, "/srv/b") ? "/srv/b" : "/srv/a", &result,
                         &findings);
     json_t *summary = reeve_findings_summarise(&findings);

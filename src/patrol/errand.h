@@ -22,20 +22,20 @@ typedef struct {
     const char *const *arguments;
     bool (*function)(void *user);
     void *user;
-} reeve_child;
+} reeve_errand;
 
 typedef struct {
     int status;
     reeve_span output, errors; /* a NUL follows each */
     bool is_cut;
-} reeve_child_result;
+} reeve_errand_result;
 
 /*
  * Waits for the child. False, with the error set, unless it ran and exited by itself. The caller
  * must keep SIGCHLD and SIGTERM blocked.
  */
-REEVE_MUST_CHECK bool reeve_child_run(const reeve_child *child, reeve_pool *pool,
-                                      reeve_child_result *result, reeve_error *error);
+REEVE_MUST_CHECK bool reeve_errand_run(const reeve_errand *errand, reeve_pool *pool,
+                                       reeve_errand_result *result, reeve_error *error);
 
 /* Sets the error to "exit status N: " and the child's first line of complaint. */
-void reeve_child_describe(const reeve_child_result *result, reeve_error *error);
+void reeve_errand_describe(const reeve_errand_result *result, reeve_error *error);

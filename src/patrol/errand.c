@@ -1,4 +1,4 @@
-#include "patrol/child.h"
+#include "patrol/errand.h"
 
 #include <errno.h>
 #include <event2/buffer.h>
@@ -6,6 +6,7 @@
 #include <grp.h>
 #include <limits.h>
 #include <linux/ioprio.h>
+#include <linux/oom.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -66,27 +67,38 @@ static void reset_signals(void)
     sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
-static _Noreturn void enter(const reeve_child *child, const stream streams[2])
+/* It yields the CPU and the disk to the sites, and is the first to go when memory runs out. */
+static void stand_back(void)
 {
-    setsid();
     setpriority(PRIO_PROCESS, 0, NICENESS);
     syscall(SYS_ioprio_set, IOPRIO_WHO_PROCESS, 0, IOPRIO_PRIO_VALUE(IOPRIO_CLASS_BE, IO_LEVEL));
+    dprintf(open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC), "%d", OOM_SCORE_ADJ_MAX);
+}
+
+static _Noreturn void enter(const reeve_errand *errand, const stream streams[2])
+{
+    setsid();
+    /* A service that a repair restarts would inherit the low priority. */
+    if (!errand->is_repair) {
+        stand_back();
+    }
     int nothing = open("/dev/null", O_RDONLY);
     if (dup2(streams[0].pipe[1], STDOUT_FILENO) < 0 ||
         dup2(streams[1].pipe[1], STDERR_FILENO) < 0 || nothing < 0 ||
-        dup2(nothing, STDIN_FILENO) < 0 || chdir("/") != 0 || !become(child->identity) ||
-        !set_environment(child->identity)) {
-        dprintf(STDERR_FILENO, "cannot act as user %u: %s", child->identity->user, strerror(errno));
+        dup2(nothing, STDIN_FILENO) < 0 || chdir("/") != 0 || !become(errand->identity) ||
+        !set_environment(errand->identity)) {
+        dprintf(STDERR_FILENO, "cannot act as user %u: %s", errand->identity->user,
+                strerror(errno));
         _exit(CANNOT_START);
     }
     closefrom(STDERR_FILENO + 1);
     reset_signals();
-    prctl(PR_SET_PDEATHSIG, child->is_repair ? 0 : SIGKILL);
-    if (child->function) {
-        _exit(child->function(child->user) ? EXIT_SUCCESS : EXIT_FAILURE);
+    prctl(PR_SET_PDEATHSIG, errand->is_repair ? 0 : SIGKILL);
+    if (errand->function) {
+        _exit(errand->function(errand->user) ? EXIT_SUCCESS : EXIT_FAILURE);
     }
-    execvp(child->arguments[0], (char *const *)child->arguments);
-    dprintf(STDERR_FILENO, "cannot run %s: %s", child->arguments[0], strerror(errno));
+    execvp(errand->arguments[0], (char *const *)errand->arguments);
+    dprintf(STDERR_FILENO, "cannot run %s: %s", errand->arguments[0], strerror(errno));
     _exit(CANNOT_START);
 }
 
@@ -110,16 +122,17 @@ static bool has_exited(pid_t pid)
     return waitid(P_PID, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
 }
 
-static bool watch(const reeve_child *child, pid_t pid, stream streams[2], int signals,
+static bool watch(const reeve_errand *errand, pid_t pid, stream streams[2], int signals,
                   reeve_error *error)
 {
     struct pollfd polled[] = {
         {streams[0].pipe[0], POLLIN, 0}, {streams[1].pipe[0], POLLIN, 0}, {signals, POLLIN, 0}};
-    reeve_time deadline = reeve_clock_steady() + child->timeout;
+    reeve_time deadline = reeve_clock_steady() + errand->timeout;
     while (!has_exited(pid)) {
         reeve_time left = deadline - reeve_clock_steady();
         if (left <= 0) {
-            return REEVE_FAIL(error, "timed out after %g s", (double)child->timeout / REEVE_SECOND);
+            return REEVE_FAIL(error, "timed out after %g s",
+                              (double)errand->timeout / REEVE_SECOND);
         }
         poll(polled, REEVE_COUNT(polled), (int)REEVE_MIN(left, INT_MAX));
         for (int i = 0; i < 2; i++) {
@@ -129,7 +142,7 @@ static bool watch(const reeve_child *child, pid_t pid, stream streams[2], int si
         }
         struct signalfd_siginfo info;
         if (polled[2].revents && read(signals, &info, sizeof info) > 0 &&
-            info.ssi_signo == SIGTERM && !child->is_repair) {
+            info.ssi_signo == SIGTERM && !errand->is_repair) {
             raise(SIGTERM); /* pending again, so that no further child starts */
             return REEVE_FAIL(error, "the patrol was stopped");
         }
@@ -137,7 +150,7 @@ static bool watch(const reeve_child *child, pid_t pid, stream streams[2], int si
     return true;
 }
 
-static bool supervise(const reeve_child *child, stream streams[2], int signals, int *status,
+static bool supervise(const reeve_errand *errand, stream streams[2], int signals, int *status,
                       reeve_error *error)
 {
     sigset_t pending;
@@ -149,10 +162,10 @@ static bool supervise(const reeve_child *child, stream streams[2], int signals, 
         return REEVE_FAIL(error, "cannot start a process: %s", strerror(errno));
     }
     if (pid == 0) {
-        enter(child, streams);
+        enter(errand, streams);
     }
-    bool exited = watch(child, pid, streams, signals, error);
-    if (!exited || !child->is_repair) {
+    bool exited = watch(errand, pid, streams, signals, error);
+    if (!exited || !errand->is_repair) {
         kill(pid, SIGKILL);
         kill(-pid, SIGKILL);
     }
@@ -187,8 +200,8 @@ static reeve_span close_stream(stream *closed, reeve_pool *pool)
     return (reeve_span){text, length};
 }
 
-bool reeve_child_run(const reeve_child *child, reeve_pool *pool, reeve_child_result *result,
-                     reeve_error *error)
+bool reeve_errand_run(const reeve_errand *errand, reeve_pool *pool, reeve_errand_result *result,
+                      reeve_error *error)
 {
     sigset_t watched;
     sigemptyset(&watched);
@@ -196,9 +209,9 @@ bool reeve_child_run(const reeve_child *child, reeve_pool *pool, reeve_child_res
     sigaddset(&watched, SIGTERM);
     int signals = signalfd(-1, &watched, SFD_CLOEXEC | SFD_NONBLOCK);
     stream streams[2] = {0};
-    bool ready = signals >= 0 && open_stream(&streams[0], child->output_limit) &&
+    bool ready = signals >= 0 && open_stream(&streams[0], errand->output_limit) &&
                  open_stream(&streams[1], ERRORS_LIMIT);
-    bool ran = ready ? supervise(child, streams, signals, &result->status, error)
+    bool ran = ready ? supervise(errand, streams, signals, &result->status, error)
                      : REEVE_FAIL(error, "cannot open a pipe: %s", strerror(errno));
     result->output = close_stream(&streams[0], pool);
     result->errors = close_stream(&streams[1], pool);
@@ -209,7 +222,7 @@ bool reeve_child_run(const reeve_child *child, reeve_pool *pool, reeve_child_res
     return ran;
 }
 
-void reeve_child_describe(const reeve_child_result *result, reeve_error *error)
+void reeve_errand_describe(const reeve_errand_result *result, reeve_error *error)
 {
     char line[512];
     reeve_span said = result->errors.length > 0 ? result->errors : result->output;
