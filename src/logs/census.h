@@ -1,0 +1,24 @@
+/* Who came: follows the visits of a log in constant memory, and sums them up as they end. */
+#pragma once
+
+#include <stdio.h>
+
+#include "filter/filter.h"
+#include "logs/entry.h"
+#include "logs/visitor.h"
+
+typedef struct reeve_census reeve_census;
+
+/* Each visit is written to `visits`, unless that is NULL, as a line of JSON. Release with free().
+ */
+reeve_census *reeve_census_new(FILE *visits);
+
+/* True if the request is the first of its visit. */
+bool reeve_census_count(reeve_census *census, const reeve_entry *entry,
+                        const reeve_decision *decision);
+
+/* A trainer's on_outcome. */
+void reeve_census_judge(const reeve_outcome *outcome, void *census);
+
+/* Ends all visits, and returns the sums. */
+json_t *reeve_census_finish(reeve_census *census, const reeve_settings *settings);
