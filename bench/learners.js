@@ -3,37 +3,37 @@
 import { writeFileSync } from "node:fs";
 import { execFileSync } from "node:child_process";
 import { basename, extname } from "node:path";
-import { parseArgs } from "node:util";
 import { programPath } from "../tests/support/portreeve.js";
+import { count, readFlags } from "./support/flags.js";
 import { plot } from "./support/plot.js";
 import { vowpalWabbit } from "./learners_vw.js";
 
-const USAGE = `usage: node bench/learners.js --rewards-3 CSV --rewards-10 CSV [--figure SVG]
-       [--runs N] [--steps N] [--vw COMMAND] CORPUS...`;
 const LEARNERS = { clusters: "Clusters + UCB1", cmabfas: "CMABFAS", default: "Default" };
+const LIVE_LEARNERS = ["cmabfas", "default"];
 const TRAINING_SIZES = [50, 100, 250, 500, 750];
 const DELAY = 1000;
 
-const { values: options, positionals: corpora } = parseArgs({
-  allowPositionals: true,
-  options: {
-    "rewards-3": { type: "string" },
-    "rewards-10": { type: "string" },
-    figure: { type: "string" },
-    runs: { type: "string", default: "10" },
-    steps: { type: "string", default: "1000000" },
-    vw: { type: "string" },
-  },
+const options = readFlags({
+  corpora: { help: "TSV files, with commas between them", read: (text) => text.split(",") },
+  "rewards-3": { help: "CSV of the mean rewards of 3 actions" },
+  "rewards-10": { help: "the same for 10 actions" },
+  figure: { help: "SVG file to write" },
+  steps: { help: "in a run", read: count, preset: 1000000 },
+  runs: { help: "of the default learner", read: count, preset: 10 },
+  "slow-runs": { help: "of the two others", read: count, preset: 10 },
+  vw: { help: "the command that starts Vowpal Wabbit, to compare with it" },
 });
-if (corpora.length === 0 || !options["rewards-3"] || !options["rewards-10"]) {
-  console.error(USAGE);
-  process.exit(1);
+const { corpora } = options;
+if (!corpora || !options["rewards-3"] || !options["rewards-10"]) {
+  console.error("learners.js: give --corpora, --rewards-3 and --rewards-10; see --help");
+  process.exit(2);
 }
 
 const results = new Map();
 
 function simulate(learner, corpus, flags = {}) {
-  const { runs, steps, "rewards-3": rewards } = options;
+  const { steps, "rewards-3": rewards } = options;
+  const runs = learner === "default" ? options.runs : options["slow-runs"];
   const args = Object.entries({ learner, corpus, rewards, runs, steps, ...flags }).flatMap(
     ([name, value]) => (value === true ? [`--${name}`] : [`--${name}`, String(value)]),
   );
@@ -45,13 +45,13 @@ function simulate(learner, corpus, flags = {}) {
 }
 
 const geometricMean = (values) => values.reduce((a, b) => a * b) ** (1 / values.length);
-const count = (value) => Math.round(value).toLocaleString("en");
+const whole = (value) => Math.round(value).toLocaleString("en");
 const printRow = (cells) => console.log(`| ${cells.join(" | ")} |`);
 
 function printResults(name, scores) {
   const regrets = scores.map(({ regret }) => regret);
   const time = geometricMean(scores.map((score) => score.step_nanoseconds)) / 1000;
-  printRow([name, ...regrets.map(count), count(geometricMean(regrets)), time.toFixed(2)]);
+  printRow([name, ...regrets.map(whole), whole(geometricMean(regrets)), time.toFixed(2)]);
 }
 
 function printTable(title, flags, learners = Object.keys(LEARNERS)) {
@@ -67,9 +67,9 @@ function printTable(title, flags, learners = Object.keys(LEARNERS)) {
   }
 }
 
-function printDrift(learner, flags) {
-  const lags = corpora.map((corpus) => simulate(learner, corpus, flags).drift);
-  const cells = lags.map(({ hostile, back }) => `${count(hostile)} / ${count(back)}`);
+function printDrift(learner) {
+  const lags = corpora.map((corpus) => simulate(learner, corpus, { drift: true }).drift);
+  const cells = lags.map(({ hostile, back }) => `${whole(hostile)} / ${whole(back)}`);
   printRow([`${LEARNERS[learner]}: visits to follow / back`, ...cells, "", ""]);
 }
 
@@ -103,17 +103,15 @@ printTable("3 actions", {});
 if (options.vw) {
   const { vw: command, "rewards-3": rewards, steps } = options;
   const scores = corpora.map((corpus) => vowpalWabbit({ command, corpus, rewards, steps }));
-  printResults("Vowpal Wabbit (1 run)", scores);
+  printResults("Vowpal Wabbit", scores);
 }
 printTable("10 actions", { rewards: options["rewards-10"] });
 printTable("Novel, trained on 750", { novel: TRAINING_SIZES.at(-1) });
 printTable("Full feedback", { "full-feedback": true }, ["default"]);
-// CMABFAS is slow, and these conditions are not the paper's, so one run must do.
-printTable(`Rewards ${count(DELAY)} steps late (1 run)`, { delay: DELAY, runs: 1 });
-printTable("Never repeating (1 run)", { unique: true, runs: 1 });
-printTable("Drift", { drift: true }, ["default"]);
-printDrift("default", { drift: true });
-printDrift("cmabfas", { drift: true, runs: 1 });
+printTable(`Rewards ${whole(DELAY)} steps late`, { delay: DELAY }, LIVE_LEARNERS);
+printTable("Never repeating", { unique: true }, LIVE_LEARNERS);
+printTable("Drift", { drift: true }, LIVE_LEARNERS);
+LIVE_LEARNERS.forEach(printDrift);
 if (options.figure) {
   drawFigure();
 }
