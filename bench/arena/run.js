@@ -1,10 +1,11 @@
 #!/usr/bin/env node
 // The live arena: real and scripted clients against each defence, on loopback. See docs/benchmarks.md.
 import { readFileSync, writeFileSync } from "node:fs";
-import { availableParallelism, cpus, loadavg } from "node:os";
-import { output } from "../../tests/support/processes.js";
+import { availableParallelism, cpus, getPriority, loadavg } from "node:os";
+import { descendants, output, run } from "../../tests/support/processes.js";
 import { sleep } from "../../tests/support/wait.js";
 import { count, names, readFlags } from "../support/flags.js";
+import { threadsOf } from "../support/threads.js";
 import { runCell } from "./cell.js";
 import { DEFENCES } from "./defences/index.js";
 import { startGateway } from "./gateway.js";
@@ -19,6 +20,7 @@ import { startBrowsers } from "./wanted/browsers.js";
 const STAGGER_MS = 2500;
 /** No cell starts while this process is busier, since it is every cell's site and swarm. */
 const BUSY_SHARE = 0.5;
+const HELPER_NICENESS = 4;
 
 const FLAGS = {
   seed: { help: "draws the rates, disguises and sites", read: count, preset: 1 },
@@ -53,12 +55,19 @@ function listCells({ seed, defences, scenarios, sites }) {
   );
 }
 
+/** Browsers and PHP take all the processor they can get, and the swarms must still keep their pace. */
+async function demoteHelpers() {
+  const threads = descendants(process.pid).flatMap(({ pid }) => threadsOf(pid));
+  await run("renice", ["--priority", getPriority() + HELPER_NICENESS, "--pid", ...threads]);
+}
+
 async function startArena({ people }) {
   const version = async (program) => /\d[\d.]+/.exec(await output(program, ["--version"]))[0];
   const deadEnd = await startGateway();
   const browsers = await startBrowsers(deadEnd);
   const versions = { ...browsers.versions, curl: await version("curl"), git: await version("git") };
   const sites = { wiki: await startSite("wiki"), shop: await startSite("shop") };
+  await demoteHelpers();
   const stop = () => Promise.all([browsers, ...Object.values(sites)].map((part) => part.stop()));
   return { people, deadEnd, browsers, versions, sites, stop };
 }

@@ -1,7 +1,8 @@
 // Load, and the CPU time that it costs.
-import { readFileSync, readdirSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { descendants, findProgram, output } from "../../tests/support/processes.js";
+import { threadsOf } from "../support/threads.js";
 import { LOAD_CORE } from "./servers.js";
 
 const CONNECTIONS = 32;
@@ -11,13 +12,8 @@ export const HOST = "www.example.test";
 /** Of these processes, their descendants and all their threads, as the scheduler counts it. */
 export function cpuMicroseconds(pids) {
   const all = pids.flatMap((pid) => [pid, ...descendants(pid).map((each) => each.pid)]);
-  const threads = all.flatMap((pid) =>
-    readdirSync(`/proc/${pid}/task`).map((id) => `/proc/${pid}/task/${id}`),
-  );
-  return threads.reduce(
-    (sum, thread) => sum + parseInt(readFileSync(`${thread}/schedstat`, "utf8")) / 1000,
-    0,
-  );
+  const nanoseconds = (id) => parseInt(readFileSync(`/proc/${id}/task/${id}/schedstat`, "utf8"));
+  return all.flatMap(threadsOf).reduce((sum, id) => sum + nanoseconds(id) / 1000, 0);
 }
 
 const figure = (pattern, text) => Number(pattern.exec(text)?.[1] ?? 0);
