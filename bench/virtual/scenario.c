@@ -9,8 +9,7 @@
 
 enum {
     GRACE_REQUESTS = 500,
-    ACTORS_MAX = 8192,
-    FEIGNING_ADDRESSES = 1000
+    ACTORS_MAX = 8192
 };
 
 typedef enum {
@@ -145,15 +144,18 @@ static void enter_abuser(play *show, bool feigning)
         change_disguise(show);
     }
     const virtual_scenario *looks = scenario->disguises ? &show->disguise : scenario;
-    reeve_random own = {reeve_hash_mix(show->run->seed, show->abusers++ % FEIGNING_ADDRESSES)};
-    reeve_random *random = scenario->feigns ? &own : &show->stage->random;
+    reeve_random own = {reeve_hash_mix(show->run->seed, show->abusers++ % REEVE_MAX(scenario->feigners, 1))};
+    reeve_random *random = scenario->feigners > 0 ? &own : &show->stage->random;
     virtual_actor abuser = {.client = client_create(looks->software, random),
                             .errand = looks->errand,
                             .abilities = feigning ? ABLE_BROWSER : looks->abilities,
                             .asks_left = looks->asks > 0 ? looks->asks : UINT32_MAX,
                             .pause = (reeve_time)(REEVE_SECOND / show->run->abuse_rate),
                             .group = feigning ? FEIGNER : ABUSER};
-    abuser.client.shuffle = looks->shuffles ? reeve_random_next(random) : 0;
+    if (feigning && looks->software > SOFTWARE_SAFARI) {
+abuser.errand = ERRAND_FEED;
+}
+abuser.client.shuffle = looks->shuffles ? reeve_random_next(random) : 0;
     if (looks->naming == NAME_OF_A_BROWSER) {
         client_borrow_name(&abuser.client, reeve_random_below(random, 3), random);
     } else if (looks->naming == NAME_MADE_UP) {
@@ -217,7 +219,7 @@ static double abuse_arrival_rate(const play *show)
     const virtual_scenario *scenario = show->run->scenario;
     reeve_time now = show->stage->now;
     if (scenario->absent || now >= show->abuse_end ||
-        (now < show->abuse_start && !scenario->feigns)) {
+        (now < show->abuse_start && scenario->feigners == 0)) {
         return 0;
     }
     if (scenario->asks == 0 && !scenario->crowd) {

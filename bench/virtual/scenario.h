@@ -17,7 +17,8 @@ typedef struct {
     virtual_errand errand;
     unsigned abilities;
     unsigned asks; /* from each address; 0 for one address that goes on and on */
-    bool shuffles, disguises, feigns, absent;
+    unsigned feigners; /* if not 0, so many addresses that behave well before the abuse */
+bool shuffles, disguises, absent;
     bool crowd; /* no abuse: people who all come for the same few pages */
 } virtual_scenario;
 

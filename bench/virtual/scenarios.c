@@ -24,7 +24,8 @@ const virtual_scenario virtual_scenarios[] = {
     {"guessing-swarm", 0.02, SOFTWARE_LIBRARY, NAME_OF_A_BROWSER, ERRAND_GUESSES, .asks = 1},
     {"spam-as-chrome", 0.02, SCRIPTED_BROWSER, .errand = ERRAND_GUESSES, .abilities = ABLE_RESEND},
     {"changing-disguise", 0.05, .asks = 1, .disguises = true},
-    {"good-then-bad", 0.02, SCRIPTED_BROWSER, .abilities = ABLE_ASSETS, .feigns = true},
+    {"good-then-bad", 0.02, SCRIPTED_BROWSER, .abilities = ABLE_ASSETS, .feigners = 1000},
+{"good-tools-then-bad", 0.05, SOFTWARE_CURL, .asks = 1, .feigners = 200},
 };
 
 const size_t virtual_scenario_count = REEVE_COUNT(virtual_scenarios);

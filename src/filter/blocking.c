@@ -13,7 +13,7 @@ static const reeve_budget_terms person_pace = {
     .burst = 8, .per_second = 1.0F / PERSON_PACE_SECONDS, .reserve = 0.5F};
 
 /* Many people can share an address, so what confirmed browsers do weighs less there. */
-static const float confirmed_share_of_address = 0.25F;
+static const float confirmed_share_of_address = 0.5F;
 
 static uint64_t abused_clearance_key(const reeve_decision *decision)
 {
@@ -124,12 +124,13 @@ static void note_offence(const reeve_encounter *encounter, reeve_scope scope)
     }
 }
 
-void reeve_encounter_charge(const reeve_encounter *encounter, reeve_strain strain, float amount)
+void reeve_encounter_charge_apart(const reeve_encounter *encounter, reeve_strain strain,
+                                  float to_visit, float to_address)
 {
     reeve_conduct_scopes scopes = reeve_encounter_scopes(encounter);
     float share = reeve_encounter_is_confirmed(encounter) ? confirmed_share_of_address : 1;
     for (int scope = 0; scope < REEVE_SCOPES; scope++) {
-        float part = scope == REEVE_SCOPE_VISIT ? amount : amount * share;
+        float part = scope == REEVE_SCOPE_VISIT ? to_visit : to_address * share;
         if (reeve_conduct_charge(&scopes, scope, strain, part, encounter->now)) {
             note_offence(encounter, scope);
         }

@@ -155,6 +155,11 @@ static bool consider_alarm(reeve_cohort *cohort, reeve_time now)
     return false;
 }
 
+static bool is_quiet(const reeve_cohort *cohort)
+{
+    return cohort->pressure <= quiet_share * cohort->peak_pressure;
+}
+
 static bool consider_calm(reeve_cohort *cohort, reeve_time now)
 {
     if (cohort->levels[REEVE_GAUGE_HARM] >= threshold_of(cohort, REEVE_GAUGE_HARM)) {
@@ -163,8 +168,7 @@ static bool consider_calm(reeve_cohort *cohort, reeve_time now)
     reeve_gauge cause = cohort->cause;
     bool normal =
         gauges[cause].becomes_normal && cohort->levels[cause] < threshold_of(cohort, cause) / 2;
-    if ((!normal && cohort->pressure > quiet_share * cohort->peak_pressure) ||
-        now < cohort->quiet_since) {
+    if ((!normal && !is_quiet(cohort)) || now < cohort->quiet_since) {
         cohort->quiet_since = now;
     }
     if (now - cohort->quiet_since < QUIET_BEFORE_CALM) {
@@ -215,9 +219,14 @@ bool reeve_cohort_needs_attention(const reeve_cohort *cohort)
     return cohort->alarmed_since != 0 || cohort->grant_checks > 0;
 }
 
+static float rate_of(float pressure)
+{
+    return pressure * (float)M_LN2 * REEVE_SECOND / PRESSURE_HALF_LIFE;
+}
+
 float reeve_cohort_abuse_rate(const reeve_cohort *cohort)
 {
-    return cohort->pressure * (float)M_LN2 * REEVE_SECOND / PRESSURE_HALF_LIFE;
+    return rate_of(cohort->pressure);
 }
 
 const char *reeve_cohort_cause(const reeve_cohort *cohort)
@@ -241,7 +250,8 @@ reeve_model_cohort reeve_cohort_publish(const reeve_cohort *cohort, reeve_time n
         .key = cohort->key,
         .alarmed = cohort->alarmed_since != 0,
         .onset = cohort->onset,
-        .visits_per_second = reeve_cohort_abuse_rate(cohort),
+        /* Budgets follow the rate, and must not shrink to nothing just when the abuse has gone. */
+        .visits_per_second = rate_of(is_quiet(cohort) ? cohort->peak_pressure : cohort->pressure),
         .grant = cohort->grant,
         .grant_checks = (uint16_t)cohort->grant_checks,
         .grant_is_aimed =

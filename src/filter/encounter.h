@@ -53,10 +53,20 @@ bool reeve_encounter_has_record(const reeve_encounter *encounter, reeve_second b
 
 /* blocking.c: the visit's and its address's own conduct. True if that settles the request. */
 bool reeve_encounter_apply_conduct(const reeve_encounter *encounter);
-void reeve_encounter_charge(const reeve_encounter *encounter, reeve_strain strain, float amount);
+void reeve_encounter_charge_apart(const reeve_encounter *encounter, reeve_strain strain,
+                                  float to_visit, float to_address);
+
+static inline void reeve_encounter_charge(const reeve_encounter *encounter, reeve_strain strain,
+                                          float amount)
+{
+    reeve_encounter_charge_apart(encounter, strain, amount, amount);
+}
 
 /* gate.c: what other visits have done. */
 void reeve_encounter_apply_model(const reeve_encounter *encounter);
+
+/* beacon.c: true if the page should carry the offer. */
+bool reeve_encounter_offer_beacon(const reeve_encounter *encounter, const reeve_response *response);
 
 /* endpoints.c: the filter's own URLs. */
 void reeve_encounter_serve_own_path(reeve_encounter *encounter);

@@ -29,7 +29,7 @@ static const allowance shared_by_others = {{8, 1.0F / 900, 1}, 0.002F};
 static const allowance shared_by_pages = {{20, 0.5F, 0.5F}, 0};
 
 /* For visits with an unfamiliar trait: enough for the honest, too little for abuse that shifts. */
-static const allowance unfamiliar_tools = {{8, 1.0F / 60, 0}, 0.005F};
+static const allowance unfamiliar_tools = {{8, 1.0F / 20, 0}, 0.005F};
 static const allowance unfamiliar_others = {{6, 1.0F / 120, 0}, 0.001F};
 
 /* What each further request costs a client that waited as told, which abuse seldom does. */

@@ -205,7 +205,7 @@ static void note_cookie(const reeve_encounter *encounter, reeve_span pair, unsig
     } else if (status < 400 && reeve_encounter_is_confirmed(encounter) &&
                !reeve_table_find(marks, name)) {
         decision->record = reeve_encounter_hash(encounter, pair);
-        reeve_table_claim(marks, decision->record, second);
+        reeve_table_claim(marks, decision->record, second + KEEP_ESTABLISHED_SECONDS);
         encounter->visit->member_at = second;
     }
 }

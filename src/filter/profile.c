@@ -2,6 +2,7 @@
 
 enum {
     USUAL_COUNT = 3,      /* unwanted visits that make a value usual */
+    RARE_ONE_IN = 100,    /* a value this rare is unusual however often it was seen */
     SAMPLES_MAX = 512,    /* at which all counts are halved, so that old abuse fades */
     WANTED_COUNT_MAX = 8, /* a long good record must not shield abuse that borrows the value */
     NOVELTY_MEMORY = 32   /* samples */
@@ -90,7 +91,7 @@ reeve_differences reeve_profile_compare(const reeve_profile *profile, const reev
         if (count_of(seen->wanted, REEVE_COUNT(seen->wanted), tag) > unwanted) {
             differences.wanted |= 1U << trait;
         }
-        if (unwanted < USUAL_COUNT) {
+        if (unwanted < REEVE_MAX(USUAL_COUNT, profile->samples / RARE_ONE_IN)) {
             differences.unfamiliar |= 1U << trait;
         }
     }

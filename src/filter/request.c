@@ -125,7 +125,7 @@ static bool names_browser(reeve_span agent)
            !reeve_span_contains(agent, REEVE_SPAN("://"));
 }
 
-static reeve_span authority_of(reeve_span url)
+reeve_span reeve_url_authority(reeve_span url)
 {
     reeve_span_cut(&url, '/');
     reeve_span_cut(&url, '/');
@@ -138,7 +138,7 @@ static reeve_referrer referrer_kind(const reeve_span fields[FIELDS])
     if (source.length == 0) {
         return REEVE_REFERRER_NONE;
     }
-    bool own = reeve_span_equals_caseless(authority_of(source), fields[HOST]) ||
+    bool own = reeve_span_equals_caseless(reeve_url_authority(source), fields[HOST]) ||
                reeve_span_starts(fields[FETCH_SITE], REEVE_SPAN("same-"));
     return own ? REEVE_REFERRER_OWN : REEVE_REFERRER_FOREIGN;
 }
@@ -221,8 +221,9 @@ static void read_provenance(const reeve_span fields[FIELDS], reeve_referrer refe
             !reading->same_origin && !reeve_span_equals(fields[FETCH_SITE], REEVE_SPAN("none"));
         return;
     }
-    reading->same_origin = fields[HOST].length > 0 &&
-                           reeve_span_equals_caseless(authority_of(fields[ORIGIN]), fields[HOST]);
+    reading->same_origin =
+        fields[HOST].length > 0 &&
+        reeve_span_equals_caseless(reeve_url_authority(fields[ORIGIN]), fields[HOST]);
     /* A page can hide its address, but its images still ask for images. */
     bool unsigned_image =
         referrer == REEVE_REFERRER_NONE && reeve_span_starts(fields[ACCEPT], REEVE_SPAN("image/"));
@@ -238,6 +239,7 @@ void reeve_request_read(const reeve_request *request, const reeve_key *key, reev
     shape.length = 0;
     *reading = (reeve_reading){0};
     collect(request, fields, &shape, reading);
+    reading->host = fields[HOST];
     reading->agent = fields[AGENT];
     reading->origin = fields[ORIGIN];
     reading->credentials = fields[AUTHORIZATION];

@@ -33,14 +33,14 @@ typedef struct {
     int64_t length; /* -1 if not known */
     reeve_span etag;
     bool has_modification_time;
-    const reeve_header *headers; /* only Set-Cookie and Content-Security-Policy are read */
+    const reeve_header *headers; /* only Location, Set-Cookie and security policies are read */
     size_t header_count;
     uint32_t origin_ms;
 } reeve_response;
 
 /* Facts about a request beyond its context. The spans point into the request. */
 typedef struct {
-    reeve_span agent, origin, credentials, content_type;
+    reeve_span host, agent, origin, credentials, content_type;
     reeve_span cookies[REEVE_COOKIE_HEADERS_MAX];
     size_t cookie_count;
     bool claims_browser;
@@ -51,6 +51,9 @@ typedef struct {
 /* Fills all of the context but its standing and progress. */
 void reeve_request_read(const reeve_request *request, const reeve_key *key, reeve_context *context,
                         reeve_reading *reading);
+
+/* The host and port of an absolute URL. */
+reeve_span reeve_url_authority(reeve_span url);
 
 /* Steps through the request's cookies, from a zeroed cursor; false after the last. */
 typedef struct {

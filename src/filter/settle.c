@@ -22,14 +22,19 @@ static const float loudest_reader = 1.0F / 40;
 static const float take_over_share = 0.25F;
 static const float take_over_pressure = 6;
 
+static void reset_cohort(reeve_cohort *cohort, uint64_t key, uint64_t family,
+                         const reeve_context *context, reeve_time now)
+{
+    *cohort = (reeve_cohort){.key = key, .family = family, .updated = now, .kind = context->kind};
+    reeve_span_copy(reeve_span_of(context->site), cohort->site, sizeof cohort->site);
+}
+
 static reeve_cohort *claim_cohort(reeve_trainer *trainer, uint64_t key, uint64_t family,
                                   const reeve_context *context, reeve_time now)
 {
     reeve_cohort *cohort = reeve_table_claim(&trainer->cohorts, key, reeve_second_of(now));
     if (cohort->key != key) {
-        *cohort =
-            (reeve_cohort){.key = key, .family = family, .updated = now, .kind = context->kind};
-        memcpy(cohort->site, context->site, strlen(context->site));
+        reset_cohort(cohort, key, family, context, now);
     }
     return cohort;
 }
@@ -47,9 +52,8 @@ reeve_cohort *reeve_trainer_find_cohort(const reeve_trainer *trainer, const reev
 }
 
 /* Gives a shape its own cohort once it is harmless, or common while its family is at peace. */
-static void raise_shape(reeve_trainer *trainer, const reeve_cohort_keys *keys,
-                        const reeve_cohort *family, const reeve_context *context, bool wanted,
-                        reeve_time now)
+static void raise_shape(reeve_trainer *trainer, const reeve_cohort_keys *keys, reeve_cohort *family,
+                        const reeve_context *context, bool wanted, reeve_time now)
 {
     reeve_young_shape *shape =
         reeve_table_claim(&trainer->shapes, keys->cohort, reeve_second_of(now));
@@ -61,12 +65,16 @@ static void raise_shape(reeve_trainer *trainer, const reeve_cohort_keys *keys,
     if (!harmless && !common) {
         return;
     }
+    /* A common shape takes the family's evidence with it, as most of that is its own. */
     reeve_cohort inherited = *family;
+    if (!harmless) {
+        reset_cohort(family, keys->family, keys->family, context, now);
+    }
     reeve_cohort *cohort = claim_cohort(trainer, keys->cohort, keys->family, context, now);
     if (!harmless) {
         inherited.key = keys->cohort;
-        inherited.grant_checks = 0;
         *cohort = inherited;
+        reeve_trainer_watch(trainer, cohort);
     }
     trainer->changed |= reeve_cohort_needs_attention(&inherited);
 }
@@ -212,9 +220,11 @@ static void teach_cohort(reeve_trainer *trainer, reeve_cohort *cohort, const ree
     bool heard = limit_voice(trainer, cohort, report, address, judgement, now);
     reeve_cohort_add(cohort, judgement, (uint32_t)address, report->time, now);
     follow_sieges(trainer, cohort, &report->context, now);
-    bool repeats_itself = judgement->own_fault && judgement->gauges[REEVE_GAUGE_HARM] == 0;
-    if (judgement->unwanted >= REEVE_SUSPECT_FROM && (heard || cohort->alarmed_since) &&
-        !repeats_itself) {
+    /* Abuse that shifts shows up once the budget for the unfamiliar is spent, and the honest never
+     * do. */
+    bool telling = report->reason != REEVE_REASON_DIFFERS &&
+                   (!judgement->own_fault || judgement->gauges[REEVE_GAUGE_HARM] > 0);
+    if (judgement->unwanted >= REEVE_SUSPECT_FROM && (heard || cohort->alarmed_since) && telling) {
         reeve_profile_add_unwanted(&cohort->profile, traits);
         *(reeve_context *)reeve_table_claim(&trainer->examples, cohort->key, reeve_second_of(now)) =
             report->context;

@@ -153,8 +153,7 @@ static void judge_browsing(const reeve_episode *episode, const reeve_circumstanc
     } else {
         /* A download, a redirect or an error tells little, but a swarm of them is still a swarm. */
         judgement->unwanted = circumstances->alarmed ? odds.likely : odds.unknown;
-        judgement->gauges[REEVE_GAUGE_DOUBT] =
-            COUNT(DATA) + COUNT(MISSES) > 0 && circumstances->broad ? 1 : 0;
+        judgement->gauges[REEVE_GAUGE_DOUBT] = COUNT(DATA) + COUNT(MISSES) > 0 ? 1 : 0;
     }
     if (report->context.kind == REEVE_KIND_NAVIGATION &&
         report->context.standing == REEVE_STANDING_NEW && circumstances->unheard_of) {

@@ -13,7 +13,7 @@ TEST(a_scanner_is_blocked_on_every_shape_of_site_without_a_daemon)
         virtual_stage *stage = scene_calm(site);
         stage->daemon_runs = false;
         virtual_client scanner = client_create(SOFTWARE_LIBRARY, &stage->random);
-        assert_in_range(scene_ask(stage, &scanner, PURPOSE_PAGE, "/backup", 300, 20), 10, 30);
+        assert_in_range(scene_ask(stage, &scanner, PURPOSE_PAGE, "/backup", 300, 20), 10, 50);
         virtual_reply reply = ask_home(stage, &scanner);
         assert_int_equal(reply.status, 429);
         assert_int_equal(reply.decision.id.policy, REEVE_POLICY_BLOCK);

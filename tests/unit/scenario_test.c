@@ -22,10 +22,12 @@ TEST(every_scenario_meets_its_targets)
             fail_msg("%s: %.0f of %.0f reached the site", scenario->name, result.reached,
                      result.abusive);
         }
+        if (result.locked_out + result.failed_jobs > 0) {
+            fail_msg("%s: %.0f people locked out, %.0f jobs failed", scenario->name,
+                     result.locked_out, result.failed_jobs);
+        }
         scenario_add(&wanted, &result);
     }
-    assert_int_equal(wanted.locked_out, 0);
-    assert_int_equal(wanted.failed_jobs, 0);
     assert_true(wanted.checked <= 0.01 * wanted.people);
     assert_true(wanted.calm_after <= 5 * REEVE_MINUTE);
 }

@@ -1,0 +1,72 @@
+#include "filter/sort.h"
+
+enum {
+    SMALL_BODY_BYTES = 512, /* a guess fits; a webhook's event does not */
+    TINY_ANSWER_BYTES = 32  /* "OK" is no page, whatever type it is sent as */
+};
+
+static bool has_type(reeve_span content_type, const char *const *prefixes)
+{
+    for (; *prefixes; prefixes++) {
+        if (reeve_span_starts_caseless(content_type, reeve_span_of(*prefixes))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static reeve_sort sort_success(const reeve_context *context, const reeve_response *response)
+{
+    static const char *const pages[] = {"text/html", "application/xhtml", NULL};
+    static const char *const media[] = {
+        "image/", "text/css", "text/javascript", "font/", "application/javascript", "video/",
+        "audio/", NULL};
+    if (has_type(response->content_type, pages)) {
+        bool tiny = response->length >= 0 && response->length < TINY_ANSWER_BYTES;
+        return tiny && context->kind != REEVE_KIND_NAVIGATION ? REEVE_SORT_DATA : REEVE_SORT_PAGE;
+    }
+    if (has_type(response->content_type, media)) {
+        return REEVE_SORT_MEDIA;
+    }
+    bool stored =
+        response->has_modification_time || reeve_span_starts(response->etag, REEVE_SPAN("\""));
+    return stored ? REEVE_SORT_STORED_FILE : REEVE_SORT_DATA;
+}
+
+reeve_sort reeve_response_sort(const reeve_context *context, const reeve_response *response)
+{
+    unsigned status = response->status;
+    if (status == 200 || status == 203 || status == 206 || status == 207) {
+        return sort_success(context, response);
+    }
+    if (status >= 300 && status < 400 && status != 304) {
+        return REEVE_SORT_REDIRECT;
+    }
+    /* A 401 without credentials only asks for them. */
+    if ((status == 401 && (context->has_credentials || reeve_kind_writes(context->kind))) ||
+        (status == 403 && reeve_kind_writes(context->kind))) {
+        return REEVE_SORT_REJECTION;
+    }
+    if (status == 400 || status == 403 || status == 404 || status == 405 || status == 410) {
+        return REEVE_SORT_MISS;
+    }
+    return status >= 400 ? REEVE_SORT_DATA : REEVE_SORT_EMPTY;
+}
+
+bool reeve_write_is_guess_like(reeve_span type, int64_t length, reeve_sort sort)
+{
+    static const char *const forms[] = {"application/x-www-form-urlencoded", "multipart/form-data",
+                                        NULL};
+    static const char *const texts[] = {"application/json", "application/xml", "text/", NULL};
+    if (length == 0 || sort == REEVE_SORT_EMPTY || sort == REEVE_SORT_MISS) {
+        return false;
+    }
+    bool form = has_type(type, forms);
+    if (sort == REEVE_SORT_REJECTION) {
+        return form || has_type(type, texts);
+    }
+    if (sort == REEVE_SORT_PAGE || sort == REEVE_SORT_REDIRECT) {
+        return true;
+    }
+    return (form || has_type(type, texts)) && length < SMALL_BODY_BYTES;
+}
