@@ -36,6 +36,12 @@ export function request(url, { method = "GET", headers = {}, body, from, ...opti
   });
 }
 
+/** Sends the request again if the filter answers it with a redirect to itself. */
+export async function requestAsTold(url, options) {
+  const first = await request(url, options);
+  return first.status === 307 && first.policy ? request(url, options) : first;
+}
+
 async function read(response) {
   const body = Buffer.concat(await response.toArray());
   const { statusCode: status, headers } = response;

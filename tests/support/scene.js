@@ -1,7 +1,7 @@
 // The sample site behind `portreeve serve`, and the abuse that tests of the filter set on it.
 import assert from "node:assert/strict";
 import { createHash, randomUUID } from "node:crypto";
-import { request } from "./client.js";
+import { request, requestAsTold } from "./client.js";
 import { libraryHeaders, navigationHeaders } from "./headers.js";
 import { newAddress } from "./network.js";
 import { startServe } from "./portreeve.js";
@@ -23,7 +23,7 @@ export async function startScene({ routes, config, ...options } = {}) {
     site,
     server,
     url: server.url,
-    get: (path, settings) => request(server.url + path, settings),
+    get: (path, settings) => requestAsTold(server.url + path, settings),
     /** Starts a swarm that ends with the scene. */
     swarm(member, settings) {
       swarms.push(startSwarm(member, { ...SWARM, ...settings }));

@@ -1,5 +1,5 @@
 // Many clients arriving at a steady rate, without waiting for the earlier ones.
-import { request } from "./client.js";
+import { requestAsTold } from "./client.js";
 import { browserAgent, libraryHeaders } from "./headers.js";
 import { newAddress } from "./network.js";
 
@@ -7,7 +7,7 @@ const TICK_MS = 20;
 
 /** A member that asks for one page from a new address, by default under a browser's name. */
 export function oneRequestEach(url, headers = (index) => libraryHeaders(browserAgent(index))) {
-  return (index) => request(url(index), { from: newAddress(), headers: headers(index) });
+  return (index) => requestAsTold(url(index), { from: newAddress(), headers: headers(index) });
 }
 
 /**
