@@ -67,7 +67,7 @@ typedef struct {
 
 /* learning.c: evidence and the operator's orders in, the model out. */
 REEVE_MUST_CHECK bool reeve_daemon_start_learning(reeve_daemon *daemon, reeve_error *error);
-void reeve_daemon_take_batch(const reeve_batch *batch, void *daemon);
+void reeve_daemon_take_batch(const reeve_batch *batch, void *user); /* the daemon */
 REEVE_MUST_CHECK bool reeve_daemon_merge_rules(reeve_daemon *daemon, const reeve_rules *base,
                                                reeve_error *error);
 void reeve_daemon_follow_orders(reeve_daemon *daemon);

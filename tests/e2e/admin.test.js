@@ -74,7 +74,10 @@ test("the admin listener", async (t) => {
     assert.deepEqual(await found(`search=${from}&site=b.test&policy=pass`), [from]);
     assert.deepEqual(await found(`search=${from}&site=a.test`), []);
     assert.equal((await api(`explain?subject=${from}`)).decision.policy, "pass");
-    assert.deepEqual((await api("sites")).sites.find(({site}) => site === "b.test"), {site: "b.test", outcomes: 1, restricted: 0, unwanted: 0});
+    assert.deepEqual(
+      (await api("sites")).sites.find(({ site }) => site === "b.test"),
+      { site: "b.test", outcomes: 1, restricted: 0, unwanted: 0 },
+    );
 
     const { times, counters } = await api("traffic?span=10m");
     const passed = counters["requests.pass"].reduce((sum, count) => sum + count);

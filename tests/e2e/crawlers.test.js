@@ -67,6 +67,17 @@ describe("crawler verification", { concurrency: true }, () => {
     );
   });
 
+  test("an IPv6 address is verified too", async (t) => {
+    const address = "2001:0db8:0000:0000:0000:0000:00ab:c0de";
+    const dns = await startDns({
+      [`PTR ${reverseName(address)}`]: ["tide.test"],
+      "AAAA tide.test": [address],
+    });
+    const rig = await startDaemon(t, `resolver = "${dns.endpoint}"\n${crawler}`);
+    await rig.get("127.0.0.1", { headers: { ...headers, "X-Real-IP": address } });
+    await rig.shows("the crawler", ({ networks }) => networks.verified_crawlers === 1);
+  });
+
   test("a swarm of impostors is held to a rate, and does not starve the crawler", async (t) => {
     const genuine = newAddress();
     const dns = await startDns({

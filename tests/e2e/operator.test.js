@@ -135,7 +135,8 @@ describe("the operator's commands", { concurrency: true }, () => {
     const { pid, warnings } = await rig.command("status");
     assert.deepEqual([pid, warnings], [rig.daemon.pid, []]);
     const headers = { ...curlHeaders(), "X-Forwarded-For": "192.0.2.7" };
-    await repeat(10, () => rig.get("127.0.0.1", { headers }));
+    const proxy = newAddress();
+    await repeat(10, () => rig.get(proxy, { headers }));
     await rig.shows("ten requests", ({ requests }) => requests.pass === 10);
     assert.match((await rig.run("status")).stdout, /Warning .*--trust-proxy/);
   });

@@ -20,6 +20,7 @@ function nginxConfig(folder, port) {
     http {
       access_log off; log_not_found off; root ${folder}/www; default_type text/html;
       ${paths.map((path) => `${path}_temp_path ${folder}/temp;`).join(" ")}
+      set_real_ip_from 127.0.0.1;
       portreeve on; portreeve_link ${folder}/run/link;
       ${site("a.test")} ${site("b.test")}
     }`;

@@ -2,7 +2,7 @@
 import { createSocket } from "node:dgram";
 import { once } from "node:events";
 
-const TYPES = { 1: "A", 12: "PTR" };
+const TYPES = { 1: "A", 12: "PTR", 28: "AAAA" };
 const HEADER_SIZE = 12;
 
 function encodeName(name) {
@@ -13,12 +13,19 @@ function encodeName(name) {
 }
 
 function encodeRecord(type, value) {
-  const data = type === 1 ? Buffer.from(value.split(".").map(Number)) : encodeName(value);
+  const data = {
+    A: () => value.split(".").map(Number),
+    AAAA: () => Buffer.from(value.replaceAll(":", ""), "hex"),
+    PTR: () => encodeName(value),
+  }[TYPES[type]]();
   return Buffer.from([0xc0, HEADER_SIZE, 0, type, 0, 1, 0, 0, 0, 60, 0, data.length, ...data]);
 }
 
+/** An IPv6 address is written out in full, here and in records. */
 export function reverseName(address) {
-  return `${address.split(".").reverse().join(".")}.in-addr.arpa`;
+  return address.includes(":")
+    ? `${[...address.replaceAll(":", "")].reverse().join(".")}.ip6.arpa`
+    : `${address.split(".").reverse().join(".")}.in-addr.arpa`;
 }
 
 /**
