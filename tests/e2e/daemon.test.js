@@ -173,7 +173,7 @@ describe("the daemon", { concurrency: true }, () => {
       reply(response, hook.requests.length > 1 ? 204 : 500, "text/plain", ""),
     );
     const told = join(openFolder(), "told");
-    const config = `notify_webhook = "${hook.url}/secret"\nnotify_command = {"dd", "status=none", "oflag=append", "conv=notrunc", "of=${told}"}\n`;
+    const config = `notify_webhook = "${hook.url}/secret"\nnotify_command = {tee, -a, "${told}"}\n`;
     const rig = await startDaemon(t, config);
     const swarm = startSwarm(oneRequestEach((index) => `${rig.url}/?page=${index}`));
     t.after(() => swarm.stop());
