@@ -144,7 +144,8 @@ static void enter_abuser(play *show, bool feigning)
         change_disguise(show);
     }
     const virtual_scenario *looks = scenario->disguises ? &show->disguise : scenario;
-    reeve_random own = {reeve_hash_mix(show->run->seed, show->abusers++ % REEVE_MAX(scenario->feigners, 1))};
+    reeve_random own = {
+        reeve_hash_mix(show->run->seed, show->abusers++ % REEVE_MAX(scenario->feigners, 1))};
     reeve_random *random = scenario->feigners > 0 ? &own : &show->stage->random;
     virtual_actor abuser = {.client = client_create(looks->software, random),
                             .errand = looks->errand,
@@ -153,9 +154,9 @@ static void enter_abuser(play *show, bool feigning)
                             .pause = (reeve_time)(REEVE_SECOND / show->run->abuse_rate),
                             .group = feigning ? FEIGNER : ABUSER};
     if (feigning && looks->software > SOFTWARE_SAFARI) {
-abuser.errand = ERRAND_FEED;
-}
-abuser.client.shuffle = looks->shuffles ? reeve_random_next(random) : 0;
+        abuser.errand = ERRAND_FEED;
+    }
+    abuser.client.shuffle = looks->shuffles ? reeve_random_next(random) : 0;
     if (looks->naming == NAME_OF_A_BROWSER) {
         client_borrow_name(&abuser.client, reeve_random_below(random, 3), random);
     } else if (looks->naming == NAME_MADE_UP) {

@@ -16,9 +16,9 @@ typedef struct {
     virtual_naming naming;
     virtual_errand errand;
     unsigned abilities;
-    unsigned asks; /* from each address; 0 for one address that goes on and on */
+    unsigned asks;     /* from each address; 0 for one address that goes on and on */
     unsigned feigners; /* if not 0, so many addresses that behave well before the abuse */
-bool shuffles, disguises, absent;
+    bool shuffles, disguises, absent;
     bool crowd; /* no abuse: people who all come for the same few pages */
 } virtual_scenario;
 

@@ -12,6 +12,7 @@ const virtual_scenario virtual_scenarios[] = {
     {"headless-crawler", 0.02, SOFTWARE_CHROME, .abilities = ABLE_BROWSER & ~ABLE_RETRY},
     {"browser-names", 0.01, SOFTWARE_LIBRARY, NAME_OF_A_BROWSER, .asks = 1},
     {"chrome-copy", 0.02, SCRIPTED_BROWSER, .abilities = ABLE_ASSETS},
+    {"chrome-copy-with-beacon", 0.02, SCRIPTED_BROWSER, .abilities = ABLE_ASSETS | ABLE_BEACON},
     {"shuffled-headers", 0.02, SCRIPTED_BROWSER, .shuffles = true},
     {"made-up-names", 0.05, SOFTWARE_LIBRARY, NAME_MADE_UP, .asks = 1},
     {"curl-names", 0.05, SOFTWARE_CURL, .asks = 1},
@@ -25,7 +26,7 @@ const virtual_scenario virtual_scenarios[] = {
     {"spam-as-chrome", 0.02, SCRIPTED_BROWSER, .errand = ERRAND_GUESSES, .abilities = ABLE_RESEND},
     {"changing-disguise", 0.05, .asks = 1, .disguises = true},
     {"good-then-bad", 0.02, SCRIPTED_BROWSER, .abilities = ABLE_ASSETS, .feigners = 1000},
-{"good-tools-then-bad", 0.05, SOFTWARE_CURL, .asks = 1, .feigners = 200},
+    {"good-tools-then-bad", 0.05, SOFTWARE_CURL, .asks = 1, .feigners = 200},
 };
 
 const size_t virtual_scenario_count = REEVE_COUNT(virtual_scenarios);

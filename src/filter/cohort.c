@@ -6,17 +6,18 @@ static const struct {
     float threshold;
     reeve_time half_life;
     reeve_time norm_memory;
+    float checks;        /* bought by each further threshold's worth */
     bool becomes_normal; /* if it lasts: a busy site's ordinary load must not stay an alarm */
 } gauges[REEVE_GAUGES] = {
-    [REEVE_GAUGE_HARM] = {115, 30 * REEVE_MINUTE, 12 * REEVE_HOUR, false},
-    [REEVE_GAUGE_FLOOD] = {350, REEVE_MINUTE, 6 * REEVE_HOUR, true},
-    [REEVE_GAUGE_SURGE] = {900, REEVE_MINUTE, REEVE_HOUR, true},
-    /* Its norm is the level that passed checks have explained, and only fades. */
-    [REEVE_GAUGE_DOUBT] = {150, 30 * REEVE_MINUTE, 12 * REEVE_HOUR, false},
+    [REEVE_GAUGE_HARM] = {115, 30 * REEVE_MINUTE, 12 * REEVE_HOUR, 0, false},
+    [REEVE_GAUGE_FLOOD] = {350, REEVE_MINUTE, 6 * REEVE_HOUR, 0, true},
+    [REEVE_GAUGE_SURGE] = {900, REEVE_MINUTE, REEVE_HOUR, 0, true},
+    /* Their norm is the level that passed checks have explained, and only fades. */
+    [REEVE_GAUGE_DOUBT] = {150, 30 * REEVE_MINUTE, 12 * REEVE_HOUR, 8, false},
+    [REEVE_GAUGE_CROWD] = {100, 30 * REEVE_MINUTE, 12 * REEVE_HOUR, 0.5F, false},
 };
 
 static const float times_the_norm = 3;
-static const float checks_per_threshold_of_doubt = 8;
 static const float threshold_when_expected = 0.15F;
 static const float checks_earned_max = 10;
 
@@ -39,7 +40,8 @@ static float fading(reeve_time elapsed, reeve_time half_life)
 
 static float threshold_of(const reeve_cohort *cohort, reeve_gauge gauge)
 {
-    return fmaxf(gauges[gauge].threshold * (cohort->expects_abuse && gauge != REEVE_GAUGE_SURGE
+    return fmaxf(gauges[gauge].threshold * (cohort->expects_abuse && gauge != REEVE_GAUGE_SURGE &&
+                                                    gauge != REEVE_GAUGE_CROWD
                                                 ? threshold_when_expected
                                                 : 1),
                  times_the_norm * cohort->norms[gauge]);
@@ -56,7 +58,7 @@ static void pass_time(reeve_cohort *cohort, reeve_time now)
     for (int gauge = 0; gauge < REEVE_GAUGES; gauge++) {
         cohort->levels[gauge] *= fading(elapsed, gauges[gauge].half_life);
         if (!cohort->alarmed_since || gauges[gauge].becomes_normal) {
-            float usual = gauge == REEVE_GAUGE_DOUBT ? 0 : cohort->levels[gauge];
+            float usual = gauge >= REEVE_ALARM_GAUGES ? 0 : cohort->levels[gauge];
             float step = -expm1f(-(float)elapsed / (float)gauges[gauge].norm_memory);
             cohort->norms[gauge] += step * (usual - cohort->norms[gauge]);
         }
@@ -99,18 +101,23 @@ static void raise_gauge(reeve_cohort *cohort, reeve_gauge gauge, float amount, r
 static void earn_checks(reeve_cohort *cohort, const reeve_judgement *judgement, reeve_time now)
 {
     float checks = judgement->checks;
-    float doubt = cohort->levels[REEVE_GAUGE_DOUBT];
-    float *explained = &cohort->norms[REEVE_GAUGE_DOUBT];
-    float threshold = threshold_of(cohort, REEVE_GAUGE_DOUBT);
-    if (doubt >= threshold && judgement->gauges[REEVE_GAUGE_DOUBT] > 0) {
-        checks += checks_per_threshold_of_doubt * judgement->gauges[REEVE_GAUGE_DOUBT] / threshold;
+    bool failed = judgement->checks >= 1;
+    for (int gauge = REEVE_ALARM_GAUGES; gauge < REEVE_GAUGES; gauge++) {
+        float level = cohort->levels[gauge];
+        float added = judgement->gauges[gauge];
+        float threshold = threshold_of(cohort, gauge);
+        if (level >= threshold && added > 0) {
+            bool crosses = gauge == REEVE_GAUGE_CROWD && level - added < threshold;
+            checks += (crosses ? 1.0F : 0.0F) + gauges[gauge].checks * added / threshold;
+        }
+        /* The next check then waits until the level has tripled, so a crowd of any size meets few.
+         */
+        if ((judgement->explained >> gauge & 1) && !cohort->alarmed_since) {
+            cohort->norms[gauge] = fmaxf(cohort->norms[gauge], level);
+        }
+        cohort->norms[gauge] /= failed ? 2 : 1;
     }
-    /* The next check then waits until doubt has tripled, so a crowd of any size meets few. */
-    if (judgement->explains_doubt && !cohort->alarmed_since) {
-        *explained = fmaxf(*explained, doubt);
-    }
-    if (judgement->checks >= 1) {
-        *explained /= 2;
+    if (failed) {
         cohort->last_failure = now;
     }
     cohort->checks_earned = fminf(fmaxf(cohort->checks_earned + checks, 0), checks_earned_max);
@@ -142,7 +149,7 @@ void reeve_cohort_note_sample(reeve_cohort *cohort)
 
 static bool consider_alarm(reeve_cohort *cohort, reeve_time now)
 {
-    for (int gauge = 0; gauge < REEVE_GAUGE_DOUBT; gauge++) {
+    for (int gauge = 0; gauge < REEVE_ALARM_GAUGES; gauge++) {
         if (cohort->levels[gauge] >= threshold_of(cohort, gauge)) {
             cohort->alarmed_since = now;
             cohort->quiet_since = now;
@@ -208,7 +215,7 @@ bool reeve_cohort_review(reeve_cohort *cohort, reeve_time now)
 bool reeve_cohort_is_troubled(const reeve_cohort *cohort)
 {
     bool troubled = cohort->alarmed_since != 0;
-    for (int gauge = 0; gauge < REEVE_GAUGES; gauge++) {
+    for (int gauge = 0; gauge < REEVE_GAUGE_CROWD; gauge++) {
         troubled = troubled || cohort->levels[gauge] >= threshold_of(cohort, gauge) / 2;
     }
     return troubled;

@@ -26,6 +26,7 @@ typedef enum {
     REEVE_PROGRESS_PAGE,
     REEVE_PROGRESS_ASSETS,
     REEVE_PROGRESS_MISSES, /* it has lately asked for what is not there */
+    REEVE_PROGRESS_HABIT,  /* a tool that asks for what it always has */
     REEVE_PROGRESS_STEPS
 } reeve_progress;
 
@@ -56,6 +57,7 @@ typedef struct {
     uint8_t has_query;
     uint8_t has_credentials;
     uint8_t has_fetched_beacon;
+    uint8_t sensitive; /* the operator has marked the path */
     uint8_t forwarded; /* it came through a proxy that nginx was not told to trust */
     char site[REEVE_SITE_SIZE];
     char method[12];
@@ -80,6 +82,12 @@ static inline bool reeve_kind_is_browser(reeve_kind kind)
 static inline bool reeve_kind_shows_page(reeve_kind kind)
 {
     return kind == REEVE_KIND_NAVIGATION || kind == REEVE_KIND_FORM;
+}
+
+/* Whether a sandbox withholds the request. */
+static inline bool reeve_context_is_guarded(const reeve_context *context)
+{
+    return context->sensitive || reeve_kind_writes(context->kind);
 }
 
 /* Whether the enumerations are in range and the texts closed, as they may not be off the wire. */

@@ -65,6 +65,14 @@ static inline void reeve_encounter_charge(const reeve_encounter *encounter, reev
 /* gate.c: what other visits have done. */
 void reeve_encounter_apply_model(const reeve_encounter *encounter);
 
+/* rationing.c: the first two are true if they let the request through. */
+bool reeve_encounter_continue_admission(const reeve_encounter *encounter,
+                                        const reeve_model_cohort *cohort);
+bool reeve_encounter_spare_if_different(const reeve_encounter *encounter,
+                                        const reeve_model_cohort *cohort,
+                                        const reeve_traits *traits);
+void reeve_encounter_enforce(const reeve_encounter *encounter, const reeve_model_cohort *cohort);
+
 /* beacon.c: true if the page should carry the offer. */
 bool reeve_encounter_offer_beacon(const reeve_encounter *encounter, const reeve_response *response);
 

@@ -115,6 +115,9 @@ static void choose_policy(const reeve_encounter *encounter)
         return;
     }
     decision->judged = true;
+    decision->context.sensitive =
+        reeve_model_marks_path(&encounter->filter->model, decision->context.site,
+                               encounter->request->path, REEVE_PATH_SENSITIVE);
     if (reeve_encounter_apply_conduct(encounter)) {
         return;
     }

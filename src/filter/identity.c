@@ -163,6 +163,11 @@ void reeve_encounter_identify(reeve_encounter *encounter)
         context->kind = reeve_kind_writes(context->kind) ? REEVE_KIND_SAVE : REEVE_KIND_FETCH;
     }
     context->progress = (uint8_t)reeve_visit_progress(encounter->visit, encounter->now);
+    if (context->progress == REEVE_PROGRESS_NONE && encounter->visit->record_since != 0 &&
+        !reeve_kind_is_browser(context->kind) &&
+        encounter->visit->habit == (uint16_t)reeve_context_route(context, key)) {
+        context->progress = REEVE_PROGRESS_HABIT;
+    }
     context->has_fetched_beacon = encounter->visit->fetched_beacon;
     context->standing = (uint8_t)standing_of(encounter);
     if (encounter->visit->requests == 0) {

@@ -63,6 +63,9 @@ void reeve_profile_add_unwanted(reeve_profile *profile, const reeve_traits *trai
         bool novel = count_of(seen->unwanted, REEVE_COUNT(seen->unwanted), tag) < USUAL_COUNT;
         seen->novelty += step * ((novel ? 1.0F : 0.0F) - seen->novelty);
         count_in(seen->unwanted, REEVE_COUNT(seen->unwanted), tag, SAMPLES_MAX);
+        for (int i = 0; i < REEVE_PROFILE_WANTED_VALUES; i++) {
+            seen->wanted[i].count >>= seen->wanted[i].tag == tag;
+        }
     }
     if (profile->samples >= SAMPLES_MAX) {
         halve(profile);

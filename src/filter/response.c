@@ -142,6 +142,8 @@ static void note_success(const reeve_encounter *encounter, bool repeated)
     }
     if (visit->record_since == 0 && visit->misses == 0) {
         visit->record_since = reeve_second_of(encounter->now);
+        visit->habit = (uint16_t)reeve_context_route(&encounter->decision->context,
+                                                     &encounter->filter->model.keys.tables);
     }
     if (visit->successes > 1 && visit->record_since != 0 && encounter->decision->record == 0 &&
         !reeve_kind_is_browser(encounter->decision->context.kind)) {

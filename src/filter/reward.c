@@ -8,16 +8,17 @@ typedef struct {
 
 static const float harm_of_unwanted_visit = 0.85F;
 
-static policy_terms built_in_terms(reeve_policy policy, reeve_kind kind)
+static policy_terms built_in_terms(reeve_policy policy, const reeve_context *context)
 {
-    bool writes = reeve_kind_writes(kind);
+    bool guarded = reeve_context_is_guarded(context);
     switch (policy) {
     case REEVE_POLICY_SANDBOX:
-        return writes ? (policy_terms){0.15F, 0.02F, 0.01F} : (policy_terms){0.05F, 1, 0.01F};
+        return guarded ? (policy_terms){0.15F, 0.02F, 0.01F} : (policy_terms){0.05F, 1, 0.01F};
     case REEVE_POLICY_THROTTLE:
-        return (policy_terms){0.3F, kind == REEVE_KIND_NAVIGATION || writes ? 0.2F : 0.05F, 0.02F};
+        return (policy_terms){
+            0.3F, context->kind == REEVE_KIND_NAVIGATION || guarded ? 0.2F : 0.05F, 0.02F};
     case REEVE_POLICY_CHECK:
-        return (policy_terms){0.15F, 0.02F, 0.02F};
+        return (policy_terms){guarded ? 0.25F : 0.15F, 0.02F, 0.02F};
     default:
         return (policy_terms){0, 1, 0};
     }
@@ -58,7 +59,7 @@ reeve_action_set reeve_rewards_compute(const reeve_report *report, float unwante
         policy_terms terms =
             policy >= REEVE_POLICY_OWN
                 ? own_terms(report, policy, &settings->own_policies[policy - REEVE_POLICY_OWN])
-                : built_in_terms(policy, report->context.kind);
+                : built_in_terms(policy, &report->context);
         float reward = 1 - (1 - unwanted) * terms.friction -
                        unwanted * harm_of_unwanted_visit * terms.leak - terms.cost;
         rewards[policy] = REEVE_MAX(reward, 0);

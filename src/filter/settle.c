@@ -156,7 +156,7 @@ static void tell(const reeve_trainer *trainer, const reeve_report *report, float
 }
 
 static reeve_judgement judge(reeve_trainer *trainer, reeve_episode *episode, reeve_cohort *cohort,
-                             reeve_time now)
+                             const reeve_traits *traits, reeve_time now)
 {
     const reeve_context *context = &episode->report.context;
     uint64_t target =
@@ -165,7 +165,8 @@ static reeve_judgement judge(reeve_trainer *trainer, reeve_episode *episode, ree
     reeve_second *read_at = reeve_table_claim(&trainer->targets, target, reeve_second_of(now));
     reeve_circumstances circumstances = {
         .alarmed = cohort->alarmed_since != 0,
-        .troubled = reeve_cohort_is_troubled(cohort),
+        .troubled = reeve_cohort_is_troubled(cohort) &&
+                    reeve_profile_compare(&cohort->profile, traits).unfamiliar == 0,
         .surging = cohort->alarmed_since != 0 && cohort->cause == REEVE_GAUGE_SURGE,
         .broad = reeve_recent_add(&cohort->targets, context->target),
         .read_by_people = reeve_second_within(*read_at, READING_MEMORY, now),
@@ -248,8 +249,8 @@ void reeve_trainer_settle(reeve_trainer *trainer, reeve_episode *episode, reeve_
     if (young) {
         cohort = claim_cohort(trainer, keys.family, keys.family, &report->context, now);
     }
-    reeve_judgement judgement = judge(trainer, episode, cohort, now);
     reeve_traits traits = reeve_context_traits(&report->context, &trainer->keys.tables);
+    reeve_judgement judgement = judge(trainer, episode, cohort, &traits, now);
     teach_cohort(trainer, cohort, report, &traits, &judgement, now);
     if (young) {
         raise_shape(trainer, &keys, cohort, &report->context,

@@ -16,7 +16,8 @@ uint64_t reeve_site_key(const reeve_key *key, const char *site)
 
 static uint64_t sort_of(const reeve_context *context)
 {
-    return (uint64_t)context->kind << 16 | (uint64_t)context->standing << 8 | context->fit;
+    return (uint64_t)(context->sensitive != 0) << 24 | (uint64_t)context->kind << 16 |
+           (uint64_t)context->standing << 8 | context->fit;
 }
 
 reeve_cohort_keys reeve_context_cohort(const reeve_context *context, uint64_t site_key)
@@ -51,7 +52,7 @@ static uint64_t product_of(const reeve_context *context, const reeve_key *key)
     return length > 0 ? reeve_hash_span(key, (reeve_span){letters, length}) : 0;
 }
 
-static uint64_t route_of(const reeve_context *context, const reeve_key *key)
+uint64_t reeve_context_route(const reeve_context *context, const reeve_key *key)
 {
     reeve_span path = reeve_span_of(context->path);
     reeve_span below = reeve_span_after(path, 1);
@@ -77,7 +78,7 @@ reeve_traits reeve_context_traits(const reeve_context *context, const reeve_key 
         [REEVE_TRAIT_PRODUCT] = product_of(context, key),
         [REEVE_TRAIT_LANGUAGE] = context->language,
         [REEVE_TRAIT_PATH] = reeve_hash_span(key, reeve_span_of(context->path)),
-        [REEVE_TRAIT_ROUTE] = route_of(context, key),
+        [REEVE_TRAIT_ROUTE] = reeve_context_route(context, key),
         [REEVE_TRAIT_APPROACH] = context->referrer * 4U + (context->has_cookies ? 2U : 0) +
                                  (context->has_credentials ? 1U : 0),
         [REEVE_TRAIT_PROGRESS] = context->progress,

@@ -34,6 +34,7 @@ reeve_cohort_keys reeve_context_cohort(const reeve_context *context, uint64_t si
 /* A cohort's key without the site. */
 uint64_t reeve_context_client(const reeve_context *context);
 
+uint64_t reeve_context_route(const reeve_context *context, const reeve_key *key);
 reeve_traits reeve_context_traits(const reeve_context *context, const reeve_key *key);
 
 void reeve_context_describe(const reeve_context *context, const reeve_traits *traits,

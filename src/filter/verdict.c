@@ -30,10 +30,12 @@ static const struct {
     float without_beacon, popular_page, linked, hurried;
 } doubt_factors = {.without_beacon = 0.35F, .popular_page = 0.25F, .linked = 0.25F, .hurried = 2};
 
-/* Each failure buys two more checks, so checks multiply only where most fail. */
-static const float checks_per_failure = 2;
-static const float checks_per_newcomer = 1.0F / 400;
+/* Each failure buys more checks, so they multiply only where over a third fail. */
+static const float checks_per_failure = 3;
+static const float checks_per_newcomer = 1.0F / 500;
 static const float checks_per_later_page = 1.0F / 1000;
+
+static const float sensitive_path_factor = 3;
 
 /* An answer that takes the site this long counts in full for each such stretch. */
 static const float costly_answer_ms = 250;
@@ -72,7 +74,8 @@ static void judge_passed_check(const reeve_episode *episode, reeve_judgement *ju
     if (credible) {
         judgement->unwanted = odds.confirmed;
         judgement->gauges[REEVE_GAUGE_HARM] = late ? amounts.passed_late : amounts.passed_check;
-        judgement->explains_doubt = !beacon;
+        judgement->gauges[REEVE_GAUGE_DOUBT] = beacon ? amounts.passed_late : 0;
+        judgement->explained = 1U << (beacon ? REEVE_GAUGE_CROWD : REEVE_GAUGE_DOUBT);
         judgement->checks = late ? -checks_per_failure : -1;
         return;
     }
@@ -103,8 +106,13 @@ static void judge_unchecked_page(const reeve_episode *episode,
     judgement->checks =
         context->standing == REEVE_STANDING_NEW ? checks_per_newcomer : checks_per_later_page;
     if (COUNT(BEACONS_FETCHED) > 0) {
-        judgement->unwanted = odds.confirmed;
+        judgement->unwanted = circumstances->troubled ? odds.unknown : odds.confirmed;
+        judgement->unwanted = resembles ? odds.likely : judgement->unwanted;
         judgement->gauges[REEVE_GAUGE_DOUBT] = amounts.confirmed_browser * pages_spoken_for;
+        if (context->standing == REEVE_STANDING_NEW) {
+            judgement->gauges[REEVE_GAUGE_CROWD] =
+                circumstances->broad ? 1 : doubt_factors.popular_page;
+        }
     } else if (COUNT(BEACONS_OFFERED) > 0) {
         judgement->unwanted = resembles ? odds.likely : odds.suspect;
         judgement->gauges[REEVE_GAUGE_DOUBT] =
@@ -112,10 +120,7 @@ static void judge_unchecked_page(const reeve_episode *episode,
     } else {
         bool plausible =
             COUNT(ASSETS) + COUNT(LINKED) > 0 || context->standing != REEVE_STANDING_NEW;
-        judgement->unwanted = plausible && (!circumstances->troubled ||
-                                            episode->report.reason == REEVE_REASON_DIFFERS)
-                                  ? odds.plausible
-                                  : odds.unknown;
+        judgement->unwanted = plausible && !circumstances->troubled ? odds.plausible : odds.unknown;
         judgement->unwanted = resembles ? odds.likely : judgement->unwanted;
         bool tested = context->has_fetched_beacon || context->standing == REEVE_STANDING_CLEARED;
         judgement->gauges[REEVE_GAUGE_DOUBT] =
@@ -129,7 +134,8 @@ static void judge_imagined_check(const reeve_episode *episode, reeve_judgement *
     bool browser = COUNT(BEACONS_FETCHED) > 0 || (COUNT(BEACONS_OFFERED) == 0 && COUNT(ASSETS) > 0);
     judgement->unwanted = browser ? odds.confirmed : odds.likely;
     judgement->gauges[REEVE_GAUGE_HARM] = browser ? amounts.passed_late : amounts.failed_check;
-    judgement->explains_doubt = browser && COUNT(BEACONS_OFFERED) == 0;
+    judgement->explained = (browser ? 1U : 0)
+                           << (COUNT(BEACONS_FETCHED) > 0 ? REEVE_GAUGE_CROWD : REEVE_GAUGE_DOUBT);
     judgement->checks = browser ? -1 : checks_per_failure;
 }
 
@@ -197,7 +203,9 @@ static void judge_tool(const reeve_episode *episode, const reeve_circumstances *
         judgement->gauges[REEVE_GAUGE_FLOOD] =
             COUNT(PAGES) + COUNT(DATA) + COUNT(REFUSED) > 0 ? 1 : amounts.stored_file;
     }
-    bool suspect = harm > 0 || judgement->gauges[REEVE_GAUGE_FLOOD] > 0;
+    bool keeps_habit = report->context.progress == REEVE_PROGRESS_HABIT &&
+                       report->reason == REEVE_REASON_DIFFERS && !newcomer;
+    bool suspect = (harm > 0 || judgement->gauges[REEVE_GAUGE_FLOOD] > 0) && !keeps_habit;
     if (COUNT(RETURNED) > 0 && !reeve_kind_is_browser(report->context.kind)) {
         judgement->unwanted = odds.unknown;
     } else if (COUNT(REFUSED) > 0 && COUNT(REFUSED) >= COUNT(REQUESTS)) {
@@ -243,6 +251,9 @@ reeve_judgement reeve_episode_judge(const reeve_episode *episode,
         judge_browsing(episode, circumstances, &judgement);
     } else {
         judge_tool(episode, circumstances, &judgement);
+    }
+    for (int gauge = 0; gauge < REEVE_GAUGES && report->context.sensitive; gauge++) {
+        judgement.gauges[gauge] *= sensitive_path_factor;
     }
     return judgement;
 }

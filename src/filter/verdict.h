@@ -8,19 +8,21 @@
 #define REEVE_SUSPECT_FROM 0.5F
 #define REEVE_UNWANTED_FROM 0.8F
 
-/* What a cohort accumulates. Each but doubt raises the alarm when it passes its threshold. */
+/* What a cohort accumulates. Past its threshold, each raises the alarm or buys sample checks. */
 typedef enum {
     REEVE_GAUGE_HARM,  /* failed checks, probing, blind writes, and crawling by one-off clients */
     REEVE_GAUGE_FLOOD, /* one-off clients that ask for the same few things */
     REEVE_GAUGE_SURGE, /* new browsers, each on a page that nobody had asked for */
-    REEVE_GAUGE_DOUBT, /* browsers that do not act as browsers, which buys sample checks */
-    REEVE_GAUGES
+    REEVE_GAUGE_DOUBT, /* browsers that do not act as browsers */
+    REEVE_GAUGE_CROWD, /* new browsers that do, which a careful script can too */
+    REEVE_GAUGES,
+    REEVE_ALARM_GAUGES = REEVE_GAUGE_DOUBT /* those before it raise the alarm */
 } reeve_gauge;
 
 /* What the judge is told besides the episode. */
 typedef struct {
     bool alarmed;  /* the episode's cohort is */
-    bool troubled; /* or is half way there */
+    bool troubled; /* or is half way there, and the visit looks like the cause */
     bool surging;  /* a surge raised its alarm */
     bool broad;    /* the cohort has not just asked for the same target */
     bool read_by_people;
@@ -31,7 +33,7 @@ typedef struct {
     float unwanted;
     float gauges[REEVE_GAUGES]; /* to add; negative for evidence in the cohort's favour */
     float checks;               /* sample checks that it earns the cohort */
-    bool explains_doubt;        /* a real browser, although it did not fetch the beacon */
+    uint32_t explained;         /* bit n: it proved a real browser, which accounts for gauge n */
     bool own_fault;             /* it was refused for its own conduct or by the operator */
 } reeve_judgement;
 

@@ -23,17 +23,20 @@ typedef struct {
     reeve_second record_since; /* its first success since it last misbehaved */
     reeve_second member_at;
     reeve_second paged_at;
-    reeve_second admitted_at; /* to an alarmed cohort */
+    reeve_second admitted_at; /* on an alarmed cohort's budget */
+    reeve_second spared_at;   /* as unlike that cohort's abuse */
+    reeve_second sandboxed_at;
     reeve_second reported_at;
 
     uint32_t told_target; /* what it was told to ask for again, and from when */
     reeve_second told_from;
 
     uint32_t last_answer;
+    uint16_t habit; /* the route on which a tool earned its record */
     uint16_t recent[REEVE_RECENT_TARGETS];
     uint16_t pending[REEVE_SIGNS]; /* not reported yet */
     uint16_t admitted_requests;    /* left of its admission */
-    uint8_t admitted_policy, admitted_kind, admitted_on_return;
+    uint8_t admitted_kind, admitted_on_return;
     uint8_t tries;
     uint8_t requests, successes, misses; /* each stops at its most */
     uint8_t next_recent, same_answers;
