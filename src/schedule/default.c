@@ -12,14 +12,14 @@
 #include "schedule/strategy.h"
 
 /* Intervals vary by this share either way, so that nobody can foresee a probe. */
-static const double JITTER = 0.1;
+static const double JITTER = 0.05;
 /*
  * Learning may stretch an interval to this many times what costs alone would make it. That bounds
  * what an attacker gains by drawing the patrol to decoys.
  */
-static const double STRETCH_MOST = 1.45;
+static const double STRETCH_MOST = 1.48;
 /* The mean patience covers about this long; less makes it swing. */
-static const double PATIENCE_CYCLES = 2;
+static const double PATIENCE_CYCLES = 4;
 
 typedef struct {
     reeve_rate_model model;

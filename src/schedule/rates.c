@@ -9,12 +9,12 @@ enum {
     ALERT_BY_RATE
 };
 
-static const double MEMORY_CYCLES[REEVE_RATE_MEMORIES] = {0.5, 4, 32, 512};
+static const double MEMORY_CYCLES[REEVE_RATE_MEMORIES] = {0.4, 3, 24, 200};
 /* Added to each memory's exposure, so that one early finding does not make a high rate. */
-static const double PRIOR_CYCLES[REEVE_RATE_MEMORIES] = {1, 1, 1, 32};
+static const double PRIOR_CYCLES[REEVE_RATE_MEMORIES] = {5, 20, 100, 300};
 static const double ALERT_MEMORY_CYCLES = 4;
-static const double PRIOR_WEIGHTS[REEVE_RATE_WEIGHTS] = {0.01, 0.1, 0.1, 0.1, 0.1, 0.01, 1};
-static const double PRIOR_FINDINGS = 0.3;
+static const double PRIOR_WEIGHTS[REEVE_RATE_WEIGHTS] = {0.004, 0.3, 1, 1, 0.5, 0.01, 1};
+static const double PRIOR_FINDINGS = 1;
 /* The weights remember this many findings at first, and a quarter of all findings later. */
 static const double WINDOW_FINDINGS_LEAST = 20;
 static const double WINDOW_FINDINGS_MOST = 500;
@@ -91,7 +91,9 @@ void reeve_rate_learn(reeve_rate_model *model, reeve_rate_record *record, bool f
     double healthy = learn_weights(model, record, finding);
     for (int j = 0; j < REEVE_RATE_MEMORIES; j++) {
         double faded = -expm1(-record->gap / MEMORY_CYCLES[j]);
-        record->findings[j] = (float)((1 - faded) * record->findings[j] + finding);
+        /* A finding has been fading since its attack. */
+        double found = finding ? pow(1 - faded, 1 - healthy) : 0;
+        record->findings[j] = (float)((1 - faded) * record->findings[j] + found);
         record->exposure[j] =
             (float)((1 - faded) * record->exposure[j] + healthy * MEMORY_CYCLES[j] * faded);
     }

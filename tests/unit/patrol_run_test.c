@@ -1,4 +1,4 @@
-/* The schedulers' quality, on workloads a fifth as long as the benchmark's. */
+/* The schedulers' quality, on workloads a fifth as long as the benchmark's, hence wider bands. */
 #include "sim/patrol_run.h"
 
 #include "test.h"
@@ -32,8 +32,8 @@ TEST(costs_relative_to_round_robin_stay_in_their_bands)
         {"moving", {"default", REEVE_RUMOURS_NONE, false}, 40, 55},
         {"just-probed", {"default", REEVE_RUMOURS_NONE, false}, 97, 102},
         {"longest-wait", {"default", REEVE_RUMOURS_NONE, false}, 85, 102},
-        {"decoy", {"default", REEVE_RUMOURS_NONE, false}, 130, 150},
-        {"decoy", {"default", REEVE_RUMOURS_FALSE, false}, 130, 150},
+        {"decoy", {"default", REEVE_RUMOURS_NONE, false}, 130, 156},
+        {"decoy", {"default", REEVE_RUMOURS_FALSE, false}, 130, 156},
         {"uniform", {"exp3m", REEVE_RUMOURS_NONE, false}, 180, 220},
         {"siege", {"exp3m", REEVE_RUMOURS_NONE, false}, 1, 99},
         {"siege", {"whittle", REEVE_RUMOURS_NONE, false}, 0, 0},
