@@ -25,6 +25,7 @@ enum {
     HAS_COOKIES,
     HAS_CREDENTIALS,
     HAS_QUERY,
+    SENSITIVE,
     FORWARDED,
     POLICY,
     APPLIED,
@@ -38,8 +39,10 @@ enum {
 /* The name of a column's value; NULL past the last. */
 static const char *name_of(int column, unsigned value, const reeve_settings *settings)
 {
-    static const char *const progress[REEVE_PROGRESS_STEPS] = {"none", "page", "assets", "misses"};
-    static const char *const referrers[REEVE_REFERRER_KINDS] = {"none", "own", "foreign"};
+    static const char *const progress[] = {"none", "page", "assets", "misses", "habit"};
+    static const char *const referrers[] = {"none", "own", "foreign"};
+    _Static_assert(REEVE_COUNT(progress) == REEVE_PROGRESS_STEPS, "each step has a name");
+    _Static_assert(REEVE_COUNT(referrers) == REEVE_REFERRER_KINDS, "each referrer has a name");
     switch (column) {
     case KIND:
         return value < REEVE_KINDS ? reeve_kind_name(value) : NULL;
@@ -109,6 +112,7 @@ void reeve_outcomes_add(reeve_db *db, const reeve_outcome *outcome, const reeve_
         [HAS_COOKIES] = REEVE_DB_INTEGER(context->has_cookies),
         [HAS_CREDENTIALS] = REEVE_DB_INTEGER(context->has_credentials),
         [HAS_QUERY] = REEVE_DB_INTEGER(context->has_query),
+        [SENSITIVE] = REEVE_DB_INTEGER(context->sensitive),
         [FORWARDED] = REEVE_DB_INTEGER(context->forwarded),
         [POLICY] = REEVE_DB_TEXT(name_of(POLICY, report->policy, settings)),
         [APPLIED] = REEVE_DB_TEXT(name_of(APPLIED, report->applied, settings)),
@@ -118,7 +122,7 @@ void reeve_outcomes_add(reeve_db *db, const reeve_outcome *outcome, const reeve_
         [SIGNS] = REEVE_DB_TEXT(signs),
     };
     reeve_db_run(
-        db, "INSERT INTO outcomes VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
+        db, "INSERT INTO outcomes VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
         values);
 }
 
@@ -172,6 +176,7 @@ static void read_context(sqlite3_stmt *row, reeve_context *context)
     context->has_cookies = sqlite3_column_int(row, HAS_COOKIES) != 0;
     context->has_credentials = sqlite3_column_int(row, HAS_CREDENTIALS) != 0;
     context->has_query = sqlite3_column_int(row, HAS_QUERY) != 0;
+    context->sensitive = sqlite3_column_int(row, SENSITIVE) != 0;
     context->forwarded = sqlite3_column_int(row, FORWARDED) != 0;
 }
 
