@@ -147,9 +147,10 @@ TEST(a_missing_tree_is_trouble_and_no_finding)
 TEST(nesting_past_the_limit_is_a_finding)
 {
     begin(NULL, 0);
-    char path[1024] = "site/";
-    for (size_t depth = 0; depth < 140; depth++) {
-        memcpy(path + strlen(path), depth < 139 ? "d/" : "x", 2);
+    char path[1024];
+    char *end = stpcpy(path, "site/");
+    for (int depth = 0; depth < 140; depth++) {
+        end = stpcpy(end, depth < 139 ? "d/" : "x");
     }
     scratch_write(path, "");
     assert_memory_equal(probe(), "added d/d/d/", 12);
