@@ -30,6 +30,8 @@ typedef struct {
     uint32_t grant, grant_checks, grant_spent;
     reeve_time granted_at, last_failure;
     reeve_recent targets, suspects;
+    int64_t lessons_period;
+    uint32_t lessons;
     uint32_t
         expects_abuse; /* abuse known from elsewhere may be arriving, so less evidence will do */
     uint32_t kind;

@@ -110,7 +110,7 @@ bool reeve_conduct_charge(const reeve_conduct_scopes *scopes, reeve_scope scope,
     if (conduct->blocked_at != 0) {
         keep += KEEP_SECONDS_WHEN_FULL + reeve_second_of(block_length(conduct->offences));
     }
-    reeve_table_claim(scopes->table, scopes->keys[scope], second + keep);
+    reeve_table_rank(scopes->table, conduct, second + keep);
     return offends;
 }
 

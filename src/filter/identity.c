@@ -81,7 +81,6 @@ static void find_visit(reeve_encounter *encounter)
         }
         return;
     }
-    decision->visit_key = decision->plain_key;
     encounter->visit =
         reeve_filter_claim_visit(encounter->filter, decision->plain_key, encounter->now);
     if (stands_in(encounter, encounter->visit)) {
@@ -153,6 +152,11 @@ void reeve_encounter_identify(reeve_encounter *encounter)
         encounter, (reeve_span){(const char *)&subscriber.address, sizeof subscriber.address});
     decision->plain_key =
         reeve_hash_mix(decision->address_key, reeve_hash_span(key, decision->reading.agent));
+    decision->visit_key = decision->plain_key;
+    reeve_conduct_scopes scopes = reeve_encounter_scopes(encounter);
+    for (int scope = 0; scope < REEVE_SCOPES; scope++) {
+        reeve_table_prefetch(scopes.table, scopes.keys[scope]);
+    }
     find_visit(encounter);
     decision->id.visit = (uint32_t)decision->visit_key;
 

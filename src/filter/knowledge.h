@@ -75,8 +75,19 @@ struct reeve_trainer {
 void reeve_trainer_settle(reeve_trainer *trainer, reeve_episode *episode, reeve_time now);
 void reeve_trainer_train(reeve_trainer *trainer, const reeve_report *report, float unwanted);
 
-/* The cohort that answers for the context, if there is one yet. */
+/* cohorts.c. A context's cohort is its family until its shape has one of its own. */
+reeve_cohort_keys reeve_trainer_cohort_keys(const reeve_trainer *trainer,
+                                            const reeve_context *context);
 reeve_cohort *reeve_trainer_find_cohort(const reeve_trainer *trainer, const reeve_context *context);
+reeve_cohort *reeve_trainer_claim_cohort(reeve_trainer *trainer, const reeve_cohort_keys *keys,
+                                         const reeve_context *context, reeve_time now);
+void reeve_trainer_raise_shape(reeve_trainer *trainer, const reeve_cohort_keys *keys,
+                               reeve_cohort *family, const reeve_context *context, bool wanted,
+                               reeve_time now);
+
+/* Adds the judgement to the cohort. False if its address had had its say already. */
+bool reeve_trainer_weigh(reeve_trainer *trainer, reeve_cohort *cohort, const reeve_report *report,
+                         reeve_judgement *judgement, reeve_time now);
 
 /* trainer.c */
 void reeve_trainer_watch(reeve_trainer *trainer, const reeve_cohort *cohort);

@@ -77,7 +77,7 @@ static reeve_policy policy_for(const reeve_trainer *trainer, const reeve_context
 {
     const reeve_key *key = &trainer->keys.tables;
     reeve_traits traits = reeve_context_traits(context, key);
-    reeve_cohort_keys keys = reeve_context_cohort(context, reeve_site_key(key, context->site));
+    reeve_cohort_keys keys = reeve_trainer_cohort_keys(trainer, context);
     reeve_description description;
     reeve_context_describe(context, &traits, &keys, trainer->learner, &description);
     return reeve_learner_choose(

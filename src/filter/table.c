@@ -56,6 +56,13 @@ void *reeve_table_claim(const reeve_table *table, uint64_t key, uint32_t rank)
     return value;
 }
 
+void reeve_table_prefetch(const reeve_table *table, uint64_t key)
+{
+    const reeve_table_set *set = &table->sets[set_index(table, key)];
+    __builtin_prefetch(set->keys);
+    __builtin_prefetch(set->ranks + REEVE_TABLE_WAYS - 1);
+}
+
 void reeve_table_rank(const reeve_table *table, const void *value, uint32_t rank)
 {
     size_t place = (size_t)((const char *)value - table->values) / table->value_size;

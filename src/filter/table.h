@@ -39,6 +39,9 @@ void *reeve_table_find(const reeve_table *table, uint64_t key);
 /* The key's value, zeroed if it is new. A rank is usually the second until which to keep it. */
 void *reeve_table_claim(const reeve_table *table, uint64_t key, uint32_t rank);
 
+/* Starts loading the key's places, so that several lookups wait for memory together. */
+void reeve_table_prefetch(const reeve_table *table, uint64_t key);
+
 void reeve_table_rank(const reeve_table *table, const void *value, uint32_t rank);
 
 /* For walking the table: the value in that place, or NULL if the place is empty. */

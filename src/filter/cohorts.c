@@ -1,0 +1,164 @@
+/* The trainer's cohorts together: which one answers for a visit, and how much the visit weighs. */
+#include <math.h>
+
+#include "filter/knowledge.h"
+
+#define VOICE_HALF_LIFE (30 * REEVE_MINUTE)
+#define SIEGE_MEMORY (3 * REEVE_MINUTE)
+
+enum {
+    COMMON_SHAPE_VISITS = 40,
+    HARMLESS_SHAPE_VISITS = 3,
+    KEEP_TROUBLED_SECONDS = 30 * 86400
+};
+
+/* The most of a threshold that one address can fill, so that no single abuser raises an alarm. */
+static const float loudest_offender = 1.0F / 6;
+static const float loudest_reader = 1.0F / 40;
+
+/* A cohort takes over a siege when its pressure reaches both. */
+static const float take_over_share = 0.25F;
+static const float take_over_pressure = 6;
+
+static void reset_cohort(reeve_cohort *cohort, uint64_t key, uint64_t family,
+                         const reeve_context *context, reeve_time now)
+{
+    *cohort = (reeve_cohort){.key = key, .family = family, .updated = now, .kind = context->kind};
+    reeve_span_copy(reeve_span_of(context->site), cohort->site, sizeof cohort->site);
+}
+
+static reeve_cohort *claim_cohort(reeve_trainer *trainer, uint64_t key, uint64_t family,
+                                  const reeve_context *context, reeve_time now)
+{
+    reeve_cohort *cohort = reeve_table_claim(&trainer->cohorts, key, reeve_second_of(now));
+    if (cohort->key != key) {
+        reset_cohort(cohort, key, family, context, now);
+    }
+    return cohort;
+}
+
+reeve_cohort_keys reeve_trainer_cohort_keys(const reeve_trainer *trainer,
+                                            const reeve_context *context)
+{
+    return reeve_context_cohort(context, reeve_site_key(&trainer->keys.tables, context->site));
+}
+
+reeve_cohort *reeve_trainer_find_cohort(const reeve_trainer *trainer, const reeve_context *context)
+{
+    reeve_cohort_keys keys = reeve_trainer_cohort_keys(trainer, context);
+    reeve_cohort *cohort = reeve_table_find(&trainer->cohorts, keys.cohort);
+    return cohort ? cohort : reeve_table_find(&trainer->cohorts, keys.family);
+}
+
+reeve_cohort *reeve_trainer_claim_cohort(reeve_trainer *trainer, const reeve_cohort_keys *keys,
+                                         const reeve_context *context, reeve_time now)
+{
+    reeve_cohort *cohort = reeve_table_find(&trainer->cohorts, keys->cohort);
+    return cohort ? cohort : claim_cohort(trainer, keys->family, keys->family, context, now);
+}
+
+/* Gives a shape its own cohort once it is harmless, or common while its family is at peace. */
+void reeve_trainer_raise_shape(reeve_trainer *trainer, const reeve_cohort_keys *keys,
+                               reeve_cohort *family, const reeve_context *context, bool wanted,
+                               reeve_time now)
+{
+    reeve_young_shape *shape =
+        reeve_table_claim(&trainer->shapes, keys->cohort, reeve_second_of(now));
+    uint16_t *count = wanted ? &shape->wanted : &shape->others;
+    REEVE_STEP_UP(*count, UINT16_MAX);
+    bool harmless = shape->wanted >= HARMLESS_SHAPE_VISITS && shape->wanted > shape->others;
+    bool common =
+        shape->wanted + shape->others >= COMMON_SHAPE_VISITS && !reeve_cohort_is_troubled(family);
+    if (!harmless && !common) {
+        return;
+    }
+    /* A common shape takes the family's evidence with it, as most of that is its own. */
+    reeve_cohort inherited = *family;
+    if (!harmless) {
+        reset_cohort(family, keys->family, keys->family, context, now);
+    }
+    reeve_cohort *cohort = claim_cohort(trainer, keys->cohort, keys->family, context, now);
+    if (!harmless) {
+        inherited.key = keys->cohort;
+        *cohort = inherited;
+        reeve_trainer_watch(trainer, cohort);
+    }
+    trainer->changed |= reeve_cohort_needs_attention(&inherited);
+}
+
+/* Scales the judgement down to what is left of its address's say. False if nothing is. */
+static bool limit_voice(reeve_trainer *trainer, const reeve_cohort *cohort,
+                        const reeve_report *report, uint64_t address, reeve_judgement *judgement,
+                        reeve_time now)
+{
+    float share = 0;
+    for (int gauge = 0; gauge < REEVE_GAUGES; gauge++) {
+        share = fmaxf(share, reeve_gauge_share(gauge, judgement->gauges[gauge]));
+    }
+    if (share <= 0) {
+        return true;
+    }
+    reeve_second second = reeve_second_of(now);
+    reeve_voice *voice =
+        reeve_table_claim(&trainer->voices, reeve_hash_mix(address, cohort->key), second);
+    reeve_time elapsed = REEVE_MAX((reeve_time)second - voice->updated, 0) * REEVE_SECOND;
+    voice->share *= exp2f(-(float)elapsed / VOICE_HALF_LIFE);
+    voice->updated = second;
+    bool grave =
+        judgement->unwanted >= REEVE_UNWANTED_FROM || report->context.kind == REEVE_KIND_NAVIGATION;
+    float scale =
+        fminf(fmaxf((grave ? loudest_offender : loudest_reader) - voice->share, 0) / share, 1);
+    voice->share += share * scale;
+    for (int gauge = 0; gauge < REEVE_GAUGES; gauge++) {
+        judgement->gauges[gauge] *= judgement->gauges[gauge] > 0 ? scale : 1;
+    }
+    judgement->checks *= judgement->checks > 0 ? scale : 1;
+    return scale > 0.25F || share * scale > loudest_reader;
+}
+
+static float siege_pressure(const reeve_trainer *trainer, uint64_t key, reeve_time now)
+{
+    const reeve_siege *siege = reeve_table_find(&trainer->sieges, key);
+    return siege && reeve_second_within(siege->seen, SIEGE_MEMORY, now) ? siege->pressure : 0;
+}
+
+/* Abuse that changes its disguise keeps its rate, and abuse that changes site keeps its looks. */
+static void follow_sieges(reeve_trainer *trainer, reeve_cohort *cohort,
+                          const reeve_context *context, reeve_time now)
+{
+    uint64_t keys[] = {reeve_site_key(&trainer->keys.tables, context->site),
+                       reeve_context_client(context)};
+    if (!cohort->alarmed_since) {
+        float on_site = siege_pressure(trainer, keys[0], now);
+        bool takes_over =
+            on_site > 0 && cohort->pressure >= fmaxf(take_over_share * on_site, take_over_pressure);
+        bool moves_in =
+            siege_pressure(trainer, keys[1], now) > 0 && cohort->pressure >= take_over_pressure;
+        cohort->expects_abuse = takes_over || moves_in;
+        return;
+    }
+    cohort->expects_abuse = false;
+    for (size_t i = 0; i < REEVE_COUNT(keys); i++) {
+        if (cohort->pressure >= siege_pressure(trainer, keys[i], now) / 2) {
+            *(reeve_siege *)reeve_table_claim(&trainer->sieges, keys[i], reeve_second_of(now)) =
+                (reeve_siege){reeve_second_of(now), cohort->pressure};
+        }
+    }
+}
+
+bool reeve_trainer_weigh(reeve_trainer *trainer, reeve_cohort *cohort, const reeve_report *report,
+                         reeve_judgement *judgement, reeve_time now)
+{
+    reeve_network subscriber = reeve_address_subscriber(&report->context.address);
+    uint64_t address = reeve_hash_span(&trainer->keys.tables,
+                                       (reeve_span){(const char *)&subscriber, sizeof subscriber});
+    bool heard = limit_voice(trainer, cohort, report, address, judgement, now);
+    reeve_cohort_add(cohort, judgement, (uint32_t)address, report->time, now);
+    follow_sieges(trainer, cohort, &report->context, now);
+    trainer->changed |= reeve_cohort_review(cohort, now) || reeve_cohort_needs_attention(cohort);
+    reeve_table_rank(&trainer->cohorts, cohort,
+                     reeve_second_of(now) +
+                         (reeve_cohort_is_troubled(cohort) ? KEEP_TROUBLED_SECONDS : 0));
+    reeve_trainer_watch(trainer, cohort);
+    return heard;
+}
