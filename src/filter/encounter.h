@@ -62,6 +62,9 @@ static inline void reeve_encounter_charge(const reeve_encounter *encounter, reev
     reeve_encounter_charge_apart(encounter, strain, amount, amount);
 }
 
+/* kind_rules.c: the operator's word on a kind of visitor. True if that settles the request. */
+bool reeve_encounter_apply_kind_rules(const reeve_encounter *encounter);
+
 /* gate.c: what other visits have done. */
 void reeve_encounter_apply_model(const reeve_encounter *encounter);
 

@@ -82,7 +82,8 @@ static void issue_challenge(const reeve_encounter *encounter)
         .target = decision->context.target,
         .issued = reeve_second_of(encounter->now),
         .bits = REEVE_CHALLENGE_BITS,
-        .under_block = reason != REEVE_REASON_RESEMBLES && reason != REEVE_REASON_SAMPLED,
+        .under_block = reason != REEVE_REASON_RESEMBLES && reason != REEVE_REASON_SAMPLED &&
+                       reason != REEVE_REASON_KIND_CHECKED,
     };
     reeve_challenge_seal(reeve_encounter_signer(encounter), &challenge, decision->token);
 }
@@ -118,7 +119,7 @@ static void choose_policy(const reeve_encounter *encounter)
     decision->context.sensitive =
         reeve_model_marks_path(&encounter->filter->model, decision->context.site,
                                encounter->request->path, REEVE_PATH_SENSITIVE);
-    if (reeve_encounter_apply_conduct(encounter)) {
+    if (reeve_encounter_apply_conduct(encounter) || reeve_encounter_apply_kind_rules(encounter)) {
         return;
     }
     if (decision->crawler) {

@@ -12,6 +12,7 @@ typedef enum {
     PATHS,
     NETWORKS,
     MODES,
+    KINDS,
     PARDONS,
     COHORTS,
     RECORDS,
@@ -43,6 +44,7 @@ static void list_sections(const reeve_model *model, reeve_span sections[SECTIONS
     sections[PATHS] = BYTES_OF(model->rules.paths, model->rules.path_count);
     sections[NETWORKS] = BYTES_OF(model->rules.networks, model->rules.network_count);
     sections[MODES] = BYTES_OF(model->rules.modes, model->rules.mode_count);
+    sections[KINDS] = BYTES_OF(model->rules.kinds, model->rules.kind_count);
     sections[PARDONS] = BYTES_OF(model->pardons, model->pardon_count);
     sections[COHORTS] = BYTES_OF(model->cohorts, model->cohort_count);
     sections[RECORDS] = model->records;
@@ -148,6 +150,9 @@ static bool rules_are_sound(const reeve_rules *rules)
     for (size_t i = 0; i < rules->mode_count; i++) {
         sound = sound && IS_CLOSED(rules->modes[i].site);
     }
+    for (size_t i = 0; i < rules->kind_count; i++) {
+        sound = sound && IS_CLOSED(rules->kinds[i].site) && IS_CLOSED(rules->kinds[i].agent);
+    }
     return sound;
 }
 
@@ -174,7 +179,9 @@ bool reeve_model_open(reeve_span bytes, reeve_model *model)
                   .networks = (const reeve_network_rule *)sections[NETWORKS].data,
                   .network_count = sections[NETWORKS].length / sizeof(reeve_network_rule),
                   .modes = (const reeve_site_mode *)sections[MODES].data,
-                  .mode_count = sections[MODES].length / sizeof(reeve_site_mode)},
+                  .mode_count = sections[MODES].length / sizeof(reeve_site_mode),
+                  .kinds = (const reeve_kind_rule *)sections[KINDS].data,
+                  .kind_count = sections[KINDS].length / sizeof(reeve_kind_rule)},
         .pardons = (const reeve_pardon *)sections[PARDONS].data,
         .pardon_count = sections[PARDONS].length / sizeof(reeve_pardon),
         .cohorts = (const reeve_model_cohort *)sections[COHORTS].data,

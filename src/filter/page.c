@@ -98,7 +98,8 @@ static void put_main(const page_parts *page)
     put_title(page);
     PUT("</h1>");
     if (decision->action == REEVE_ACTION_DENY) {
-        PUT("<p>The operator of this site has refused access from your network. If that is a "
+        PUT("<p>The operator of this site has refused access from your network or program. If that "
+            "is a "
             "mistake, send them the reference below.</p>");
     } else if (holds_form(decision)) {
         put_form_advice(page);

@@ -39,6 +39,13 @@ static const struct {
                                      "It ends by itself once the address is quiet."},
     [REEVE_REASON_CRAWLER] = {"crawler", "It is a verified crawler, asked to wait when too fast.",
                               "It goes on after Retry-After."},
+    [REEVE_REASON_KIND_ALLOWED] = {"kind-allowed", "The operator has allowed its kind of visitor.",
+                                   "Its own misconduct would still block it."},
+    [REEVE_REASON_KIND_DENIED] = {"kind-denied", "The operator has denied its kind of visitor.",
+                                  "Removing that override, or allowing its address, lets it in."},
+    [REEVE_REASON_KIND_CHECKED] =
+        {"kind-checked", "The operator has denied its kind, which claims to be a browser.",
+         "A browser that opens a page passes the check and goes on."},
 };
 
 const char *reeve_policy_name(reeve_policy policy)

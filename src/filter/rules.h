@@ -10,6 +10,7 @@ enum {
     REEVE_OWN_POLICIES_MAX = REEVE_POLICIES_MAX - REEVE_POLICY_OWN,
     REEVE_PATH_RULES_MAX = 1024,
     REEVE_NETWORK_RULES_MAX = 262144,
+    REEVE_KIND_RULES_MAX = 256,
     REEVE_SITE_MODES_MAX = 4096,
     REEVE_TEMPLATE_SIZE_MAX = 65536
 };
@@ -57,6 +58,15 @@ typedef struct {
     reeve_time expires; /* 0 for never */
 } reeve_network_rule;
 
+/* For a kind of visitor. Any network override beats it; a site's own wins, and then a deny. */
+typedef struct {
+    char site[REEVE_SITE_SIZE];
+    char agent[64];     /* part of the user agent, in either case; if empty, `kind_id` counts */
+    uint64_t kind_id;   /* as from reeve_context_kind_id */
+    uint64_t denies;    /* nonzero to deny, zero to allow */
+    reeve_time expires; /* 0 for never */
+} reeve_kind_rule;
+
 typedef struct {
     char site[REEVE_SITE_SIZE];
     uint32_t observe;
@@ -72,6 +82,8 @@ typedef struct {
     size_t network_count;
     const reeve_site_mode *modes;
     size_t mode_count;
+    const reeve_kind_rule *kinds;
+    size_t kind_count;
 } reeve_rules;
 
 #define REEVE_RULES_DEFAULT ((reeve_rules){.settings = {.beacon = 1}})

@@ -31,6 +31,11 @@ uint64_t reeve_context_client(const reeve_context *context)
     return reeve_hash_mix(sort_of(context), context->shape);
 }
 
+uint64_t reeve_context_kind_id(const reeve_context *context)
+{
+    return reeve_hash_mix((uint64_t)context->kind << 8 | context->fit, context->shape) >> 16;
+}
+
 reeve_span reeve_path_stem(reeve_span path)
 {
     for (size_t end = path.length; end > 1 && path.data[end - 1] != '/'; end--) {

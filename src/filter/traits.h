@@ -35,6 +35,10 @@ reeve_cohort_keys reeve_context_cohort(const reeve_context *context, uint64_t si
 uint64_t reeve_context_client(const reeve_context *context);
 
 uint64_t reeve_context_route(const reeve_context *context, const reeve_key *key);
+
+/* The operator's name for a kind of visitor: the sort of request and its headers, in 48 bits. */
+uint64_t reeve_context_kind_id(const reeve_context *context);
+
 reeve_traits reeve_context_traits(const reeve_context *context, const reeve_key *key);
 
 void reeve_context_describe(const reeve_context *context, const reeve_traits *traits,

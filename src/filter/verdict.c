@@ -224,7 +224,7 @@ static bool is_own_fault(reeve_reason reason)
 {
     return reason == REEVE_REASON_PROBING || reason == REEVE_REASON_PACE ||
            reason == REEVE_REASON_WRITING || reason == REEVE_REASON_SHARED_ADDRESS ||
-           reason == REEVE_REASON_DENIED;
+           reason == REEVE_REASON_DENIED || reason == REEVE_REASON_KIND_DENIED;
 }
 
 reeve_judgement reeve_episode_judge(const reeve_episode *episode,

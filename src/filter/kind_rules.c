@@ -1,0 +1,71 @@
+/*
+ * The operator's word on a kind of visitor. Anyone can take on a kind's looks, so an allow pardons
+ * no misconduct, and a deny leaves a browser its way through the check.
+ */
+#include "filter/encounter.h"
+
+enum {
+    RETRY_SECONDS = 5
+};
+
+static bool matches(const reeve_kind_rule *rule, const reeve_encounter *encounter)
+{
+    const reeve_context *context = &encounter->decision->context;
+    if ((rule->site[0] && strcmp(rule->site, context->site) != 0) ||
+        (rule->expires != 0 && encounter->now >= rule->expires)) {
+        return false;
+    }
+    /* A verified crawler is caught by its name, but not by the looks that impostors share. */
+    return rule->agent[0]
+               ? strcasestr(context->agent, rule->agent) != NULL
+               : !encounter->decision->crawler && rule->kind_id == reeve_context_kind_id(context);
+}
+
+static int precedence(const reeve_kind_rule *rule)
+{
+    return 2 * (rule->site[0] != '\0') + (rule->denies != 0);
+}
+
+static const reeve_kind_rule *find_rule(const reeve_encounter *encounter)
+{
+    const reeve_rules *rules = &encounter->filter->model.rules;
+    const reeve_kind_rule *best = NULL;
+    for (size_t i = 0; i < rules->kind_count; i++) {
+        const reeve_kind_rule *rule = &rules->kinds[i];
+        if ((!best || precedence(rule) > precedence(best)) && matches(rule, encounter)) {
+            best = rule;
+        }
+    }
+    return best;
+}
+
+static bool deny(const reeve_encounter *encounter)
+{
+    reeve_decision *decision = encounter->decision;
+    reeve_kind kind = decision->context.kind;
+    if (decision->crawler || (!reeve_kind_is_browser(kind) && !decision->cleared)) {
+        reeve_encounter_choose(encounter, REEVE_POLICY_BLOCK, REEVE_REASON_KIND_DENIED);
+        decision->action = REEVE_ACTION_DENY;
+        return true;
+    }
+    /* A page's own requests cannot show a check, so having loaded the page is their way through. */
+    bool shows_page = reeve_kind_shows_page(kind);
+    if (decision->cleared ||
+        (!shows_page && reeve_visit_has_page(encounter->visit, encounter->now))) {
+        return false;
+    }
+    reeve_encounter_choose(encounter, REEVE_POLICY_CHECK, REEVE_REASON_KIND_CHECKED);
+    decision->action = shows_page ? REEVE_ACTION_CHECK : REEVE_ACTION_LATER;
+    decision->retry_seconds = shows_page ? 0 : RETRY_SECONDS;
+    return true;
+}
+
+bool reeve_encounter_apply_kind_rules(const reeve_encounter *encounter)
+{
+    const reeve_kind_rule *rule = find_rule(encounter);
+    if (rule && !rule->denies) {
+        reeve_encounter_choose(encounter, REEVE_POLICY_PASS, REEVE_REASON_KIND_ALLOWED);
+        return true;
+    }
+    return rule && deny(encounter);
+}
