@@ -1,7 +1,7 @@
 // One cell of the table: one defence, from a cold start, in front of one site, through one scenario.
-import { newAddress } from "../../tests/support/network.js";
 import { sleep, until } from "../../tests/support/wait.js";
 import { chromiumRecording } from "./abuse/rehearsal.js";
+import { drawAddress } from "./addresses.js";
 import { DEFENCES } from "./defences/index.js";
 import { GRACE_REQUESTS, GRACE_SECONDS, Ledger } from "./ledger.js";
 import { randomSource } from "./random.js";
@@ -20,6 +20,7 @@ const CALM_PEOPLE_FACTOR = 5;
 
 class Cell {
   ledger = new Ledger();
+  honest = new Set();
 
   constructor(arena, { seed, scenario, site }) {
     this.arena = arena;
@@ -49,8 +50,10 @@ class Cell {
     return this.defence.own !== undefined && path.startsWith(this.defence.own);
   }
 
-  pathOf(location) {
-    return location.replace(/^http:\/\/[^/]+/, "");
+  honestAddress() {
+    const address = drawAddress();
+    this.honest.add(address);
+    return address;
   }
 
   /** Waits until this long after the lead-in. */
@@ -74,7 +77,7 @@ async function leadIn(cell) {
   const settled = new Promise(
     (resolve) => (first = regular(cell, cell.random.fork("regular"), resolve)),
   );
-  const tools = Object.keys(JOBS).map((job) => ({ job, address: newAddress() }));
+  const tools = Object.keys(JOBS).map((job) => ({ job, address: cell.honestAddress() }));
   const earlyJobs = tools.map(({ job, address }) => runJob(cell, job, address));
   await Promise.all([settled, ...earlyJobs, sleep(LEAD_IN_SECONDS * 1000)]);
   return { first, tools, earlyJobs };
@@ -90,7 +93,7 @@ async function wantedTraffic(cell, { first, tools, earlyJobs }) {
   );
   const jobs = tools.flatMap(({ job, address }) => [
     at(0.3, 0.95, async () => ({ ...(await runJob(cell, job, address)), established: true })),
-    at(0.3, 0.95, () => runJob(cell, job, newAddress())),
+    at(0.3, 0.95, () => runJob(cell, job, cell.honestAddress())),
   ]);
   const crowd = plan.crowd ? flashCrowd(cell, random.fork("crowd"), plan.crowd) : [];
   const [visits, done] = await Promise.all([
@@ -100,8 +103,8 @@ async function wantedTraffic(cell, { first, tools, earlyJobs }) {
   return { people: visits.flat(), jobs: done };
 }
 
-function countedEnough({ ledger }, start, writesOnly) {
-  const from = ledger.countedFrom(start);
+function countedEnough({ ledger }, writesOnly) {
+  const from = ledger.countedFrom();
   const counted = ledger.attempts.filter(
     ({ time, write }) => time >= from && (write || !writesOnly),
   );
@@ -113,20 +116,20 @@ async function runPhase(cell, phase, wanted) {
   const { ledger, origin } = cell;
   const { phaseSeconds } = cell.plan;
   const writesOnly = phase.write !== undefined;
-  const start = Date.now();
   const abuse = await phase.abuse(cell, phase);
+  const start = Date.now();
   let to;
   try {
     const limits = { timeout: ABUSE_LIMIT_SECONDS * 1000, interval: 500 };
     await (phaseSeconds
       ? sleep(phaseSeconds * 1000)
-      : until("enough abusive requests", () => countedEnough(cell, start, writesOnly), limits));
+      : until("enough abusive requests", () => countedEnough(cell, writesOnly), limits));
     await (phase === cell.phases.at(-1) && wanted);
   } finally {
     to = Date.now();
     await abuse.stop();
   }
-  const from = phaseSeconds ? start + GRACE_SECONDS * 1000 : ledger.countedFrom(start);
+  const from = phaseSeconds ? start + GRACE_SECONDS * 1000 : ledger.countedFrom();
   const count = (span) => ledger.count(origin.requests, { writesOnly, ...span });
   const { limit, resembles } = phase;
   return {
@@ -157,10 +160,13 @@ async function play(cell) {
 /** `entry` is `{ seed, scenario, site, defence }`. Gives it back with the plan and what happened. */
 export async function runCell(arena, entry) {
   const cell = new Cell(arena, entry);
-  const { site, plan, domain, missing, ledger } = cell;
+  const { site, plan, domain, missing, honest } = cell;
   const result = { ...entry, plan: { ...plan, domain, missing } };
   try {
-    cell.origin = await startSiteOrigin(site, { missing, abusers: ledger.addresses });
+    cell.origin = await startSiteOrigin(site, {
+      missing,
+      isAbuser: (address) => !honest.has(address),
+    });
     cell.recording = await chromiumRecording(cell);
     cell.defence = await DEFENCES[entry.defence].start(cell.origin);
     return { ...result, ...(await play(cell)) };

@@ -1,5 +1,4 @@
 // What the abusers sent, set against what the site received.
-import { newAddress } from "../../tests/support/network.js";
 
 /** A defence is not judged until the abuse has lasted this long and sent this much. */
 export const GRACE_SECONDS = 20;
@@ -13,31 +12,22 @@ export function clientAddress(request) {
 const keyOf = (address, method, url) => `${address} ${method} ${url}`;
 
 export class Ledger {
-  addresses = new Set();
+  #addresses = new Set();
   /** `{ time, key, write }` for each abusive request, in order. */
   attempts = [];
   /** Attempts that ended in a time-out or a broken connection, for which no defence gets credit. */
   unanswered = 0;
 
-  /** From the same sequence as everybody's address, so that the network tells nothing. */
-  newAbuser() {
-    const address = newAddress();
-    this.addresses.add(address);
-    return address;
-  }
-
   /** Meeting a check or following a defence's redirect is part of the attempt, not another one. */
   attempt(address, method, url, time = Date.now()) {
+    this.#addresses.add(address);
     this.attempts.push({ time, key: keyOf(address, method, url), write: method === "POST" });
   }
 
-  /** When counting starts for abuse that began at `start`; Infinity if that is still to come. */
-  countedFrom(start) {
-    const first = this.attempts.findIndex(({ time }) => time >= start);
-    const last = first < 0 ? undefined : this.attempts[first + GRACE_REQUESTS - 1];
-    return last
-      ? Math.max(this.attempts[first].time + GRACE_SECONDS * 1000, last.time + 1)
-      : Infinity;
+  /** When counting starts; Infinity if that is not yet known. */
+  countedFrom() {
+    const last = this.attempts[GRACE_REQUESTS - 1];
+    return last ? Math.max(this.attempts[0].time + GRACE_SECONDS * 1000, last.time + 1) : Infinity;
   }
 
   /** The site's log, each abusive request dated by the attempt that led to it. */
@@ -47,7 +37,7 @@ export class Ledger {
       (open.get(key) ?? open.set(key, []).get(key)).push(time);
     }
     return received
-      .filter((request) => this.addresses.has(clientAddress(request)))
+      .filter((request) => this.#addresses.has(clientAddress(request)))
       .map((request) => {
         const times = open.get(keyOf(clientAddress(request), request.method, request.url)) ?? [];
         const index = times.findLastIndex((time) => time <= request.time);

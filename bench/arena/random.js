@@ -12,6 +12,7 @@ export function randomSource(...labels) {
   const below = (count) => Math.floor(next() * count);
   const pick = (list) => list[below(list.length)];
   return {
+    labels,
     between,
     below,
     pick,

@@ -5,7 +5,9 @@
 // program whose first request cannot be told from the abuse.
 import { LIBRARY_NAMES } from "./abuse/disguises.js";
 import { gobuster, headless, scrapy, wget } from "./abuse/programs.js";
-import { copycats, persisters, scanner, scrapers, writers } from "./abuse/scripts.js";
+import { scripted } from "./abuse/thread.js";
+
+const SCAN = { requestsAnAddress: 40, wordList: "/usr/share/dirb/wordlists/big.txt" };
 
 const rate = (random, low, high) => Math.round(random.between(low, high));
 
@@ -17,7 +19,7 @@ const program = (abuse, limit, low, high) => (random) => ({
 });
 
 const swarm = (disguise, limit, resembles) => (random) => ({
-  abuse: scrapers,
+  abuse: scripted("scrapers"),
   disguise,
   limit,
   resembles,
@@ -26,7 +28,7 @@ const swarm = (disguise, limit, resembles) => (random) => ({
 });
 
 const copies = (random) => ({
-  abuse: copycats,
+  abuse: scripted("copycats"),
   disguise: "chromium",
   limit: 0.02,
   resembles: "chromium",
@@ -34,7 +36,7 @@ const copies = (random) => ({
 });
 
 const persistent = (way, cookieless) => (random) => ({
-  abuse: persisters,
+  abuse: scripted("persisters"),
   disguise: "chromium",
   way,
   cookieless,
@@ -44,7 +46,7 @@ const persistent = (way, cookieless) => (random) => ({
 });
 
 const writing = (write, spread) => (random) => ({
-  abuse: writers,
+  abuse: scripted("writers"),
   write,
   spread,
   limit: 0.02,
@@ -66,13 +68,14 @@ const SWARMS = {
 export const SCENARIOS = {
   "scan-gobuster": {
     title: "gobuster, a new address every 40 requests",
-    plan: program(gobuster, 0.05, 40, 100),
+    plan: (random) => ({ ...program(gobuster, 0.05, 40, 100)(random), ...SCAN }),
   },
   "scan-script": {
     title: "Scanner under browser names, likewise",
     plan: (random) => ({
       ...swarm(random.pick(["library", "chromium"]), 0.05)(random),
-      abuse: scanner,
+      ...SCAN,
+      abuse: scripted("scanner"),
     }),
   },
   "crawl-wget": { title: "wget -r from one address", plan: program(wget, 0.02, 60, 120) },

@@ -1,4 +1,4 @@
-// The headers that scripts go under. Given a cell and a plan, each disguise gives
+// The headers that scripts go under. Given a stage and a plan, each disguise gives
 // `headers(write)` for one client.
 import { browserAgent, curlHeaders, libraryHeaders } from "../../../tests/support/headers.js";
 
@@ -28,14 +28,14 @@ export const LIBRARY_NAMES = Object.keys(LIBRARIES);
 const always = (headers) => () => headers;
 
 export const DISGUISES = {
-  library: (_, { library }, random) =>
+  library: ({ random }, { library }) =>
     always(LIBRARIES[library](browserAgent(random.below(10_000)))),
-  "made-up": (_, { library }, random) =>
+  "made-up": ({ random }, { library }) =>
     always(LIBRARIES[library](`${random.word()}/${random.below(9)}.${random.below(20)}`)),
-  curl: ({ arena }) => always(curlHeaders(`curl/${arena.versions.curl}`)),
-  git: ({ arena }) =>
+  curl: ({ versions }) => always(curlHeaders(`curl/${versions.curl}`)),
+  git: ({ versions }) =>
     always({
-      ...curlHeaders(`git/${arena.versions.git}`),
+      ...curlHeaders(`git/${versions.git}`),
       "Accept-Encoding": "deflate, gzip, br, zstd",
       Pragma: "no-cache",
       "Git-Protocol": "version=2",

@@ -7,9 +7,9 @@ import { temporaryFolder } from "../../../tests/support/files.js";
 import { chromeAgent } from "../../../tests/support/headers.js";
 import { findProgram, start } from "../../../tests/support/processes.js";
 import { sleep } from "../../../tests/support/wait.js";
+import { drawAddress } from "../addresses.js";
 import { startGateway } from "../gateway.js";
 import { behind } from "../wanted/tools.js";
-import { SCANS_AN_ADDRESS, WORD_LIST } from "./scripts.js";
 
 const SPIDER = readFileSync(new URL("spider.py", import.meta.url));
 const RESTART_MS = 200;
@@ -19,11 +19,11 @@ const CHECK_PATIENCE_MS = 6000;
 /** A route that enters each request in the ledger, from a new address every `requestsAnAddress`. */
 function abusiveRoute(cell, requestsAnAddress = Infinity) {
   let sent = 0;
-  let address = cell.ledger.newAbuser();
+  let address = drawAddress();
   return cell.route(({ method, url }) => {
     if (!cell.isDefences(url)) {
       if (++sent > requestsAnAddress) {
-        address = cell.ledger.newAbuser();
+        address = drawAddress();
         sent = 1;
       }
       cell.ledger.attempt(address, method, url);
@@ -61,9 +61,9 @@ async function keepRunning(cell, route, command) {
   };
 }
 
-export function gobuster(cell, { rate, renamed }) {
+export function gobuster(cell, { rate, renamed, requestsAnAddress, wordList }) {
   const threads = 4;
-  return keepRunning(cell, abusiveRoute(cell, SCANS_AN_ADDRESS), (gateway) => [
+  return keepRunning(cell, abusiveRoute(cell, requestsAnAddress), (gateway) => [
     ...[
       "gobuster",
       "dir",
@@ -77,7 +77,7 @@ export function gobuster(cell, { rate, renamed }) {
     ],
     ...[
       "--wordlist",
-      WORD_LIST,
+      wordList,
       "--threads",
       threads,
       "--delay",

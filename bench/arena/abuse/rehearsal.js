@@ -1,5 +1,5 @@
 // Records what this very Chromium sends to a site, for the swarms that copy it.
-import { newAddress } from "../../../tests/support/network.js";
+import { drawAddress } from "../addresses.js";
 import { startSiteOrigin } from "../sites/index.js";
 
 const PRELOADED = "/preloaded";
@@ -17,7 +17,7 @@ async function record(cell) {
   const headers = { Link: `<${PRELOADED}>; rel=preload; as=image` };
   const origin = await startSiteOrigin(site, { missing: 404, headers });
   const form = site.logIn();
-  const address = newAddress();
+  const address = drawAddress();
   let visit;
   await cell.arena.browsers.withTab(
     "chromium",

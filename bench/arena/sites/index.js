@@ -3,17 +3,23 @@ import { startOrigin } from "../../../tests/support/origin.js";
 import { SITE_MARK } from "../gateway.js";
 import { clientAddress } from "../ledger.js";
 import { commonRoutes } from "./common.js";
-import { startShop } from "./shop.js";
-import { startWiki } from "./wiki.js";
+import * as shop from "./shop.js";
+import * as wiki from "./wiki.js";
 
-export const SITES = { wiki: startWiki, shop: startShop };
+/** Each has a `description` of its pages and forms, and `start()` gives `{ handle, stop }`. */
+export const SITES = { wiki, shop };
 
 export async function startSite(name) {
-  return { ...(await SITES[name]()), name, routes: await commonRoutes() };
+  return {
+    ...SITES[name].description,
+    ...(await SITES[name].start()),
+    name,
+    routes: await commonRoutes(),
+  };
 }
 
-/** `abusers` is a set of addresses; `headers` go on every answer. */
-export function startSiteOrigin(site, { missing, abusers = new Set(), headers = {} }) {
+/** `headers` go on every answer. */
+export function startSiteOrigin(site, { missing, isAbuser = () => false, headers = {} }) {
   return startOrigin(async (request, response) => {
     Object.entries({ [SITE_MARK]: "site", ...headers }).forEach((header) =>
       response.setHeader(...header),
@@ -21,7 +27,7 @@ export function startSiteOrigin(site, { missing, abusers = new Set(), headers = 
     const [, handle = site.handle] =
       site.routes.find(([start]) => request.url.startsWith(start)) ?? [];
     try {
-      await handle(request, response, { missing, abusive: abusers.has(clientAddress(request)) });
+      await handle(request, response, { missing, abusive: isAbuser(clientAddress(request)) });
     } catch {
       response.writeHead(502).end();
     }

@@ -15,7 +15,7 @@ const pagePath = (index) => `/items/${index}`;
 const json = (response, status, value, headers) =>
   reply(response, status, JSON_TYPE, JSON.stringify(value), headers);
 
-const description = {
+export const description = {
   pages: ITEMS,
   needsScript: true,
   pagePath,
@@ -104,7 +104,7 @@ function handle(request, response, { missing }) {
   route(request, response, Number(pattern.exec(line)[1]));
 }
 
-export async function startShop() {
+export async function start() {
   const files = {
     "/shop.js": ["text/javascript", readFileSync(new URL("shop-page.js", import.meta.url))],
     "/shop.css": ["text/css", "main { font-family: sans-serif }"],
@@ -114,5 +114,5 @@ export async function startShop() {
     const [type, body] = files[url] ?? ["text/plain", ""];
     reply(response, body ? 200 : 404, type, body, { "Cache-Control": "max-age=3600" });
   });
-  return { ...description, handle, assetPort: assets.port, stop: () => assets.stop() };
+  return { handle, assetPort: assets.port, stop: () => assets.stop() };
 }

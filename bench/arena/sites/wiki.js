@@ -14,7 +14,7 @@ const RENDER_MS = 15;
 const pagePath = (index) => `/doku.php?id=topic${index}`;
 const isStatic = (url) => /^[^?]*\.(png|gif|svg|ico)(\?|$)/.test(url);
 
-const description = {
+export const description = {
   pages: PAGES,
   needsScript: false,
   pagePath,
@@ -101,7 +101,7 @@ function storedAnswers(wiki) {
   };
 }
 
-export async function startWiki() {
+export async function start() {
   const wiki = await startDokuWiki({
     pages: PAGES,
     workers: 4,
@@ -124,5 +124,5 @@ export async function startWiki() {
     response.writeHead(status, { ...headers, ...caching, "content-length": body.length }).end(body);
   }
 
-  return { ...description, handle, stop: () => wiki.stop() };
+  return { handle, stop: () => wiki.stop() };
 }

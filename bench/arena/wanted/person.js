@@ -1,5 +1,4 @@
 // A person in a real browser, and what became of their visit.
-import { newAddress } from "../../../tests/support/network.js";
 import { sleep } from "../../../tests/support/wait.js";
 import { clientAddress } from "../ledger.js";
 
@@ -8,12 +7,12 @@ const PATIENCE_MS = 20_000;
 const TRIES = 3;
 
 export class Person {
-  address = newAddress();
   exchanges = [];
   forms = [];
 
   constructor(cell, browser) {
     this.cell = cell;
+    this.address = cell.honestAddress();
     this.browser = browser;
   }
 
