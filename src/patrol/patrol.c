@@ -202,6 +202,11 @@ void reeve_patrol_reload(reeve_patrol *patrol)
     }
 }
 
+reeve_db *reeve_patrol_ledger(reeve_patrol *patrol)
+{
+    return patrol->db;
+}
+
 void reeve_patrol_add_status(reeve_patrol *patrol, json_t *status)
 {
     if (!patrol->db) {

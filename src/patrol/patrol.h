@@ -37,6 +37,9 @@ void reeve_patrol_observe(reeve_patrol *patrol, const reeve_outcome *outcome);
 /* Has the runner read the config again, so that components join and leave. */
 void reeve_patrol_reload(reeve_patrol *patrol);
 
+/* For report.h; NULL if there is no patrol. */
+reeve_db *reeve_patrol_ledger(reeve_patrol *patrol);
+
 /* Adds reeve_report_summary as `patrol`, if there are components, and extends `warnings`. */
 void reeve_patrol_add_status(reeve_patrol *patrol, json_t *status);
 
