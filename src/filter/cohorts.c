@@ -4,6 +4,8 @@
 #include "filter/knowledge.h"
 
 #define VOICE_HALF_LIFE (30 * REEVE_MINUTE)
+#define YOUNG_ALARM (30 * REEVE_SECOND)
+#define STEADY_PUBLISH_INTERVAL (10 * REEVE_SECOND)
 #define SIEGE_MEMORY (3 * REEVE_MINUTE)
 
 enum {
@@ -146,6 +148,15 @@ static void follow_sieges(reeve_trainer *trainer, reeve_cohort *cohort,
     }
 }
 
+/* Abuse that is being refused as expected changes no decision, and may go on for weeks. */
+static bool is_news(const reeve_cohort *cohort, const reeve_report *report,
+                    const reeve_judgement *judgement, reeve_time now)
+{
+    bool refused_rightly =
+        judgement->unwanted >= REEVE_SUSPECT_FROM && report->policy != REEVE_POLICY_PASS;
+    return !refused_rightly || now - cohort->alarmed_since < YOUNG_ALARM;
+}
+
 bool reeve_trainer_weigh(reeve_trainer *trainer, reeve_cohort *cohort, const reeve_report *report,
                          reeve_judgement *judgement, reeve_time now)
 {
@@ -155,7 +166,10 @@ bool reeve_trainer_weigh(reeve_trainer *trainer, reeve_cohort *cohort, const ree
     bool heard = limit_voice(trainer, cohort, report, address, judgement, now);
     reeve_cohort_add(cohort, judgement, (uint32_t)address, report->time, now);
     follow_sieges(trainer, cohort, &report->context, now);
-    trainer->changed |= reeve_cohort_review(cohort, now) || reeve_cohort_needs_attention(cohort);
+    trainer->changed |=
+        reeve_cohort_review(cohort, now) || (reeve_cohort_needs_attention(cohort) &&
+                                             (is_news(cohort, report, judgement, now) ||
+                                              now - trainer->published >= STEADY_PUBLISH_INTERVAL));
     reeve_table_rank(&trainer->cohorts, cohort,
                      reeve_second_of(now) +
                          (reeve_cohort_is_troubled(cohort) ? KEEP_TROUBLED_SECONDS : 0));
