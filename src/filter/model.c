@@ -88,6 +88,11 @@ static int compare_cohorts(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
+void reeve_model_sort_cohorts(reeve_model_cohort *cohorts, size_t count)
+{
+    qsort(cohorts, count, sizeof *cohorts, compare_cohorts);
+}
+
 void reeve_model_write(const reeve_model *model, void *bytes)
 {
     reeve_span sections[SECTIONS];
@@ -109,7 +114,7 @@ void reeve_model_write(const reeve_model *model, void *bytes)
     qsort(starts[NETWORKS], model->rules.network_count, sizeof(reeve_network_rule),
           compare_networks);
     qsort(starts[MODES], model->rules.mode_count, sizeof(reeve_site_mode), compare_modes);
-    qsort(starts[COHORTS], model->cohort_count, sizeof(reeve_model_cohort), compare_cohorts);
+    reeve_model_sort_cohorts((reeve_model_cohort *)starts[COHORTS], model->cohort_count);
     checksum_of(header, size, header->checksum);
 }
 

@@ -49,6 +49,8 @@ typedef struct {
 
 size_t reeve_model_size(const reeve_model *model);
 
+void reeve_model_sort_cohorts(reeve_model_cohort *cohorts, size_t count);
+
 /* `bytes` is aligned to 8 and has room for reeve_model_size(). */
 void reeve_model_write(const reeve_model *model, void *bytes);
 

@@ -48,7 +48,7 @@ static size_t list_calm_kin(reeve_trainer *trainer, size_t count, reeve_time now
     return count;
 }
 
-size_t reeve_trainer_publish(reeve_trainer *trainer, reeve_time now, void *bytes)
+static reeve_model current_model(reeve_trainer *trainer, reeve_time now)
 {
     size_t count = 0;
     bool any_alarm = false;
@@ -67,10 +67,28 @@ size_t reeve_trainer_publish(reeve_trainer *trainer, reeve_time now, void *bytes
         model.records.length = 0;
         model.learner.length *= trainer->rules.settings.own_policy_count > 0;
     }
-    reeve_model_write(&model, bytes);
     trainer->changed = false;
     trainer->published = now;
+    return model;
+}
+
+size_t reeve_trainer_publish(reeve_trainer *trainer, reeve_time now, void *bytes)
+{
+    reeve_model model = current_model(trainer, now);
+    reeve_model_write(&model, bytes);
     return reeve_model_size(&model);
+}
+
+const reeve_learner *reeve_trainer_lend(reeve_trainer *trainer, reeve_time now, reeve_model *model)
+{
+    reeve_model current = current_model(trainer, now);
+    reeve_model_sort_cohorts(trainer->outgoing, current.cohort_count);
+    model->published = now;
+    model->cohorts = current.cohorts;
+    model->cohort_count = current.cohort_count;
+    model->records = current.records;
+    model->learner = current.learner;
+    return current.learner.length > 0 ? trainer->learner : NULL;
 }
 
 static reeve_policy policy_for(const reeve_trainer *trainer, const reeve_context *context)

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "filter/evidence.h"
-#include "filter/keys.h"
+#include "filter/model.h"
 #include "learn/learner.h"
 
 typedef enum {
@@ -53,6 +53,12 @@ bool reeve_trainer_should_publish(const reeve_trainer *trainer, reeve_time now);
 /* Writes the model file into `capacity` bytes, aligned to 8, and returns its size. */
 size_t reeve_trainer_model_capacity(const reeve_trainer *trainer);
 size_t reeve_trainer_publish(reeve_trainer *trainer, reeve_time now, void *bytes);
+
+/*
+ * Publishes without a copy, to a filter in the same thread: points what was learnt in a model that
+ * was opened earlier into the trainer. Returns the learner for that filter.
+ */
+const reeve_learner *reeve_trainer_lend(reeve_trainer *trainer, reeve_time now, reeve_model *model);
 
 /* All that was learnt, with no address or text of a visitor; borrowed until the next call. */
 reeve_span reeve_trainer_save(reeve_trainer *trainer, reeve_time now);
