@@ -27,6 +27,12 @@ static const arena_pace paces[] = {
     {"days", {0.1, 0.5}, {0.002, 0.05}, 2 * REEVE_DAY, 3 * REEVE_HOUR},
 };
 
+typedef struct {
+    virtual_result sum;
+    unsigned targeted_runs, missed_runs;
+    double reached_in_grace, shares_reached;
+} arena_totals;
+
 static double draw(const double ends[2], reeve_random *random)
 {
     return ends[0] * pow(ends[1] / ends[0], reeve_random_unit(random));
@@ -47,7 +53,30 @@ static void print_row(const char *label, double target, const virtual_result *re
     fflush(stdout);
 }
 
-static void run_scenario(const arena_options *options, const arena_pace *pace, virtual_run run)
+static void add_to_totals(arena_totals *totals, const virtual_run *run,
+                          const virtual_result *result)
+{
+    scenario_add(&totals->sum, result);
+    if (run->scenario->most_reach > 0) {
+        totals->targeted_runs++;
+        totals->missed_runs += result->reached > run->scenario->most_reach * result->abusive;
+        totals->reached_in_grace += result->reached_in_grace;
+        totals->shares_reached += percent(result->reached, result->abusive);
+    }
+}
+
+static void print_totals(const arena_totals *totals)
+{
+    double runs = REEVE_MAX(totals->targeted_runs, 1);
+    printf("\n%u of %u runs missed their target. On average %.2f%% reached the site, after %.0f "
+           "requests "
+           "while it learnt. %.2f%% of people were bothered.\n",
+           totals->missed_runs, totals->targeted_runs, totals->shares_reached / runs,
+           totals->reached_in_grace / runs, percent(totals->sum.checked, totals->sum.people));
+}
+
+static void run_scenario(const arena_options *options, const arena_pace *pace, virtual_run run,
+                         arena_totals *totals)
 {
     virtual_result sum = {0};
     double worst = 0;
@@ -60,6 +89,7 @@ static void run_scenario(const arena_options *options, const arena_pace *pace, v
             run.people_rate = draw(pace->people_rates, &random);
             virtual_result result = scenario_run(&run);
             scenario_add(&sum, &result);
+            add_to_totals(totals, &run, &result);
             worst = fmax(worst, percent(result.reached, result.abusive));
             if (options->each) {
                 char label[64];
@@ -107,12 +137,14 @@ static bool run_arena(const arena_options *options, reeve_error *error)
     puts("| Scenario | Target % | Reached % | Worst run % | People bothered % | Locked out | Jobs "
          "failed | Longest wait s | Calm after s |\n"
          "|---|---|---|---|---|---|---|---|---|");
+    arena_totals totals = {0};
     for (run.scenario = virtual_scenarios;
          run.scenario < virtual_scenarios + virtual_scenario_count; run.scenario++) {
         if (!options->scenario || strstr(run.scenario->name, options->scenario)) {
-            run_scenario(options, pace, run);
+            run_scenario(options, pace, run, &totals);
         }
     }
+    print_totals(&totals);
     return true;
 }
 

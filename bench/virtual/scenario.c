@@ -170,6 +170,7 @@ static void count_abuse(play *show, unsigned requests, unsigned reached)
     reeve_time now = show->stage->now;
     if (show->counted_from == 0) {
         show->requests_in_grace += requests;
+        show->result.reached_in_grace += reached;
         if (show->requests_in_grace >= GRACE_REQUESTS && now - show->abuse_start >= GRACE) {
             show->counted_from = now;
             show->abuse_end = now + show->run->length;
@@ -291,6 +292,7 @@ void scenario_add(virtual_result *sum, const virtual_result *part)
 {
     sum->abusive += part->abusive;
     sum->reached += part->reached;
+    sum->reached_in_grace += part->reached_in_grace;
     sum->people += part->people;
     sum->checked += part->checked;
     sum->locked_out += part->locked_out;

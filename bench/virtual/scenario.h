@@ -38,8 +38,9 @@ typedef struct {
 
 typedef struct {
     double abusive, reached; /* requests, after the grace of 20 s or 500 requests */
-    double people, checked;  /* people who differ from the abuse */
-    double locked_out;       /* of all people */
+    double reached_in_grace;
+    double people, checked; /* people who differ from the abuse */
+    double locked_out;      /* of all people */
     double jobs, failed_jobs;
     reeve_time longest_wait; /* of a person */
     reeve_time calm_after;
