@@ -76,7 +76,7 @@ static void say_overrides(json_t *sentences, const json_t *overrides)
         const char *site = reeve_json_get_text(override, "site");
         const char *expires = reeve_json_get_text(override, "expires");
         SAY(sentences, "An order to %s %s on %s holds from %s until %s.",
-            reeve_json_get_text(override, "effect"), reeve_json_get_text(override, "network"),
+            reeve_json_get_text(override, "effect"), reeve_json_get_text(override, "subject"),
             *site ? site : "every site", reeve_json_get_text(override, "time"),
             *expires ? expires : "you undo it");
     }

@@ -48,6 +48,26 @@ bool reeve_duration_parse(const char *text, reeve_time *duration, reeve_error *e
                       text);
 }
 
+static bool parse_kind(const char *text, reeve_order *order, reeve_error *error)
+{
+    reeve_kind_rule rule = {0};
+    if (order->kind == REEVE_ORDER_FORGET) {
+        return REEVE_FAIL(
+            error, "forget takes an address or network; to spare a kind of visitor, allow it");
+    }
+    if (!reeve_kind_subject_parse(text, &rule)) {
+        return REEVE_FAIL(error,
+                          "'%.100s' is no kind of visitor; give an id from `portreeve kinds`, or "
+                          "agent: and 3 to 63 ASCII characters",
+                          text);
+    }
+    order->kind_id = rule.kind_id;
+    for (size_t i = 0; text[i]; i++) {
+        order->subject[i] = (char)tolower(text[i]);
+    }
+    return true;
+}
+
 static bool parse_subject(const char *text, reeve_order *order, reeve_error *error)
 {
     if (order->kind == REEVE_ORDER_MODE) {
@@ -56,11 +76,15 @@ static bool parse_subject(const char *text, reeve_order *order, reeve_error *err
                strcmp(text, "default") == 0 ||
                REEVE_FAIL(error, "'%.100s' is no mode; choose on, observe or default", text);
     }
+    if (reeve_span_starts(reeve_span_of(text), REEVE_SPAN("kind:")) ||
+        reeve_span_starts(reeve_span_of(text), REEVE_SPAN("agent:"))) {
+        return parse_kind(text, order, error);
+    }
     if (!reeve_network_parse(reeve_span_of(text), &order->rule.network)) {
         return REEVE_FAIL(error,
                           "'%.100s' is no address or network; write such as 192.0.2.7, "
-                          "192.0.2.0/24 or 2001:db8::/48",
-                          text);
+                          "192.0.2.0/24 or 2001:db8::/48%s",
+                          text, order->kind == REEVE_ORDER_FORGET ? "" : ", or agent:ExampleBot");
     }
     reeve_network_format(&order->rule.network, order->subject);
     return true;
@@ -89,11 +113,31 @@ static const char *place_of(const reeve_order *order)
     return order->rule.site[0] ? order->rule.site : "every site";
 }
 
+/* An id has no checksum, so a slip would otherwise make an override that matches nobody. */
+static bool has_been_seen(const reeve_order *order, reeve_db *db)
+{
+    json_t *visits =
+        reeve_outcomes_json(db, &(reeve_outcome_filter){.kind_id = order->kind_id, .limit = 1});
+    bool seen = json_array_size(visits) > 0;
+    json_decref(visits);
+    return seen;
+}
+
 /* Each of these returns the sentence that says what it did, or NULL with the error set. */
 
 static json_t * override(const reeve_order *order, reeve_db *db, reeve_error *error)
 {
-    reeve_overrides_set(db, &order->rule, order->time);
+    if (order->kind_id && !has_been_seen(order, db)) {
+        reeve_error_set(error, "no stored visit is of %s; `portreeve kinds` lists the ids",
+                        order->subject);
+        return NULL;
+    }
+    reeve_overrides_set(db, order->subject, &order->rule, order->time);
+    if (reeve_kind_overrides_count(db) > REEVE_KIND_RULES_MAX) {
+        reeve_error_set(error, "%d kinds of visitor have an override already; undo some",
+                        REEVE_KIND_RULES_MAX);
+        return NULL;
+    }
     if (reeve_overrides_count(db) > REEVE_OVERRIDES_MAX) {
         reeve_error_set(error, "there are %d overrides already; undo some, or deny whole networks",
                         REEVE_OVERRIDES_MAX);
@@ -108,7 +152,7 @@ static json_t * override(const reeve_order *order, reeve_db *db, reeve_error *er
 
 static json_t *undo(const reeve_order *order, reeve_db *db, reeve_error *error)
 {
-    if (reeve_overrides_remove(db, &order->rule.network, order->rule.site) == 0) {
+    if (reeve_overrides_remove(db, order->subject, order->rule.site) == 0) {
         reeve_error_set(error,
                         "there is no override for %s%s%s; `portreeve allow --list` shows them all",
                         order->subject, order->rule.site[0] ? " on " : "", order->rule.site);

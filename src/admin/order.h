@@ -1,8 +1,8 @@
 /* The operator's orders, as the commands and the admin listener both take them. */
 #pragma once
 
-#include "filter/rules.h"
 #include "store/actions.h"
+#include "store/kind_overrides.h"
 
 typedef enum {
     REEVE_ORDER_ALLOW,
@@ -18,14 +18,16 @@ const char *reeve_order_name(reeve_order_kind kind);
 /* As the operator wrote it. `site` and `duration` may be NULL. */
 typedef struct {
     reeve_order_kind kind;
-    const char *subject; /* an address or network; or "on", "observe" or "default" */
+    const char
+        *subject; /* an address, network or kind of visitor; or "on", "observe" or "default" */
     const char *site, *duration;
 } reeve_order_text;
 
 typedef struct {
     reeve_order_kind kind;
-    char subject[REEVE_ADDRESS_TEXT_SIZE];
-    reeve_network_rule rule; /* of a mode, only the site */
+    char subject[REEVE_SUBJECT_SIZE];
+    uint64_t kind_id;        /* 0 unless the subject has one */
+    reeve_network_rule rule; /* of a kind, all but the network; of a mode, only the site */
     reeve_time time;
 } reeve_order;
 

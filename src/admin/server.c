@@ -34,7 +34,8 @@ static void reply(struct evhttp_request *request, int status, const char *type)
         {"Cache-Control", "no-store"},
         {"Connection", "close"},
         {"Content-Security-Policy", "default-src 'self'; base-uri 'none'; form-action 'none'; "
-                                    "frame-ancestors 'none'; object-src 'none'"},
+                                    "frame-ancestors 'none'; object-src 'none'; "
+                                    "require-trusted-types-for 'script'; trusted-types 'none'"},
         {"Cross-Origin-Resource-Policy", "same-origin"},
         {"Referrer-Policy", "no-referrer"},
         {"X-Content-Type-Options", "nosniff"},
@@ -66,7 +67,7 @@ static void ask_for_token(struct evhttp_request *request)
 
 static void serve_health(const reeve_admin *admin, struct evhttp_request *request)
 {
-    json_t *status = admin->daemon.status(admin->daemon.user);
+    json_t *status = admin->daemon.status(admin->daemon.user, "");
     bool healthy = json_is_true(json_object_get(status, "healthy"));
     json_decref(status);
     reply_line(request, healthy ? HTTP_OK : HTTP_SERVUNAVAIL,
@@ -75,7 +76,7 @@ static void serve_health(const reeve_admin *admin, struct evhttp_request *reques
 
 static void serve_metrics(const reeve_admin *admin, struct evhttp_request *request)
 {
-    json_t *status = admin->daemon.status(admin->daemon.user);
+    json_t *status = admin->daemon.status(admin->daemon.user, "");
     reeve_metrics_write(status, evhttp_request_get_output_buffer(request));
     json_decref(status);
     reply(request, HTTP_OK, "text/plain; version=0.0.4; charset=utf-8");

@@ -3,14 +3,17 @@
 
 #include <event2/event.h>
 
+#include "admin/swarm.h"
 #include "store/db.h"
 
 typedef struct {
     struct event_base *events;
     int listener; /* borrowed, as is the token */
     const char *token;
+    reeve_db *ledger;   /* the patrol's, or NULL */
+    reeve_swarm *swarm; /* the demo's, or NULL */
     /* These first bring the daemon and its store up to date with each other. */
-    json_t *(*status)(void *user);
+    json_t *(*status)(void *user, const char *site); /* an empty site stands for all */
     reeve_db *(*store)(void *user);
     void *user;
 } reeve_admin_options;

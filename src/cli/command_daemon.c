@@ -36,8 +36,12 @@ static bool run(int argc, char **argv, reeve_error *error)
     self.config = reeve_options_parse(&usage, argc, argv, error) < 0 ? NULL : reload(&self, error);
     bool succeeded = self.config && reeve_claim_take(self.config, &self.claim, error);
     if (succeeded) {
-        succeeded = reeve_daemon_run(
-            &(reeve_daemon_options){self.config, &self.claim, reload, announce, &self}, error);
+        succeeded = reeve_daemon_run(&(reeve_daemon_options){.config = self.config,
+                                                             .claim = &self.claim,
+                                                             .reload = reload,
+                                                             .on_ready = announce,
+                                                             .user = &self},
+                                     error);
         reeve_claim_release(&self.claim);
     }
     reeve_config_free(self.config);

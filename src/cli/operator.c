@@ -124,7 +124,7 @@ static void print_orders(json_t *result)
             const char *expires = reeve_json_get_text(row, "expires");
             printf("%-5s  %-18s  on %s, since %s%s%s\n",
                    list ? "mode" : reeve_json_get_text(row, "effect"),
-                   reeve_json_get_text(row, list ? "mode" : "network"), *site ? site : "every site",
+                   reeve_json_get_text(row, list ? "mode" : "subject"), *site ? site : "every site",
                    reeve_json_get_text(row, "time"), *expires ? " until " : "", expires);
         }
     }
@@ -166,12 +166,14 @@ bool reeve_operator_override(reeve_order_kind kind, const char *description, int
         REEVE_SITE_OPTION(&flags.order.site),
         {"for", "DURATION", "end it after so long, such as 30m, 12h or 7d",
          .text = &flags.order.duration},
-        {"undo", NULL, "remove the override for this address or network", .flag = &flags.undo},
+        {"undo", NULL, "remove the override for this address, network or kind",
+         .flag = &flags.undo},
         {"list", NULL, "list every override and mode", .flag = &flags.list},
         {0},
     };
     char synopsis[64];
-    snprintf(synopsis, sizeof synopsis, "%s ADDRESS|NETWORK [OPTION]...", reeve_order_name(kind));
+    snprintf(synopsis, sizeof synopsis, "%s ADDRESS|NETWORK|KIND [OPTION]...",
+             reeve_order_name(kind));
     return reeve_operator_run(&(reeve_usage){synopsis, description, options, 0, 1}, &flags, argc,
                               argv, run_override, error);
 }

@@ -148,16 +148,16 @@ static reeve_db *current_store(void *user)
     return daemon->home.db;
 }
 
-static json_t *current_status(void *daemon)
+static json_t *current_status(void *daemon, const char *site)
 {
     reeve_daemon_follow_orders(daemon);
-    return reeve_daemon_status(daemon);
+    return reeve_daemon_status(daemon, site);
 }
 
 static json_t *answer_command(void *daemon)
 {
     reeve_daemon_store_outcomes(daemon);
-    return current_status(daemon);
+    return current_status(daemon, "");
 }
 
 /* Root opens these, since the folders above them may be closed to the daemon's user. */
@@ -200,12 +200,18 @@ static bool start(reeve_daemon *daemon, reeve_error *error)
         return false;
     }
     reeve_daemon_publish(daemon);
-    daemon->admin = reeve_admin_new(&(reeve_admin_options){.events = daemon->events,
-                                                           .listener = claim->admin,
-                                                           .token = claim->admin_token,
-                                                           .status = current_status,
-                                                           .store = current_store,
-                                                           .user = daemon});
+    if (daemon->options->runs_nginx) {
+        daemon->swarm = reeve_swarm_new(daemon->events, daemon->config);
+    }
+    daemon->admin =
+        reeve_admin_new(&(reeve_admin_options){.events = daemon->events,
+                                               .listener = claim->admin,
+                                               .token = claim->admin_token,
+                                               .ledger = reeve_patrol_ledger(daemon->patrol),
+                                               .swarm = daemon->swarm,
+                                               .status = current_status,
+                                               .store = current_store,
+                                               .user = daemon});
     reeve_patrol_attach(daemon->patrol,
                         &(reeve_patrol_host){daemon->events, daemon->notifier, daemon->trainer,
                                              current_store, daemon});
@@ -217,6 +223,7 @@ static void release(reeve_daemon *daemon)
 {
     reeve_patrol_close(daemon->patrol);
     reeve_admin_free(daemon->admin);
+    reeve_swarm_free(daemon->swarm);
     reeve_bulletin_free(&daemon->bulletin);
     reeve_crawlers_free(daemon->crawlers);
     reeve_link_close(&daemon->link);

@@ -16,6 +16,7 @@ typedef struct {
     /* Called once, when the sockets listen and a model is in place, disk allowing. May be NULL. */
     void (*on_ready)(void *user);
     void *user;
+    bool runs_nginx; /* as `serve` does, so that the config's listeners are our own */
 } reeve_daemon_options;
 
 /*

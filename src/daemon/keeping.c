@@ -82,7 +82,7 @@ void reeve_daemon_expire(reeve_daemon *daemon)
     reeve_db_begin(db, REEVE_DB_QUICK);
     int64_t addresses = reeve_outcomes_expire(db, before) + reeve_overrides_expire(db, now) +
                         reeve_actions_expire(db, before);
-    reeve_traffic_expire(db, before);
+    reeve_traffic_expire(db, before, now);
     for (reeve_shelf shelf = 0; shelf < REEVE_SHELVES; shelf++) {
         reeve_outcomes_trim(db, shelf);
     }

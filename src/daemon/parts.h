@@ -38,6 +38,7 @@ typedef struct {
     reeve_home home;
     reeve_link link;
     reeve_admin *admin;
+    reeve_swarm *swarm;
     reeve_crawlers *crawlers;
     reeve_notifier *notifier;
     reeve_bulletin bulletin;
@@ -80,5 +81,5 @@ void reeve_daemon_store_outcomes(reeve_daemon *daemon);
 void reeve_daemon_save_learning(reeve_daemon *daemon);
 void reeve_daemon_expire(reeve_daemon *daemon);
 
-/* status.c */
-json_t *reeve_daemon_status(reeve_daemon *daemon);
+/* status.c: unless `site` is empty, the mode and the alarms are that site's. */
+json_t *reeve_daemon_status(reeve_daemon *daemon, const char *site);

@@ -3,6 +3,7 @@
 #include "daemon/clock.h"
 #include "daemon/parts.h"
 #include "store/json.h"
+#include "store/kind_overrides.h"
 
 #define SILENCE_TO_WARN REEVE_MINUTE
 
@@ -92,32 +93,49 @@ static void add_counters(const reeve_daemon *daemon, json_t *status)
                            json_pack("{so so}", "requests", requests, "counters", counters));
 }
 
-static void add_alarms(reeve_daemon *daemon, json_t *status)
-{
-    size_t count = reeve_daemon_list_alarms(daemon);
-    json_t *alarms = json_array();
-    for (size_t i = 0; i < REEVE_MIN(count, ALARMS_SHOWN); i++) {
-        const reeve_alarm *alarm = &daemon->alarms[i];
-        const reeve_context *example = &alarm->example;
-        json_array_append_new(
-            alarms,
-            json_pack(
-                "{so ss so sf ss ss so so}", "site", reeve_json_text(example->site), "kind",
-                reeve_kind_name(example->kind), "since", time_json(alarm->since),
-                "visits_per_second", alarm->visits_per_second, "cause", alarm->cause, "policy",
-                reeve_settings_policy_name(&daemon->merged.rules.settings, alarm->policy), "agent",
-                reeve_json_text(example->agent), "path", reeve_json_text(example->path)));
-    }
-    json_object_update_new(status,
-                           json_pack("{si so}", "alarm_count", (int)count, "alarms", alarms));
-}
-
 static const char *mode_name(uint32_t observe)
 {
     return observe ? "observe" : "on";
 }
 
-static void add_rules(const reeve_daemon *daemon, json_t *status)
+static const char *mode_of(const reeve_rules *rules, const char *site)
+{
+    for (size_t i = 0; i < rules->mode_count; i++) {
+        if (strcmp(rules->modes[i].site, site) == 0) {
+            return mode_name(rules->modes[i].observe);
+        }
+    }
+    return mode_name(rules->settings.observe);
+}
+
+static json_t *alarm_json(const reeve_alarm *alarm, const reeve_rules *rules)
+{
+    const reeve_context *example = &alarm->example;
+    char subject[REEVE_SUBJECT_SIZE];
+    return json_pack(
+        "{so ss ss so sf ss ss so so ss*}", "site", reeve_json_text(example->site), "mode",
+        mode_of(rules, example->site), "kind", reeve_kind_name(example->kind), "since",
+        time_json(alarm->since), "visits_per_second", alarm->visits_per_second, "cause",
+        alarm->cause, "policy", reeve_settings_policy_name(&rules->settings, alarm->policy),
+        "agent", reeve_json_text(example->agent), "path", reeve_json_text(example->path),
+        "visitor_kind", example->method[0] ? reeve_kind_subject(example, subject) : NULL);
+}
+
+static void add_alarms(reeve_daemon *daemon, const char *site, json_t *status)
+{
+    size_t listed = reeve_daemon_list_alarms(daemon);
+    int count = 0;
+    json_t *alarms = json_array();
+    for (size_t i = 0; i < listed; i++) {
+        const reeve_alarm *alarm = &daemon->alarms[i];
+        if ((!*site || strcmp(alarm->example.site, site) == 0) && count++ < ALARMS_SHOWN) {
+            json_array_append_new(alarms, alarm_json(alarm, &daemon->merged.rules));
+        }
+    }
+    json_object_update_new(status, json_pack("{si so}", "alarm_count", count, "alarms", alarms));
+}
+
+static void add_rules(const reeve_daemon *daemon, const char *site, json_t *status)
 {
     const reeve_rules *rules = &daemon->merged.rules;
     json_t *modes = json_object();
@@ -129,15 +147,15 @@ static void add_rules(const reeve_daemon *daemon, json_t *status)
     for (size_t i = 0; i < daemon->ruled_networks; i++) {
         networks[rules->networks[i].effect]++;
     }
-    json_object_update_new(
-        status, json_pack("{ss so s{si si si si}}", "mode", mode_name(rules->settings.observe),
-                          "site_modes", modes, "networks", "allowed", networks[REEVE_NETWORK_ALLOW],
-                          "denied", networks[REEVE_NETWORK_DENY], "listed_crawlers",
-                          networks[REEVE_NETWORK_CRAWLER], "verified_crawlers",
-                          (int)(rules->network_count - daemon->ruled_networks)));
+    json_object_update_new(status, json_pack("{ss so s{si si si si}}", "mode", mode_of(rules, site),
+                                             "site_modes", modes, "networks", "allowed",
+                                             networks[REEVE_NETWORK_ALLOW], "denied",
+                                             networks[REEVE_NETWORK_DENY], "listed_crawlers",
+                                             networks[REEVE_NETWORK_CRAWLER], "verified_crawlers",
+                                             (int)(rules->network_count - daemon->ruled_networks)));
 }
 
-json_t *reeve_daemon_status(reeve_daemon *daemon)
+json_t *reeve_daemon_status(reeve_daemon *daemon, const char *site)
 {
     const reeve_config *first = daemon->options->config;
     json_t *status =
@@ -147,9 +165,9 @@ json_t *reeve_daemon_status(reeve_daemon *daemon)
                   reeve_learner_kind_name(first->learner), "learning", first->learn,
                   "last_evidence", time_json(daemon->last_evidence), "model_published",
                   time_json(daemon->published), "model_bytes", (json_int_t)daemon->model_size);
-    add_rules(daemon, status);
+    add_rules(daemon, site, status);
     add_counters(daemon, status);
-    add_alarms(daemon, status);
+    add_alarms(daemon, site, status);
     add_health(daemon, status);
     reeve_patrol_add_status(daemon->patrol, status);
     return status;

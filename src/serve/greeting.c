@@ -67,7 +67,8 @@ void reeve_greeting_print(const reeve_config *config, const reeve_workspace *wor
         printf("Open a few pages, then ask what it made of them:\n\n  %s status --state %s\n\n",
                for_shell(&pool, program_invocation_name), for_shell(&pool, config->state));
     } else {
-        printf("Try it: hunt for pages as a scanner does, and watch 404 turn into 429.\n\n"
+        printf("Try it: in the dashboard, press \"Send a swarm\" and watch it being learnt.\n"
+               "Or hunt for pages as a scanner does, and watch 404 turn into 429.\n\n"
                "  curl -sk -o /dev/null -w '%%{http_code} ' '%ssecret-[1-40]'\n\n"
                "Your browser shares that address, and still gets in after a short check.\n",
                url);

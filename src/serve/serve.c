@@ -57,7 +57,8 @@ static int run_daemon(void *user, int output)
     reeve_daemon_options options = {.config = self->config,
                                     .claim = &self->claim,
                                     .on_ready = on_daemon_ready,
-                                    .user = &output};
+                                    .user = &output,
+                                    .runs_nginx = true};
     if (!reeve_daemon_run(&options, &error)) {
         dprintf(output, "%s\n", error.text);
         return EXIT_FAILURE;

@@ -2,6 +2,7 @@
 
 #include "daemon/clock.h"
 #include "store/json.h"
+#include "store/kind_overrides.h"
 
 json_t *reeve_tally_json(const reeve_tally *tally)
 {
@@ -20,13 +21,14 @@ json_t *reeve_outcome_json(const reeve_outcome *outcome, const reeve_settings *s
     const reeve_context *context = &report->context;
     char time[REEVE_TIME_TEXT_SIZE];
     char address[REEVE_ADDRESS_TEXT_SIZE];
+    char subject[REEVE_SUBJECT_SIZE];
     char id[REEVE_DECISION_ID_LENGTH + 1];
     reeve_address_format(&context->address, address);
     reeve_decision_id_format(
         &(reeve_decision_id){report->time, report->policy, report->reason, (uint32_t)report->visit},
         id);
     return json_pack(
-        "{ss ss ss so so so so ss ss ss ss ss ss sf so}", "time",
+        "{ss ss ss so so so so ss ss ss ss ss ss sf so ss}", "time",
         reeve_clock_format(report->time, time), "id", id, "address", address, "site",
         reeve_json_text(context->site), "method", reeve_json_text(context->method), "path",
         reeve_json_text(context->path), "agent", reeve_json_text(context->agent), "kind",
@@ -34,5 +36,6 @@ json_t *reeve_outcome_json(const reeve_outcome *outcome, const reeve_settings *s
         "policy", reeve_settings_policy_name(settings, report->policy), "applied",
         reeve_settings_policy_name(settings, report->applied), "reason",
         reeve_reason_name(report->reason), "verdict", reeve_verdict_name(outcome->verdict),
-        "unwanted", (double)outcome->unwanted, "signs", reeve_tally_json(&report->tally));
+        "unwanted", (double)outcome->unwanted, "signs", reeve_tally_json(&report->tally),
+        "visitor_kind", reeve_kind_subject(context, subject));
 }

@@ -1,5 +1,6 @@
 #include "store/outcomes.h"
 
+#include "filter/traits.h"
 #include "store/json.h"
 #include "store/outcome_json.h"
 
@@ -33,6 +34,7 @@ enum {
     VERDICT,
     UNWANTED,
     SIGNS,
+    KIND_ID,
     COLUMNS
 };
 
@@ -120,9 +122,11 @@ void reeve_outcomes_add(reeve_db *db, const reeve_outcome *outcome, const reeve_
         [VERDICT] = REEVE_DB_TEXT(name_of(VERDICT, outcome->verdict, settings)),
         [UNWANTED] = REEVE_DB_REAL(outcome->unwanted),
         [SIGNS] = REEVE_DB_TEXT(signs),
+        [KIND_ID] = REEVE_DB_INTEGER(reeve_context_kind_id(context)),
     };
     reeve_db_run(
-        db, "INSERT INTO outcomes VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
+        db,
+        "INSERT INTO outcomes VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
         values);
 }
 
@@ -214,7 +218,7 @@ static reeve_db_value text_or_null(const char *text)
     " AND (?3 < 0 OR visit & 0xffffffff = ?3) AND (?4 IS NULL OR site = ?4)"     \
     " AND (?5 IS NULL OR policy = ?5) AND (?6 IS NULL OR verdict = ?6)"          \
     " AND (?7 IS NULL OR agent LIKE ?7 ESCAPE '\\' OR path LIKE ?7 ESCAPE '\\')" \
-    " AND time BETWEEN ?8 AND ?9 AND (?10 < 0 OR shelf = ?10)"
+    " AND time BETWEEN ?8 AND ?9 AND (?10 < 0 OR shelf = ?10) AND ?11 IN (0, kind_id)"
 
 static void each_row(reeve_db *db, const reeve_outcome_filter *filter,
                      void (*take)(sqlite3_stmt *row, void *user), void *user)
@@ -243,10 +247,11 @@ static void each_row(reeve_db *db, const reeve_outcome_filter *filter,
         REEVE_DB_INTEGER(filter->since),
         REEVE_DB_INTEGER(filter->until ? filter->until : INT64_MAX),
         REEVE_DB_INTEGER(filter->writing ? REEVE_SHELF_WRITING : -1),
+        REEVE_DB_INTEGER(filter->kind_id),
         REEVE_DB_INTEGER(filter->limit),
     };
     const char *sql = filter->limit ? "SELECT * FROM (" MATCHING_ROWS
-                                      " ORDER BY id DESC LIMIT ?11) ORDER BY time, id"
+                                      " ORDER BY id DESC LIMIT ?12) ORDER BY time, id"
                                     : MATCHING_ROWS " ORDER BY id";
     for (sqlite3_stmt *row = reeve_db_query(db, sql, values); reeve_db_row(db, row);) {
         take(row, user);
@@ -273,9 +278,27 @@ void reeve_outcomes_each(reeve_db *db, const reeve_outcome_filter *filter,
     each_row(db, filter, take_outcome, &(reader){settings, take, user});
 }
 
+/* For readers that take a policy's name from the row. */
+static const reeve_settings unknown;
+
+void reeve_outcomes_each_latest(reeve_db *db, const char *site, size_t per_shelf,
+                                reeve_latest_taker *take, void *user)
+{
+    for (reeve_shelf shelf = 0; shelf < REEVE_SHELVES; shelf++) {
+        sqlite3_stmt *row = reeve_db_query(
+            db,
+            "SELECT * FROM outcomes WHERE shelf = ? AND ? IN ('', site) ORDER BY id DESC LIMIT ?",
+            REEVE_DB_VALUES(REEVE_DB_INTEGER(shelf), REEVE_DB_TEXT(site),
+                            REEVE_DB_INTEGER(per_shelf)));
+        while (reeve_db_row(db, row)) {
+            reeve_outcome outcome = read_outcome(row, &unknown);
+            take(&outcome, reeve_db_bytes(row, POLICY), user);
+        }
+    }
+}
+
 static void take_json(sqlite3_stmt *row, void *list)
 {
-    static const reeve_settings unknown;
     reeve_outcome outcome = read_outcome(row, &unknown);
     json_t *object = reeve_outcome_json(&outcome, &unknown);
     /* The stored names hold even for a policy that has since left the config. */

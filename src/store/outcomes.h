@@ -36,6 +36,7 @@ int64_t reeve_outcomes_forget(reeve_db *db, const reeve_network *network, const 
 typedef struct {
     const reeve_network *network;
     const uint32_t *visit; /* as in a decision id */
+    uint64_t kind_id;
     const char *site, *policy, *verdict;
     const char *text; /* part of the agent or path, in either case */
     reeve_time since, until;
@@ -47,6 +48,12 @@ typedef struct {
 void reeve_outcomes_each(reeve_db *db, const reeve_outcome_filter *filter,
                          const reeve_settings *settings,
                          void (*take)(const reeve_outcome *outcome, void *user), void *user);
+
+typedef void reeve_latest_taker(const reeve_outcome *outcome, reeve_span policy, void *user);
+
+/* Calls `take` for the newest of each shelf, with the stored name of each one's policy. */
+void reeve_outcomes_each_latest(reeve_db *db, const char *site, size_t per_shelf,
+                                reeve_latest_taker *take, void *user);
 
 /* An array, newest first, of what reeve_outcome_json makes. */
 json_t *reeve_outcomes_json(reeve_db *db, const reeve_outcome_filter *filter);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "store/json.h"
+#include "store/kind_overrides.h"
 #include "store/memory.h"
 
 static bool covers(const reeve_network *outer, const reeve_network *inner)
@@ -12,27 +13,24 @@ static bool covers(const reeve_network *outer, const reeve_network *inner)
 
 static bool network_of(const json_t *override, reeve_network *network)
 {
-    return reeve_network_parse(reeve_span_of(reeve_json_get_text(override, "network")), network);
+    return reeve_network_parse(reeve_span_of(reeve_json_get_text(override, "subject")), network);
 }
 
-void reeve_overrides_set(reeve_db *db, const reeve_network_rule *rule, reeve_time now)
+void reeve_overrides_set(reeve_db *db, const char *subject, const reeve_network_rule *rule,
+                         reeve_time now)
 {
-    char network[REEVE_ADDRESS_TEXT_SIZE];
-    reeve_network_format(&rule->network, network);
-    reeve_overrides_remove(db, &rule->network, rule->site);
+    reeve_overrides_remove(db, subject, rule->site);
     const char *effect = rule->effect == REEVE_NETWORK_ALLOW ? "allow" : "deny";
     reeve_db_run(db, "INSERT INTO overrides VALUES (?, ?, ?, ?, ?)",
-                 REEVE_DB_VALUES(REEVE_DB_TEXT(network), REEVE_DB_TEXT(rule->site),
+                 REEVE_DB_VALUES(REEVE_DB_TEXT(subject), REEVE_DB_TEXT(rule->site),
                                  REEVE_DB_TEXT(effect), REEVE_DB_INTEGER(now),
                                  REEVE_DB_INTEGER(rule->expires)));
 }
 
-int64_t reeve_overrides_remove(reeve_db *db, const reeve_network *network, const char *site)
+int64_t reeve_overrides_remove(reeve_db *db, const char *subject, const char *site)
 {
-    char text[REEVE_ADDRESS_TEXT_SIZE];
-    reeve_network_format(network, text);
-    return reeve_db_run(db, "DELETE FROM overrides WHERE network = ? AND ? IN ('', site)",
-                        REEVE_DB_VALUES(REEVE_DB_TEXT(text), REEVE_DB_TEXT(site)));
+    return reeve_db_run(db, "DELETE FROM overrides WHERE subject = ? AND ? IN ('', site)",
+                        REEVE_DB_VALUES(REEVE_DB_TEXT(subject), REEVE_DB_TEXT(site)));
 }
 
 int64_t reeve_overrides_remove_within(reeve_db *db, const reeve_network *network, const char *site)
@@ -40,9 +38,10 @@ int64_t reeve_overrides_remove_within(reeve_db *db, const reeve_network *network
     json_t *overrides = reeve_overrides_json(db, network, site, 0);
     int64_t removed = 0;
     for (size_t i = 0; i < json_array_size(overrides); i++) {
+        const json_t *override = json_array_get(overrides, i);
         reeve_network part;
-        if (network_of(json_array_get(overrides, i), &part) && covers(network, &part)) {
-            removed += reeve_overrides_remove(db, &part, site);
+        if (network_of(override, &part) && covers(network, &part)) {
+            removed += reeve_overrides_remove(db, reeve_json_get_text(override, "subject"), site);
         }
     }
     json_decref(overrides);
@@ -59,7 +58,7 @@ json_t *reeve_overrides_json(reeve_db *db, const reeve_network *touching, const 
 {
     json_t *all = reeve_db_json(
         db,
-        "SELECT network, site, effect, iso_time(time) AS time, iso_time(expires) AS expires"
+        "SELECT subject, site, effect, iso_time(time) AS time, iso_time(expires) AS expires"
         " FROM overrides AS o WHERE (?1 = '' OR site IN ('', ?1))"
         " AND (o.expires = 0 OR o.expires > ?2) ORDER BY o.time DESC",
         REEVE_DB_VALUES(REEVE_DB_TEXT(site), REEVE_DB_INTEGER(now)));
@@ -122,7 +121,7 @@ static size_t read_overrides(reeve_db *db, reeve_time now, reeve_network_rule *r
 {
     size_t count = 0;
     sqlite3_stmt *row = reeve_db_query(db,
-                                       "SELECT network, site, effect = 'allow', expires"
+                                       "SELECT subject, site, effect = 'allow', expires"
                                        " FROM overrides WHERE expires = 0 OR expires > ?",
                                        REEVE_DB_VALUES(REEVE_DB_INTEGER(now)));
     while (count < room && reeve_db_row(db, row)) {
@@ -201,6 +200,8 @@ reeve_merged_rules reeve_overrides_merge(reeve_db *db, const reeve_rules *base, 
 {
     reeve_merged_rules merged = {.rules = *base};
     merge_networks(&merged, db, base, spare, now);
+    merged.rules.kinds = merged.kinds = reeve_allocate(REEVE_KIND_RULES_MAX * sizeof *merged.kinds);
+    merged.rules.kind_count = reeve_kind_overrides_read(db, now, merged.kinds);
     merge_modes(&merged, db, base);
     return merged;
 }
@@ -208,6 +209,7 @@ reeve_merged_rules reeve_overrides_merge(reeve_db *db, const reeve_rules *base, 
 void reeve_merged_rules_free(reeve_merged_rules *merged)
 {
     free(merged->networks);
+    free(merged->kinds);
     free(merged->modes);
     *merged = (reeve_merged_rules){0};
 }

@@ -1,5 +1,5 @@
 /*
- * What the operator has ordered while running: allowed and denied networks, and modes.
+ * What the operator has ordered while running: allowed and denied networks and kinds, and modes.
  * An empty site stands for every site.
  */
 #pragma once
@@ -11,11 +11,16 @@ enum {
     REEVE_OVERRIDES_MAX = 65536
 };
 
-/* Replaces what was laid down for this very network: on the rule's site, or on every site. */
-void reeve_overrides_set(reeve_db *db, const reeve_network_rule *rule, reeve_time now);
+/*
+ * Replaces what was laid down for this very subject: on the rule's site, or on every site. A
+ * subject is a network as reeve_network_format writes it, or a kind of visitor; the rule's network
+ * is unused.
+ */
+void reeve_overrides_set(reeve_db *db, const char *subject, const reeve_network_rule *rule,
+                         reeve_time now);
 
-/* These return how many they removed: those for this very network, or for any part of it. */
-int64_t reeve_overrides_remove(reeve_db *db, const reeve_network *network, const char *site);
+/* These return how many they removed: those for this very subject, or within the network. */
+int64_t reeve_overrides_remove(reeve_db *db, const char *subject, const char *site);
 int64_t reeve_overrides_remove_within(reeve_db *db, const reeve_network *network, const char *site);
 
 int64_t reeve_overrides_count(reeve_db *db);
@@ -35,10 +40,11 @@ json_t *reeve_modes_json(reeve_db *db);
  */
 void reeve_modes_follow_config(reeve_db *db, bool observe);
 
-/* Rules that own their arrays of networks and modes. Starts zeroed. */
+/* Rules that own their arrays of networks, kinds and modes. Starts zeroed. */
 typedef struct {
     reeve_rules rules;
     reeve_network_rule *networks;
+    reeve_kind_rule *kinds;
     reeve_site_mode *modes;
 } reeve_merged_rules;
 

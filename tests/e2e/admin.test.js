@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { connect } from "node:net";
 import { test } from "node:test";
+import { adminApi } from "../support/admin.js";
 import { request } from "../support/client.js";
 import { startDaemon } from "../support/daemon.js";
 import { curlHeaders } from "../support/headers.js";
@@ -13,10 +14,7 @@ test("the admin listener", async (t) => {
   const bearer = { Authorization: `Bearer ${token}` };
   const statusOf = async (path, headers, options) =>
     (await request(admin + path, { headers, ...options })).status;
-  const api = async (path, order) => {
-    const post = order && { method: "POST", body: JSON.stringify(order) };
-    return JSON.parse((await request(`${admin}/api/${path}`, { headers: bearer, ...post })).text);
-  };
+  const api = await adminApi(rig);
   const open = () =>
     connect(new URL(admin).port, "127.0.0.1")
       .on("error", () => {})
@@ -82,7 +80,7 @@ test("the admin listener", async (t) => {
     const { times, counters } = await api("traffic?span=10m");
     const passed = counters["requests.pass"].reduce((sum, count) => sum + count);
     const { text } = await request(`${admin}/metrics`);
-    assert.equal(times.length, 10);
+    assert.equal(times.length, 120);
     assert.ok(text.includes(`portreeve_requests_total{policy="pass"} ${passed}\n`));
     for (const line of text.trimEnd().split("\n")) {
       assert.match(line, /^(# (HELP|TYPE) portreeve_\w+ .+|portreeve_\w+(\{\w+="\w+"\})? \d+)$/);

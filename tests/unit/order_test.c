@@ -58,6 +58,27 @@ TEST(an_override_hides_the_config_until_it_expires)
     assert_string_equal(effects(&base, NOW + 2 * REEVE_HOUR), "dc");
 }
 
+TEST(an_override_of_a_kind_is_kept_apart_from_networks)
+{
+    assert_true(order(REEVE_ORDER_ALLOW, "agent:tidebot", NULL, NULL));
+    assert_true(order(REEVE_ORDER_DENY, "agent:TideBot", NULL, "1h"));
+    assert_true(order(REEVE_ORDER_FORGET, "::/0", NULL, NULL));
+    const char *const refused[] = {"agent:",  "agent:ab",          "agent:a\tbc",
+                                   "kind:12", "kind:0123456789ab", "kind:000000000000"};
+    for (size_t i = 0; i < REEVE_COUNT(refused); i++) {
+        assert_false(order(REEVE_ORDER_DENY, refused[i], NULL, NULL));
+    }
+    assert_false(order(REEVE_ORDER_FORGET, "agent:tidebot", NULL, NULL));
+    reeve_merged_rules merged = reeve_overrides_merge(scratch_db, &REEVE_RULES_DEFAULT, 0, NOW);
+    assert_int_equal(merged.rules.network_count, 0);
+    assert_int_equal(merged.rules.kind_count, 1);
+    assert_string_equal(merged.kinds[0].agent, "tidebot");
+    assert_true(merged.kinds[0].denies);
+    assert_int_equal(merged.kinds[0].expires, NOW + REEVE_HOUR);
+    reeve_merged_rules_free(&merged);
+    assert_true(reeve_db_finish(scratch_db, &error));
+}
+
 TEST(forgetting_spares_wider_networks)
 {
     assert_true(order(REEVE_ORDER_ALLOW, "192.0.0.0/16", NULL, NULL));
@@ -110,6 +131,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         STORE_TEST(an_override_replaces_the_earlier_however_it_is_spelt),
         STORE_TEST(an_override_hides_the_config_until_it_expires),
+        STORE_TEST(an_override_of_a_kind_is_kept_apart_from_networks),
         STORE_TEST(forgetting_spares_wider_networks),
         STORE_TEST(a_bad_order_is_neither_stored_nor_recorded),
         STORE_TEST(of_the_config_and_a_command_the_later_sets_the_mode),

@@ -186,7 +186,7 @@ TEST(traffic_adds_up_in_steps)
     reeve_traffic_add(scratch_db, NOW + 5, "refused", 2);
     reeve_traffic_add(scratch_db, NOW + 9, "refused", 3);
     reeve_traffic_add(scratch_db, NOW + REEVE_MINUTE, "refused", 4);
-    json_t *day = reeve_traffic_json(scratch_db, NOW + REEVE_MINUTE, REEVE_DAY);
+    json_t *day = reeve_traffic_json(scratch_db, "", NOW + REEVE_MINUTE, REEVE_DAY);
     const json_t *refused = json_object_get(json_object_get(day, "counters"), "refused");
     assert_int_equal(reeve_json_get_integer(day, "step"), 240);
     assert_int_equal(json_array_size(refused), 360);
@@ -194,6 +194,27 @@ TEST(traffic_adds_up_in_steps)
     assert_int_equal(json_integer_value(json_array_get(refused, 358)), 1);
     assert_int_equal(json_integer_value(json_array_get(refused, 359)), 9);
     json_decref(day);
+}
+
+static json_int_t refused_at(reeve_time now, reeve_time span, size_t step)
+{
+    json_t *traffic = reeve_traffic_json(scratch_db, "", now, span);
+    const json_t *refused = json_object_get(json_object_get(traffic, "counters"), "refused");
+    json_int_t count = json_integer_value(json_array_get(refused, step));
+    json_decref(traffic);
+    return count;
+}
+
+TEST(short_steps_of_traffic_are_later_joined_without_loss)
+{
+    for (reeve_time second = 0; second < 60; second++) {
+        reeve_traffic_add(scratch_db, NOW + second * REEVE_SECOND, "refused", 1);
+    }
+    reeve_traffic_expire(scratch_db, 0, NOW + REEVE_MINUTE);
+    assert_int_equal(refused_at(NOW + REEVE_MINUTE - 1, REEVE_MINUTE, 11), 5);
+    reeve_traffic_expire(scratch_db, 0, NOW + REEVE_HOUR);
+    assert_int_equal(refused_at(NOW + REEVE_HOUR - 1, REEVE_HOUR, 0), 60);
+    assert_int_equal(reeve_db_integer(scratch_db, "SELECT count(*) FROM traffic", NULL), 1);
 }
 
 int main(void)
@@ -206,6 +227,7 @@ int main(void)
         STORE_TEST(outcomes_are_found_forgotten_and_expired),
         STORE_TEST(a_flood_is_bounded_and_pushes_out_no_write),
         STORE_TEST(traffic_adds_up_in_steps),
+        STORE_TEST(short_steps_of_traffic_are_later_joined_without_loss),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

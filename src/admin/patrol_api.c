@@ -1,0 +1,141 @@
+#include "admin/patrol_api.h"
+
+#include <stdlib.h>
+
+#include "daemon/clock.h"
+#include "patrol/report.h"
+#include "store/json.h"
+
+enum {
+    ROWS_SHOWN = 100
+};
+
+static bool is_among(const json_t *sites, const char *site)
+{
+    for (size_t i = 0; i < json_array_size(sites); i++) {
+        if (strcasecmp(json_string_value(json_array_get(sites, i)), site) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The components of a site, keyed by name. */
+static json_t *read_components(reeve_db *ledger, const char *site)
+{
+    json_t *all = reeve_report_components(ledger, "*");
+    json_t *chosen = json_object();
+    size_t index;
+    json_t *component;
+    json_array_foreach (all, index, component) {
+        if (!*site || is_among(json_object_get(component, "sites"), site)) {
+            json_object_set(chosen, reeve_json_get_text(component, "name"), component);
+        }
+    }
+    json_decref(all);
+    return chosen;
+}
+
+static void add_components(json_t *view, json_t *components)
+{
+    static const char *const states[] = {"finding", "unknown", "new", "recorded", "clean"};
+    json_t *listed = json_array();
+    json_t *counts = json_object();
+    for (size_t i = 0; i < REEVE_COUNT(states); i++) {
+        json_int_t count = 0;
+        const char *name;
+        json_t *component;
+        json_object_foreach (components, name, component) {
+            bool matches = strcmp(reeve_json_get_text(component, "state"), states[i]) == 0;
+            count += matches;
+            if (matches && json_array_size(listed) < ROWS_SHOWN) {
+                json_array_append(listed, component);
+            }
+        }
+        json_object_set_new(counts, states[i], json_integer(count));
+    }
+    json_object_update_new(view, json_pack("{so so si}", "components", listed, "states", counts,
+                                           "component_count", (int)json_object_size(components)));
+}
+
+/* The open ones come first, so that closed ones cannot crowd them out. */
+static void add_incidents(json_t *view, reeve_db *ledger, const json_t *components)
+{
+    json_t *all = reeve_report_incidents(ledger, true);
+    json_t *listed = json_array();
+    for (int open = 1; open >= 0; open--) {
+        size_t index;
+        json_t *incident;
+        json_array_foreach (all, index, incident) {
+            if (json_is_null(json_object_get(incident, "closed")) == open &&
+                json_object_get(components, reeve_json_get_text(incident, "component")) &&
+                json_array_size(listed) < ROWS_SHOWN) {
+                json_array_append(listed, incident);
+            }
+        }
+    }
+    json_object_set_new(view, "incidents", listed);
+    json_decref(all);
+}
+
+json_t *reeve_patrol_api_view(reeve_db *ledger, const char *site, reeve_error *error)
+{
+    json_t *view = reeve_report_summary(ledger);
+    json_t *components = read_components(ledger, site);
+    add_components(view, components);
+    add_incidents(view, ledger, components);
+    json_decref(components);
+    return reeve_db_finish_with(ledger, view, error);
+}
+
+json_t *reeve_patrol_api_incident(reeve_db *ledger, reeve_db *store, const char *id,
+                                  reeve_error *error)
+{
+    json_t *incident = reeve_report_incident(ledger, store, strtoll(id, NULL, 10));
+    if (!incident) {
+        reeve_error_set(error, "there is no incident '%.100s'", id);
+    }
+    return reeve_db_finish_with(ledger, reeve_db_finish_with(store, incident, error), error);
+}
+
+static json_t *choose_components(reeve_db *ledger, const char *name, json_int_t update,
+                                 reeve_error *error)
+{
+    json_t *components =
+        name ? reeve_report_components(ledger, name) : reeve_report_update_members(ledger, update);
+    if (json_array_size(components) == 0) {
+        reeve_error_set(error, "there is no such %s", name ? "component" : "open update");
+    } else if (!reeve_db_integer(ledger, "SELECT has_runner FROM patrol", NULL)) {
+        reeve_error_set(error, "the patrol is not running; restart Portreeve");
+    } else {
+        return reeve_db_finish_with(ledger, components, error);
+    }
+    json_decref(components);
+    return reeve_db_finish_with(ledger, NULL, error);
+}
+
+json_t *reeve_patrol_api_request(reeve_db *ledger, reeve_task task, json_t *body,
+                                 reeve_error *error)
+{
+    const char *name = NULL;
+    json_int_t update = 0;
+    if (json_unpack(body, "{s?s s?I !}", "subject", &name, "update", &update) != 0 ||
+        (name != NULL) == (update != 0)) {
+        reeve_error_set(error, "send either subject, a component's name, or update, a number");
+        return NULL;
+    }
+    json_t *components = choose_components(ledger, name, update, error);
+    if (!components) {
+        return NULL;
+    }
+    reeve_db_begin(ledger, REEVE_DB_DURABLE);
+    bool accepts = task == REEVE_TASK_ACCEPT;
+    if (update && accepts) {
+        reeve_request_accept_update(ledger, update, reeve_clock_now());
+    }
+    reeve_requests_add(ledger, components, update ? REEVE_TASK_PROBE : task, reeve_clock_now());
+    json_decref(components);
+    json_t *text = json_sprintf("The patrol now probes %s%s.", name ? name : "each of them",
+                                accepts ? ", and takes the new baseline" : "");
+    return reeve_db_finish_with(ledger, json_pack("{so}", "text", text), error);
+}

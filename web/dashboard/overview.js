@@ -1,0 +1,186 @@
+// At a glance: is the site under abuse, what is being done, and at what price.
+import { get } from "./api.js";
+import { policiesIn, showChart } from "./chart.js";
+import { send } from "./dialogs.js";
+import { byId, html, show } from "./dom.js";
+import { showKinds } from "./kinds.js";
+import { button, counted, figure, percent, sum, tag, toggles, when } from "./parts.js";
+import { adjust, linkTo, linkToVisits } from "./place.js";
+
+/**
+ * @typedef {{ site: string, mode: string, since: string, visits_per_second: number, cause: string,
+ *   policy: string, visitor_kind?: string }} Alarm
+ * @typedef {{ mode: string, alarms: Alarm[], alarm_count: number, last_evidence: string | null,
+ *   requests: Record<string, number>, warnings: { name: string, text: string }[],
+ *   patrol?: { open_incidents: number }, demo?: { url: string, seconds_left: number } }} Status
+ */
+
+const ALARMS_SHOWN = 4;
+const SPANS = { "5m": "5 min", "1h": "Hour", "1d": "Day", "7d": "Week" };
+/** @type {Record<string, string>} */
+const MEASURES = {
+  pass: "They still pass while it learns what works.",
+  sandbox: "Those who look like them can read, but not write without a check.",
+  throttle: "Those who look like them share one small budget.",
+  check: "Those who look like them meet a check, which real browsers pass by themselves.",
+};
+
+/** @param {Alarm} alarm */
+function alarmItem({ site, mode, since, visits_per_second, cause, policy, visitor_kind }) {
+  const rate = visits_per_second.toFixed(visits_per_second < 10 ? 1 : 0);
+  const measure =
+    mode === "observe"
+      ? "Nothing is done about it, since the site is only observed."
+      : (MEASURES[policy] ?? "Those who look like them get this policy of yours.");
+  return html(
+    "li",
+    {},
+    tag(policy),
+    html(
+      "p",
+      {},
+      html("b", {}, `${rate} visits a second${site && ` on ${site}`}: ${cause}. `),
+      `${measure} `,
+      html("span.faint", {}, "Began ", when(since), ". "),
+      visitor_kind && html("a", { href: linkToVisits(visitor_kind) }, "See them"),
+    ),
+  );
+}
+
+/**
+ * @param {Status} status
+ * @returns {[tone: string, title: string, text?: string]}
+ */
+export function verdictOf({ alarms, mode, last_evidence }) {
+  if (alarms.some((alarm) => alarm.mode === "observe")) {
+    return ["block", "Under abuse, and only observing"];
+  }
+  if (alarms.length > 0) {
+    const held = alarms.every(({ policy }) => policy !== "pass");
+    return ["check", held ? "Under abuse, and holding it off" : "Under abuse, and learning"];
+  }
+  if (!last_evidence) {
+    return ["new", "Waiting for visits", "None has come since the daemon started."];
+  }
+  return mode === "observe"
+    ? [
+        "new",
+        "Calm, and only observing",
+        "No swarm is under way. Nobody would be restricted if one came.",
+      ]
+    : [
+        "clean",
+        "All calm",
+        "No swarm is under way. A visit that misbehaves alone is still blocked.",
+      ];
+}
+
+/** @param {Status} status */
+function showVerdict(status) {
+  const [tone, title, text] = verdictOf(status);
+  const fiercest = [...status.alarms].sort((a, b) => b.visits_per_second - a.visits_per_second);
+  const unlisted = status.alarm_count - ALARMS_SHOWN;
+  byId("verdict").dataset.tone = tone;
+  show(
+    "verdict",
+    html("h2", { "aria-live": "polite" }, title),
+    text ? html("p", {}, text) : html("ul", {}, fiercest.slice(0, ALARMS_SHOWN).map(alarmItem)),
+    unlisted > 0 && html("p.faint", {}, `And ${counted(unlisted, "more alarm")}.`),
+  );
+}
+
+/** @param {NonNullable<Status["demo"]>} demo */
+function demoCard({ url, seconds_left }) {
+  const site = html("a", { href: url, target: "_blank", rel: "noreferrer" }, "the demo site");
+  const text =
+    seconds_left > 0
+      ? [`The swarm runs for ${seconds_left} s more. Open `, site, " and see if you notice."]
+      : [
+          "Watch it learn: send ",
+          site,
+          " a minute of scrapers and scanners, each from a new loopback address.",
+        ];
+  const press = () => send("swarm", { subject: seconds_left > 0 ? "stop" : "start" });
+  return html(
+    "div.card.demo",
+    {},
+    html("p", {}, text),
+    button(seconds_left > 0 ? "Stop the swarm" : "Send a swarm", press),
+  );
+}
+
+/** @param {Status} status */
+function showAdvice({ demo, warnings, patrol }) {
+  const incidents = patrol?.open_incidents ?? 0;
+  const href = linkTo({ view: "patrol" });
+  show(
+    "advice",
+    demo && demoCard(demo),
+    incidents > 0 &&
+      html(
+        "p.notice",
+        {},
+        "The patrol has ",
+        html("a", { href }, counted(incidents, "open incident")),
+        ".",
+      ),
+    warnings
+      .filter(({ name }) => name !== "patrol")
+      .map(({ text }) => html("p.notice", {}, html("b", {}, "Warning: "), `${text}.`)),
+  );
+}
+
+/** @param {import("./chart.js").Traffic} traffic */
+function showFigures(traffic) {
+  const total = (/** @type {string} */ name) => sum(traffic.counters[name]);
+  const requests = sum(policiesIn(traffic).map((policy) => total(`requests.${policy}`)));
+  const [refused, bothered, wanted] = ["refused", "bothered_outcomes", "wanted_outcomes"].map(
+    total,
+  );
+  const figures = [
+    ["Requests", figure(requests), `${percent(total("requests.pass"), requests)} chosen to pass`],
+    [
+      "Load spared",
+      percent(refused, requests),
+      `${counted(refused, "request")} kept from the site`,
+    ],
+    [
+      "People bothered",
+      figure(bothered),
+      `of ${counted(wanted, "wanted visit")} met a check or refusal`,
+    ],
+  ];
+  show(
+    "figures",
+    figures.map(([name, value, note]) =>
+      html(
+        "div",
+        {},
+        html("dt", {}, name),
+        html("dd.value", {}, value),
+        html("dd.faint", {}, note),
+      ),
+    ),
+  );
+}
+
+/** @type {import("./main.js").View} */
+export async function overview({ site, span }, status) {
+  span = Object.hasOwn(SPANS, span) ? span : status.demo ? "5m" : "1h";
+  const [traffic, { kinds }] = await Promise.all([
+    get("traffic", { site, span }),
+    get("kinds", { site }),
+  ]);
+  return () => {
+    showVerdict(status);
+    showAdvice(status);
+    show(
+      "span",
+      toggles(SPANS, span, (value) => adjust({ span: value })),
+    );
+    showFigures(traffic);
+    showChart(traffic);
+    byId("sampled").hidden = !site;
+    showKinds(kinds);
+  };
+}
