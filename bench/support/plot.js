@@ -5,7 +5,7 @@
 // share a colour and an entry in the legend. Points that a log axis cannot show are left out.
 
 const PANEL = { width: 340, height: 280, left: 58, right: 18, top: 32, bottom: 46 };
-const LEGEND = { rowHeight: 20, sample: 22, characterWidth: 6.8, gap: 20 };
+const LEGEND = { rowHeight: 20, sample: 22, characterWidth: 7.6, gap: 20 };
 // Okabe and Ito's palette, which stays distinct to the colour-blind.
 const COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000", "#888"];
 const LINEAR_TICKS = 5;
