@@ -21,10 +21,18 @@ static const float times_the_norm = 3;
 static const float threshold_when_expected = 0.15F;
 static const float checks_earned_max = 10;
 
+/* Where nobody has passed lately, one failure buys enough checks to settle the matter. */
+static const float first_failure_factor = 2.7F;
+
+/* A crowd counts for more the faster it comes, from this much rush and up to that factor. */
+static const float calm_rush = 30;
+static const float rush_factor_max = 4;
+
 #define PRESSURE_HALF_LIFE (15 * REEVE_SECOND)
 #define PEAK_HALF_LIFE (10 * REEVE_MINUTE)
 #define QUIET_BEFORE_CALM (170 * REEVE_SECOND)
 #define GRANT_LIFETIME (10 * REEVE_SECOND)
+#define PASS_MEMORY REEVE_HOUR
 #define FAILURE_MEMORY (10 * REEVE_MINUTE)
 
 /* Abuse has ended when its pressure has fallen to this share of its peak. */
@@ -64,6 +72,7 @@ static void pass_time(reeve_cohort *cohort, reeve_time now)
         }
     }
     cohort->pressure *= fading(elapsed, PRESSURE_HALF_LIFE);
+    cohort->rush *= fading(elapsed, PRESSURE_HALF_LIFE);
     cohort->peak_pressure *= fading(elapsed, PEAK_HALF_LIFE);
     cohort->updated = now;
 }
@@ -102,6 +111,12 @@ static void earn_checks(reeve_cohort *cohort, const reeve_judgement *judgement, 
 {
     float checks = judgement->checks;
     bool failed = judgement->checks >= 1;
+    if (judgement->explained != 0) {
+        cohort->last_pass = now;
+    } else if (failed && now - cohort->last_pass > PASS_MEMORY &&
+               now - cohort->last_failure > FAILURE_MEMORY) {
+        checks *= first_failure_factor;
+    }
     for (int gauge = REEVE_ALARM_GAUGES; gauge < REEVE_GAUGES; gauge++) {
         float level = cohort->levels[gauge];
         float added = judgement->gauges[gauge];
@@ -123,10 +138,13 @@ static void earn_checks(reeve_cohort *cohort, const reeve_judgement *judgement, 
     cohort->checks_earned = fminf(fmaxf(cohort->checks_earned + checks, 0), checks_earned_max);
 }
 
-void reeve_cohort_add(reeve_cohort *cohort, const reeve_judgement *judgement, uint32_t address,
+void reeve_cohort_add(reeve_cohort *cohort, reeve_judgement *judgement, uint32_t address,
                       reeve_time began, reeve_time now)
 {
     pass_time(cohort, now);
+    cohort->rush += judgement->gauges[REEVE_GAUGE_CROWD];
+    judgement->gauges[REEVE_GAUGE_CROWD] *=
+        fminf(fmaxf(cohort->rush / calm_rush, 1), rush_factor_max);
     for (int gauge = 0; gauge < REEVE_GAUGES; gauge++) {
         if (judgement->gauges[gauge] != 0) {
             raise_gauge(cohort, gauge, judgement->gauges[gauge], began);

@@ -22,13 +22,14 @@ typedef struct {
     float levels[REEVE_GAUGES];
     float norms[REEVE_GAUGES];     /* the levels of an ordinary day */
     float pressure, peak_pressure; /* unwanted visits, fading within a minute */
+    float rush;                    /* what the crowd gauge took in, fading as fast */
     reeve_time quiet_since;
     reeve_time alarmed_since; /* 0 when calm */
     uint32_t cause;           /* the reeve_gauge that raised the alarm */
     reeve_second onset, onsets[REEVE_GAUGES];
     float checks_earned;
     uint32_t grant, grant_checks, grant_spent;
-    reeve_time granted_at, last_failure;
+    reeve_time granted_at, last_failure, last_pass;
     reeve_recent targets, suspects;
     int64_t lessons_period;
     uint32_t lessons;
@@ -43,7 +44,7 @@ typedef struct {
 float reeve_gauge_share(reeve_gauge gauge, float amount);
 
 /* Adds an episode that began at `began`, from the address with that hash. */
-void reeve_cohort_add(reeve_cohort *cohort, const reeve_judgement *judgement, uint32_t address,
+void reeve_cohort_add(reeve_cohort *cohort, reeve_judgement *judgement, uint32_t address,
                       reeve_time began, reeve_time now);
 
 void reeve_cohort_note_sample(reeve_cohort *cohort);

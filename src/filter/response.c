@@ -17,6 +17,7 @@ static const float paces[][2] = {
     [REEVE_SORT_REDIRECT] = {0.15F, 0.05F},
     [REEVE_SORT_MISS] = {0.15F, 0.05F},
     [REEVE_SORT_REJECTION] = {0.15F, 0.05F},
+    [REEVE_SORT_SUBMITTED] = {0.02F, 0.02F},
     [REEVE_SORT_EMPTY] = {0.02F, 0.02F},
 };
 

@@ -50,6 +50,13 @@ reeve_sort reeve_response_sort(const reeve_context *context, const reeve_respons
     if (status == 400 || status == 403 || status == 404 || status == 405 || status == 410) {
         return REEVE_SORT_MISS;
     }
+    /* Webhooks, runners and other sites' analytics are answered 202 or 204, and come by the
+     * thousand. */
+    bool from_own_page =
+        reeve_kind_is_browser(context->kind) && context->referrer != REEVE_REFERRER_FOREIGN;
+    if (status < 300 && (status == 201 || from_own_page) && strcmp(context->method, "POST") == 0) {
+        return REEVE_SORT_SUBMITTED;
+    }
     return status >= 400 ? REEVE_SORT_DATA : REEVE_SORT_EMPTY;
 }
 

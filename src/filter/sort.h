@@ -11,6 +11,7 @@ typedef enum {
     REEVE_SORT_REDIRECT,
     REEVE_SORT_MISS,
     REEVE_SORT_REJECTION, /* of a write or of credentials */
+    REEVE_SORT_SUBMITTED, /* an empty answer to what may be a post of a person's */
     REEVE_SORT_EMPTY
 } reeve_sort;
 
