@@ -69,7 +69,8 @@ function printTable(title, flags, learners = Object.keys(LEARNERS)) {
 
 function printDrift(learner) {
   const lags = corpora.map((corpus) => simulate(learner, corpus, { drift: true }).drift);
-  const cells = lags.map(({ hostile, back }) => `${whole(hostile)} / ${whole(back)}`);
+  const show = (lag) => (lag === null ? "never" : whole(lag));
+  const cells = lags.map(({ hostile, back }) => `${show(hostile)} / ${show(back)}`);
   printRow([`${LEARNERS[learner]}: visits to follow / back`, ...cells, "", ""]);
 }
 

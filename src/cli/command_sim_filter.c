@@ -76,7 +76,8 @@ static bool print_json(const request *asked, const reeve_score *score, reeve_err
         json_array_append_new(curve, json_real(score->curve[point]));
     }
     json_t *lags = asked->experiment.drift
-                       ? json_pack("{sf sf}", "hostile", score->lags[0], "back", score->lags[1])
+                       ? json_pack("{so? so?}", "hostile", json_real(score->lags[0]), "back",
+                                   json_real(score->lags[1]))
                        : NULL;
     json_t *result =
         json_pack("{ss sI sI sf sf sf sI so* sf so}", "learner", asked->learner, "steps",
@@ -102,7 +103,9 @@ static void print_text(const request *asked, const reeve_score *score)
     printf("Regret         %.1f (%.5f a step)\n", score->regret, score->regret / steps);
     printf("Wrong choices  %.0f (%.2f%%)\n", score->wrong, 100 * score->wrong / steps);
     printf("Floor          %.1f more, as visits of different classes look alike\n", score->floor);
-    if (asked->experiment.drift) {
+    if (asked->experiment.drift && isnan(score->lags[0] + score->lags[1])) {
+        puts("Drift          not always followed in time; try more steps");
+    } else if (asked->experiment.drift) {
         printf("Drift          followed after %.0f visits, and back after %.0f\n", score->lags[0],
                score->lags[1]);
     }

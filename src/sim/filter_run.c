@@ -71,6 +71,11 @@ static void play(run *self)
         }
         self->score.curve[point] = self->score.regret;
     }
+    for (unsigned turn = 0; turn < REEVE_TURNS; turn++) {
+        if (self->streaks[turn] < SETTLED_STREAK) {
+            self->score.lags[turn] = NAN;
+        }
+    }
     self->score.nanoseconds = (double)(clock() - start) / CLOCKS_PER_SEC * 1e9 / (double)steps;
 }
 

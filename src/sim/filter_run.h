@@ -14,7 +14,7 @@ typedef struct {
     double regret_deviation; /* of one run */
     double floor; /* further regret against the best action for each class, which none can avoid */
     double wrong; /* choices with regret */
-    /* Visits of the drifting context until it is handled well again, after each turn. */
+    /* Visits of the drifting context until it is handled well after each turn; NaN if never. */
     double lags[REEVE_TURNS];
     double nanoseconds;               /* of CPU time a step, the simulator's own included */
     double curve[REEVE_CURVE_POINTS]; /* the regret after each equal part of the steps */

@@ -71,6 +71,11 @@ test("drift is followed within 30 visits, and 50 back", async () => {
   assert.ok(drift.back > 1 && drift.back <= 50, String(drift.back));
 });
 
+test("drift that is never followed gets no figure", async () => {
+  const { drift } = await portreeveJson(command({ steps: 30, flags: ["--drift"] }));
+  assert.deepEqual(drift, { hostile: null, back: null });
+});
+
 test("classes that share a context count towards the floor, not the regret", async () => {
   const visits = HEADER + "person\tGET\t/\tx\n".repeat(3) + "scanner\tGET\t/\tx\n";
   const { floor, regret } = await portreeveJson(command({ visits, flags: ["--full-feedback"] }));
