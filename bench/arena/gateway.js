@@ -36,6 +36,8 @@ function noteAnswer(exchange, chunk) {
   exchange.status = Number(head.slice(9, 12));
   exchange.answered = Date.now();
   exchange.fromSite = head.includes(`\r\n${SITE_MARK}:`);
+  // A proxy's 502 or 504 says that the arena's site fell behind, not that anything was refused.
+  exchange.refused = !exchange.fromSite && exchange.status < 500;
   exchange.toldToRetry = exchange.status === 429 && /\r\nRetry-After:/i.test(head);
   exchange.decision = /\r\nPortreeve-Policy: (.*)/i.exec(head)?.[1];
 }
@@ -87,7 +89,7 @@ function carry(near, gateway) {
 /**
  * A route is `{ ports, admit }`: `ports` maps host names to ports of 127.0.0.1, and
  * `admit(exchange, host)` gives the source address for each request. An exchange is
- * `{ method, url, navigation, asked }`, and gains `status`, `answered` and `fromSite` later.
+ * `{ method, url, navigation, asked }`, and gains `status`, `answered`, `fromSite` and `refused`.
  * Without a route, the gateway is a dead end.
  */
 export async function startGateway(route) {

@@ -15,7 +15,7 @@ export class Ledger {
   #addresses = new Set();
   /** `{ time, key, write }` for each abusive request, in order. */
   attempts = [];
-  /** Attempts that ended in a time-out or a broken connection, for which no defence gets credit. */
+  /** Attempts that ended in a time-out, a broken connection or a 5xx, for which no defence gets credit. */
   unanswered = 0;
 
   /** Meeting a check or following a defence's redirect is part of the attempt, not another one. */

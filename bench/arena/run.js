@@ -34,6 +34,9 @@ const FLAGS = {
   people: { help: "new people in each cell", read: count, preset: 2 },
   jobs: { help: "cells that run at once", read: count, preset: 10 * availableParallelism() },
   json: { help: "a file for the results" },
+  resume: {
+    help: "a file of earlier results, whose cells without a fault are kept and not run again",
+  },
   from: { help: "files of earlier results, to print as one table without running anything" },
   explain: {
     ...names(DEFENCES),
@@ -72,6 +75,15 @@ async function startArena({ people }) {
   return { people, deadEnd, browsers, versions, sites, stop };
 }
 
+function readCells(file) {
+  try {
+    return [...JSON.parse(readFileSync(file, "utf8")).cells];
+  } catch (error) {
+    console.error(`${file} holds no results (${error.message}); give a file that --json wrote`);
+    return process.exit(2);
+  }
+}
+
 async function roomForCell() {
   let busy;
   do {
@@ -85,9 +97,11 @@ async function runAll(flags) {
   const started = Date.now();
   const arena = await startArena(flags);
   const machine = { processor: cpus()[0].model, cores: availableParallelism(), ...arena.versions };
-  const waiting = listCells(flags);
-  const total = waiting.length;
-  const cells = [];
+  const cells = flags.resume
+    ? readCells(flags.resume).filter((cell) => faults(cell).length === 0)
+    : [];
+  const waiting = listCells(flags).filter((entry) => !cells.map(flagsOf).includes(flagsOf(entry)));
+  const total = cells.length + waiting.length;
   let turn = Promise.resolve();
   const work = async () => {
     while (waiting.length > 0) {
@@ -112,7 +126,6 @@ async function runAll(flags) {
 process.env.TMPDIR ??= "/dev/shm";
 
 const flags = readFlags(FLAGS);
-const readCells = (file) => JSON.parse(readFileSync(file, "utf8")).cells;
 const cells = flags.from ? flags.from.split(",").flatMap(readCells) : await runAll(flags);
 const trouble = cells.flatMap((cell) =>
   faults(cell).map((fault) => `Arena fault in ${flagsOf(cell)}: ${fault}`),

@@ -57,6 +57,7 @@ export class Bot {
       log.unanswered++;
       throw error;
     });
+    log.unanswered += Number(answer.status >= 500);
     return answer.status === 307 ? this.send(pathOf(answer.header("Location")), options) : answer;
   }
 

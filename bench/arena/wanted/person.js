@@ -124,7 +124,7 @@ export class Person {
       ({ url }) => !this.cell.isDefences(url) && url !== "/favicon.ico",
     );
     // A 307 is followed at once and unseen.
-    const refusals = asked.filter(({ status, fromSite }) => status && !fromSite && status !== 307);
+    const refusals = asked.filter(({ status, refused }) => refused && status !== 307);
     return {
       browser: this.browser,
       first: asked[0]?.asked,

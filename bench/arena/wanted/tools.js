@@ -59,7 +59,7 @@ export async function runJob(cell, job, address) {
   const { status, stdout, stderr } = await run(findProgram(program), args, behind(gateway, folder));
   gateway.stop();
   const ok = status === 0 && succeeded(stdout, folder);
-  const refusal = exchanges.find((exchange) => exchange.status && !exchange.fromSite);
+  const refusal = exchanges.find(({ refused }) => refused);
   return {
     job,
     program,
