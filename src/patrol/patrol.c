@@ -229,11 +229,6 @@ void reeve_patrol_add_status(reeve_patrol *patrol, json_t *status)
     json_decref(summary);
 }
 
-reeve_db *reeve_patrol_ledger(reeve_patrol *patrol)
-{
-    return patrol->db;
-}
-
 void reeve_patrol_close(reeve_patrol *patrol)
 {
     if (!patrol) {

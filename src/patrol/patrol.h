@@ -43,8 +43,5 @@ reeve_db *reeve_patrol_ledger(reeve_patrol *patrol);
 /* Adds reeve_report_summary as `patrol`, if there are components, and extends `warnings`. */
 void reeve_patrol_add_status(reeve_patrol *patrol, json_t *status);
 
-/* For report.h; NULL if there is no patrol. */
-reeve_db *reeve_patrol_ledger(reeve_patrol *patrol);
-
 /* Call it before the event base is freed. `patrol` may be NULL. */
 void reeve_patrol_close(reeve_patrol *patrol);
