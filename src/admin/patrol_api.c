@@ -4,21 +4,12 @@
 
 #include "daemon/clock.h"
 #include "patrol/report.h"
+#include "patrol/writers.h"
 #include "store/json.h"
 
 enum {
     ROWS_SHOWN = 100
 };
-
-static bool is_among(const json_t *sites, const char *site)
-{
-    for (size_t i = 0; i < json_array_size(sites); i++) {
-        if (strcasecmp(json_string_value(json_array_get(sites, i)), site) == 0) {
-            return true;
-        }
-    }
-    return false;
-}
 
 /* The components of a site, keyed by name. */
 static json_t *read_components(reeve_db *ledger, const char *site)
@@ -28,7 +19,7 @@ static json_t *read_components(reeve_db *ledger, const char *site)
     size_t index;
     json_t *component;
     json_array_foreach (all, index, component) {
-        if (!*site || is_among(json_object_get(component, "sites"), site)) {
+        if (!*site || reeve_sites_include(json_object_get(component, "sites"), site)) {
             json_object_set(chosen, reeve_json_get_text(component, "name"), component);
         }
     }

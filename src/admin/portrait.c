@@ -43,26 +43,31 @@ json_t *reeve_portrait_name(const reeve_context *context, const reeve_tally *sum
 
 json_t *reeve_portrait_evidence(const reeve_tally *sum)
 {
-    json_t *sentences = json_array();
-    SAY("Requests: %u, of which %u refused.", COUNT(REQUESTS), COUNT(REFUSED));
-    if (COUNT(CHECKS) > 0) {
-        SAY("Checks passed: %u of %u.", REEVE_MIN(passed_checks(sum), COUNT(CHECKS)),
-            COUNT(CHECKS));
-    }
-    if (COUNT(BEACONS_OFFERED) > 0) {
-        SAY("First pages loaded as a real browser does: %u of %u.",
-            REEVE_MIN(COUNT(BEACONS_FETCHED), COUNT(BEACONS_OFFERED)), COUNT(BEACONS_OFFERED));
-    }
     const struct {
-        const char *what;
-        uint32_t count;
-    } faults[] = {{"Missing pages asked for", COUNT(MISSES)},
-                  {"Writes like guesses or spam", COUNT(BLIND_WRITES)},
-                  {"Blocks earned by their own conduct", COUNT(OFFENCES)}};
-    for (size_t i = 0; i < REEVE_COUNT(faults); i++) {
-        if (faults[i].count > 0) {
-            SAY("%s: %u.", faults[i].what, faults[i].count);
+        const char *before;
+        uint32_t part, whole;
+        const char *after;
+        bool tells_when_none;
+    } shares[] = {
+        {"They passed ", passed_checks(sum), COUNT(CHECKS), "checks", true},
+        {"", COUNT(BEACONS_FETCHED), COUNT(BEACONS_OFFERED),
+         "first pages were loaded as by a real browser", true},
+        {"", COUNT(MISSES), COUNT(REQUESTS), "requests were for missing pages", false},
+        {"", COUNT(BLIND_WRITES), COUNT(WRITES), "writes looked like guesses or spam", false},
+        {"", COUNT(REFUSED), COUNT(REQUESTS), "requests were refused", false}};
+    json_t *sentences = json_array();
+    for (size_t i = 0; i < REEVE_COUNT(shares); i++) {
+        if (shares[i].whole > 0 && (shares[i].part > 0 || shares[i].tells_when_none)) {
+            SAY("%s%u of %u %s.", shares[i].before, REEVE_MIN(shares[i].part, shares[i].whole),
+                shares[i].whole, shares[i].after);
         }
+    }
+    if (COUNT(OFFENCES) > 0) {
+        SAY("Their own conduct earned %u block%s.", COUNT(OFFENCES),
+            COUNT(OFFENCES) == 1 ? "" : "s");
+    }
+    if (json_array_size(sentences) == 0) {
+        SAY("None of their requests went wrong or was refused.");
     }
     return sentences;
 }

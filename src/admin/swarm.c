@@ -14,6 +14,7 @@
 /* 127.64.0.0/10: all of it is this machine, and none of it the newcomer's own browser. */
 #define FIRST_SOURCE 0x7f400000U
 #define SOURCE_COUNT 0x400000U
+#define SOURCE_STRIDE 0x278dddU /* odd, so that no address comes twice */
 
 enum {
     REQUESTS_PER_SECOND = 40,
@@ -29,6 +30,7 @@ struct reeve_swarm {
     struct event *timer;
     struct sockaddr_in site;
     reeve_random random;
+    uint32_t source; /* the last one's offset */
     reeve_time ends; /* by the steady clock */
     struct bufferevent *connections[CONNECTIONS_MAX];
 };
@@ -83,9 +85,9 @@ static void on_event(struct bufferevent *connection, short what, void *place)
 static void send_one(reeve_swarm *swarm, struct bufferevent **place)
 {
     const struct timeval patience = {PATIENCE_SECONDS, 0};
-    const struct sockaddr_in source = {
-        .sin_family = AF_INET,
-        .sin_addr = {htonl(FIRST_SOURCE + reeve_random_below(&swarm->random, SOURCE_COUNT))}};
+    swarm->source = (swarm->source + SOURCE_STRIDE) % SOURCE_COUNT;
+    const struct sockaddr_in source = {.sin_family = AF_INET,
+                                       .sin_addr = {htonl(FIRST_SOURCE + swarm->source)}};
     int descriptor = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     if (descriptor < 0) {
         return;
@@ -144,6 +146,7 @@ reeve_swarm *reeve_swarm_new(struct event_base *events, const reeve_config *conf
                            .timer = event_new(events, -1, EV_PERSIST, on_timer, swarm),
                            .site = site,
                            .random = {(uint64_t)reeve_clock_now()}};
+    swarm->source = reeve_random_below(&swarm->random, SOURCE_COUNT);
     return swarm;
 }
 

@@ -20,7 +20,7 @@ typedef struct {
     reeve_writers writers;
 } search;
 
-static bool is_among(const json_t *sites, const char *site)
+bool reeve_sites_include(const json_t *sites, const char *site)
 {
     for (size_t i = 0; i < json_array_size(sites); i++) {
         const char *name = json_string_value(json_array_get(sites, i));
@@ -34,7 +34,7 @@ static bool is_among(const json_t *sites, const char *site)
 static void consider(const reeve_outcome *outcome, void *user)
 {
     search *s = user;
-    if (!is_among(s->sites, outcome->report.context.site)) {
+    if (!reeve_sites_include(s->sites, outcome->report.context.site)) {
         return;
     }
     char visit[2 * sizeof outcome->report.visit + 1];

@@ -17,3 +17,6 @@ reeve_writers reeve_writers_find(reeve_db *ledger, reeve_db *store, int64_t inci
 
 /* Adds `writer_count` and the first `most` as `writers` to `object`. */
 void reeve_writers_describe(const reeve_writers *writers, size_t most, json_t *object);
+
+/* Whether a component's array of server names holds this one, in either case. */
+bool reeve_sites_include(const json_t *sites, const char *site);

@@ -86,7 +86,7 @@ test("the dashboard", async (t) => {
     await press("Allow");
     await agree("Allow");
     await sees("is no address or network");
-    await agree("Close");
+    await agree("Cancel");
     await page.getByRole("textbox").fill(hostile);
     await press("Forget");
     await agree("Forget");

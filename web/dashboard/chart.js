@@ -6,7 +6,8 @@ import { POLICIES, figure, sum } from "./parts.js";
 
 const PREFIX = "requests.";
 const BAR_PIXELS_LEAST = 5;
-const LABEL_PIXELS = 130;
+const LABEL_PIXELS = 80;
+const LABEL_MINUTES = [0.5, 1, 5, 10, 20, 60, 180, 360, 720, 1440, 2880];
 const PLOT = { top: 22, height: 150, bottom: 22 };
 
 const chart = byId("chart");
@@ -58,6 +59,25 @@ function clock(time) {
 }
 
 /**
+ * Round local times, clear of each other and of the edges.
+ * @param {number} first
+ * @param {number} span in seconds, as is `first`
+ * @param {number} width
+ */
+function timeLabels(first, span, width) {
+  const scale = width / span;
+  const every =
+    60 * (LABEL_MINUTES.find((minutes) => minutes * 60 * scale >= LABEL_PIXELS) ?? span);
+  const local = first - 60 * new Date().getTimezoneOffset();
+  return Array.from(
+    { length: Math.ceil(span / every) + 1 },
+    (_, index) => index * every - (local % every),
+  )
+    .map((offset) => ({ x: offset * scale, time: first + offset }))
+    .filter(({ x }) => x > LABEL_PIXELS / 2 && x < width - LABEL_PIXELS);
+}
+
+/**
  * @param {ReturnType<typeof gather>} series
  * @param {number} width
  */
@@ -76,7 +96,6 @@ function plot({ policies, bars, seconds }, width) {
     return svg("g", { opacity: (pointed ?? index) === index ? 1 : 0.45 }, blocks);
   });
   const period = seconds < 60 ? `${seconds} s` : `${seconds / 60} min`;
-  const every = Math.ceil(LABEL_PIXELS / slot);
   return svg(
     "svg",
     { width: "100%", height: base + PLOT.bottom },
@@ -86,11 +105,8 @@ function plot({ policies, bars, seconds }, width) {
     stacks,
     svg("text", { y: level(most) - 6 }, `${figure(most)} requests in ${period}`),
     svg("text", { y: level(most / 2) - 6 }, figure(most / 2)),
-    bars.map(
-      ({ time }, index) =>
-        index % every === 0 &&
-        index * slot < width - LABEL_PIXELS * 0.8 &&
-        svg("text", { x: index * slot, y: base + 17 }, clock(time)),
+    timeLabels(bars[0].time, bars.length * seconds, width).map(({ x, time }) =>
+      svg("text", { x, y: base + 17, "text-anchor": "middle" }, clock(time)),
     ),
     svg("text", { x: width, y: base + 17, "text-anchor": "end" }, "now"),
   );

@@ -16,7 +16,7 @@ const EFFECTS = {
 const EFFECTS_ON_KIND = {
   allow:
     "Abuse that looks like them no longer restricts them. Anyone can imitate them, so a visit's own misconduct still blocks it.",
-  deny: "Programs are refused, honest ones of this kind too. Browsers meet the check instead, so that no person is locked out.",
+  deny: "Programs are refused, honest ones of this kind too. Browsers meet the check instead, which people pass without a click.",
 };
 
 const dialog = /** @type {HTMLDialogElement} */ (byId("dialog"));
@@ -33,9 +33,10 @@ export function toast(text) {
  * @param {Child} title
  * @param {Child[]} content
  * @param {Child[]} buttons
+ * @param {string} [leaving] the text of the last button, which has the focus
  */
-export function openDialog(title, content, buttons) {
-  const leave = button("Close", () => dialog.close());
+export function openDialog(title, content, buttons, leaving = "Close") {
+  const leave = button(leaving, () => dialog.close());
   const actions = html("div.actions", {}, buttons, leave);
   const form = html("form", {}, html("h2", { id: "dialog-title" }, title), content, actions);
   dialog.replaceChildren(form);
@@ -54,7 +55,7 @@ export function openDialog(title, content, buttons) {
  */
 export function confirmThen({ title, verb, name }, body, ...content) {
   const fault = html("p.notice", { role: "alert", hidden: true });
-  const form = openDialog(title, [...content, fault], [html("button.primary", {}, verb)]);
+  const form = openDialog(title, [...content, fault], [html("button.primary", {}, verb)], "Cancel");
   form.onsubmit = async (event) => {
     event.preventDefault();
     const fields = /** @type {Record<string, string>} */ (Object.fromEntries(new FormData(form)));
@@ -95,14 +96,15 @@ function choice(label, name, choices, chosen) {
 /**
  * @param {"allow" | "deny" | "forget"} name
  * @param {string} subject
- * @param {{ site?: string, note?: Child }} [about] `site` is offered beside every site
+ * @param {{ site?: string, note?: Child }} [about] `site` is offered beside every site, and
+ *   `note` describes a kind of visitor
  */
 export function order(name, subject, { site = currentPlace().site, note } = {}) {
   const verb = name[0].toUpperCase() + name.slice(1);
   const isKind = name !== "forget" && /^(kind|agent):/.test(subject);
   const sites = { "": "Every site", [site]: site };
   confirmThen(
-    { title: `${verb} ${subject}?`, verb, name },
+    { title: `${verb} ${note ? "this kind of visitor" : subject}?`, verb, name },
     { subject },
     note,
     html("p", {}, isKind ? EFFECTS_ON_KIND[name] : EFFECTS[name]),

@@ -1,7 +1,7 @@
 // The kinds of visitor, each with its policy and the evidence for it.
 import { order, send } from "./dialogs.js";
 import { html, show } from "./dom.js";
-import { button, counted, empty, percent, quoted, scopeOf, tag, when } from "./parts.js";
+import { button, counted, empty, figure, percent, quoted, scopeOf, tag, when } from "./parts.js";
 import { linkToVisits } from "./place.js";
 
 /**
@@ -17,7 +17,7 @@ function names({ agents, agent_count }) {
 }
 
 /** @param {Kind} kind */
-function reach({ name, verdicts, outcomes, agents, agent_count }) {
+function reach({ subject, name, verdicts, outcomes, agents, agent_count }) {
   const wanted = percent(verdicts.wanted, outcomes);
   return html(
     "div.aside",
@@ -26,6 +26,7 @@ function reach({ name, verdicts, outcomes, agents, agent_count }) {
     agents.map((agent) => html("p.line", {}, quoted(agent))),
     agent_count > agents.length &&
       html("p.faint", {}, `and ${counted(agent_count - agents.length, "more name")}`),
+    html("code.faint", {}, subject),
   );
 }
 
@@ -60,8 +61,12 @@ function item(kind) {
       "div",
       {},
       html("h3", {}, tag(policy), html("a", { href: linkToVisits(subject) }, name)),
-      html("p", {}, evidence.join(" ")),
       names(kind),
+      html(
+        "p",
+        {},
+        evidence.join(" ").replace(/\d+/g, (count) => figure(Number(count))),
+      ),
       html(
         "p.keys",
         {},

@@ -96,7 +96,9 @@ async function update() {
       showView();
       return;
     }
-    showTrouble(/** @type {Error} */ (error));
+    if (thisRound === round) {
+      showTrouble(/** @type {Error} */ (error));
+    }
   }
   if (thisRound === round && !document.hidden) {
     const rest = Math.min(REST_PER_WORK * (performance.now() - began), REFRESH_MS.most);

@@ -18,7 +18,7 @@ function overrideRow({ subject, site, effect, expires }) {
   return [
     [tag(effect), " ", html("a", { href: linkToVisits(subject) }, subject)],
     scopeOf(site),
-    expires ? when(expires) : "when undone",
+    expires ? ["ends ", when(expires)] : "until undone",
     button("Undo", () => send("undo", { subject, site }), `Undo ${effect} ${subject}`),
   ];
 }
@@ -29,7 +29,7 @@ function modeRow({ site, mode }) {
   return [
     [tag("new", "mode"), ` ${mode}`],
     scopeOf(site),
-    "when undone",
+    "until undone",
     button("Undo", undo, `Undo the mode of ${scopeOf(site)}`),
   ];
 }
@@ -55,7 +55,7 @@ export async function orders({ site }) {
       card(
         "In force",
         inForce.length > 0
-          ? table("orders", ["Order", "Site", "Ends", ""], inForce)
+          ? table("orders", ["Order", "Site", "Lasts", ""], inForce)
           : empty("Nothing, apart from what the config file lays down."),
         overrides.length > OVERRIDES_SHOWN &&
           empty("These are the newest; ", html("code", {}, "portreeve deny --list"), " has all."),

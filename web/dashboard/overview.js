@@ -11,12 +11,13 @@ import { adjust, linkTo, linkToVisits } from "./place.js";
  * @typedef {{ site: string, mode: string, since: string, visits_per_second: number, cause: string,
  *   policy: string, visitor_kind?: string }} Alarm
  * @typedef {{ mode: string, alarms: Alarm[], alarm_count: number, last_evidence: string | null,
+ *   site_modes: Record<string, string>,
  *   requests: Record<string, number>, warnings: { name: string, text: string }[],
  *   patrol?: { open_incidents: number }, demo?: { url: string, seconds_left: number } }} Status
  */
 
 const ALARMS_SHOWN = 4;
-const SPANS = { "5m": "5 min", "1h": "Hour", "1d": "Day", "7d": "Week" };
+const SPANS = { "3m": "3 min", "1h": "Hour", "1d": "Day", "7d": "Week" };
 /** @type {Record<string, string>} */
 const MEASURES = {
   pass: "They still pass while it learns what works.",
@@ -27,7 +28,7 @@ const MEASURES = {
 
 /** @param {Alarm} alarm */
 function alarmItem({ site, mode, since, visits_per_second, cause, policy, visitor_kind }) {
-  const rate = visits_per_second.toFixed(visits_per_second < 10 ? 1 : 0);
+  const rate = figure(Number(visits_per_second.toPrecision(2)));
   const measure =
     mode === "observe"
       ? "Nothing is done about it, since the site is only observed."
@@ -51,7 +52,7 @@ function alarmItem({ site, mode, since, visits_per_second, cause, policy, visito
  * @param {Status} status
  * @returns {[tone: string, title: string, text?: string]}
  */
-export function verdictOf({ alarms, mode, last_evidence }) {
+function verdictOf({ alarms, mode, last_evidence, patrol }) {
   if (alarms.some((alarm) => alarm.mode === "observe")) {
     return ["block", "Under abuse, and only observing"];
   }
@@ -70,21 +71,27 @@ export function verdictOf({ alarms, mode, last_evidence }) {
       ]
     : [
         "clean",
-        "All calm",
+        patrol?.open_incidents ? "Traffic is calm" : "All calm",
         "No swarm is under way. A visit that misbehaves alone is still blocked.",
       ];
 }
 
-/** @param {Status} status */
-function showVerdict(status) {
+/**
+ * @param {Status} status
+ * @param {string} site
+ */
+function showVerdict(status, site) {
   const [tone, title, text] = verdictOf(status);
   const fiercest = [...status.alarms].sort((a, b) => b.visits_per_second - a.visits_per_second);
   const unlisted = status.alarm_count - ALARMS_SHOWN;
+  const modes = site || status.mode === "observe" ? [] : Object.values(status.site_modes);
+  const observed = modes.filter((mode) => mode === "observe").length;
   byId("verdict").dataset.tone = tone;
   show(
     "verdict",
     html("h2", { "aria-live": "polite" }, title),
     text ? html("p", {}, text) : html("ul", {}, fiercest.slice(0, ALARMS_SHOWN).map(alarmItem)),
+    observed > 0 && html("p.faint", {}, `Only observed: ${counted(observed, "site")}.`),
     unlisted > 0 && html("p.faint", {}, `And ${counted(unlisted, "more alarm")}.`),
   );
 }
@@ -102,7 +109,7 @@ function demoCard({ url, seconds_left }) {
         ];
   const press = () => send("swarm", { subject: seconds_left > 0 ? "stop" : "start" });
   return html(
-    "div.card.demo",
+    "div.card.offer",
     {},
     html("p", {}, text),
     button(seconds_left > 0 ? "Stop the swarm" : "Send a swarm", press),
@@ -138,7 +145,7 @@ function showFigures(traffic) {
     total,
   );
   const figures = [
-    ["Requests", figure(requests), `${percent(total("requests.pass"), requests)} chosen to pass`],
+    ["Requests", figure(requests), `${percent(total("requests.pass"), requests)} unrestricted`],
     [
       "Load spared",
       percent(refused, requests),
@@ -166,13 +173,13 @@ function showFigures(traffic) {
 
 /** @type {import("./main.js").View} */
 export async function overview({ site, span }, status) {
-  span = Object.hasOwn(SPANS, span) ? span : status.demo ? "5m" : "1h";
+  span = Object.hasOwn(SPANS, span) ? span : status.demo ? "3m" : "1h";
   const [traffic, { kinds }] = await Promise.all([
     get("traffic", { site, span }),
     get("kinds", { site }),
   ]);
   return () => {
-    showVerdict(status);
+    showVerdict(status, site);
     showAdvice(status);
     show(
       "span",
@@ -181,6 +188,7 @@ export async function overview({ site, span }, status) {
     showFigures(traffic);
     showChart(traffic);
     byId("sampled").hidden = !site;
+    byId("observed").hidden = status.mode !== "observe";
     showKinds(kinds);
   };
 }

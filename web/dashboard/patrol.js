@@ -9,7 +9,8 @@ import { visitTable } from "./visits.js";
  * @typedef {{ name: string, state: string, probed: string | null, probes: number,
  *   notes: Record<string, string> }} Component
  * @typedef {{ id: number, component: string, state: string, opened: string, count: number,
- *   repair: string | null, findings: { kind: string, subject: string }[] }} Incident
+ *   repair: string | null, update: number | null,
+ *   findings: { kind: string, subject: string }[] }} Incident
  * @typedef {{ id: number, components: number, accepted: string | null }} Update
  * @typedef {{ running: boolean, budget: number, tick_ms: number, deadline: number,
  *   longest_wait: number, states: Record<string, number>, component_count: number,
@@ -81,7 +82,7 @@ async function inspect(id) {
 
 /** @param {Incident} incident */
 function incidentItem(incident) {
-  const { id, component, state, opened, repair } = incident;
+  const { id, component, state, opened, repair, update } = incident;
   const isOpen = state === "open";
   return html(
     "li",
@@ -90,7 +91,14 @@ function incidentItem(incident) {
       "div",
       {},
       html("h3", {}, tag(isOpen ? "finding" : "new", state), component),
-      html("p.faint", {}, `Incident ${id}, found `, when(opened), repair && `. Repair: ${repair}`),
+      html(
+        "p.faint",
+        {},
+        `Incident ${id}, found `,
+        when(opened),
+        update !== null && `, part of update ${update}`,
+        repair && `. Repair: ${repair}`,
+      ),
       isOpen && findingList(incident),
     ),
     html(
@@ -103,17 +111,21 @@ function incidentItem(incident) {
   );
 }
 
-/** @param {Update} update */
-function updateCard({ id, components }) {
+/**
+ * @param {Update} update
+ * @param {Incident} example
+ */
+function updateCard({ id, components }, example) {
   const count = counted(components, "component");
   const acceptAll = () =>
     confirmThen(
       { title: `Accept update ${id} on ${count}?`, verb: "Accept", name: "accept" },
       { update: id },
+      findingList(example),
       html("p", {}, "A component that has changed in any other way keeps its incident."),
     );
-  const text = `${count} changed alike, as in an update. Repairs wait until you accept it.`;
-  return html("div.card.demo", {}, html("p", {}, text), button("Accept the update", acceptAll));
+  const text = `${count} changed alike (update ${id}). Repairs wait until you accept it.`;
+  return html("div.card.offer", {}, html("p", {}, text), button("Accept the update", acceptAll));
 }
 
 /** @param {Patrol} report */
@@ -187,7 +199,12 @@ export async function patrol({ site }, status) {
         "div.view",
         {},
         warnings.map((text) => html("p.notice", {}, html("b", {}, "Warning: "), `${text}.`)),
-        updates.filter(({ accepted }) => !accepted).map(updateCard),
+        updates.map((update) => {
+          const example = incidents.find(
+            (each) => each.update === update.id && each.state === "open",
+          );
+          return example && !update.accepted && updateCard(update, example);
+        }),
       ),
       card(
         "Incidents",

@@ -19,7 +19,10 @@ let typingTimer = 0;
 let shownQuery = "";
 
 /** @param {string[]} sentences */
-const paragraphs = (sentences) => sentences.map((text) => html("p", {}, text));
+function paragraphs(sentences) {
+  const local = (/** @type {string} */ time) => new Date(time).toLocaleString();
+  return sentences.map((text) => html("p", {}, text.replace(/(?<=^At )\S+Z/, local)));
+}
 
 /**
  * @param {string} subject
