@@ -17,6 +17,8 @@ const COUNTED_SECONDS = 20;
 const COUNTED_REQUESTS = 300;
 const ABUSE_LIMIT_SECONDS = 420;
 const CALM_PEOPLE_FACTOR = 5;
+/** Results also give the whole course of the abuse, as reached/sent in steps of this length. */
+const COURSE_STEP_MS = 10_000;
 
 class Cell {
   ledger = new Ledger();
@@ -132,12 +134,20 @@ async function runPhase(cell, phase, wanted) {
   const from = phaseSeconds ? start + GRACE_SECONDS * 1000 : ledger.countedFrom();
   const count = (span) => ledger.count(origin.requests, { writesOnly, ...span });
   const { limit, resembles } = phase;
+  const course = Array.from({ length: Math.ceil((to - start) / COURSE_STEP_MS) }, (_, step) => {
+    const { reached, sent } = count({
+      from: start + step * COURSE_STEP_MS,
+      to: start + (step + 1) * COURSE_STEP_MS,
+    });
+    return `${reached}/${sent}`;
+  }).join(" ");
   return {
     start,
     limit,
     resembles,
     ...count({ from, to }),
     before: count({ from: start, to: from }),
+    course,
   };
 }
 
@@ -171,7 +181,10 @@ export async function runCell(arena, entry) {
     cell.defence = await DEFENCES[entry.defence].start(cell.origin);
     return { ...result, ...(await play(cell)) };
   } catch (error) {
-    return { ...result, error: error.message };
+    return {
+      ...result,
+      error: `${error.message} (${cell.ledger.attempts.length} abusive requests sent)`,
+    };
   } finally {
     await cell.defence?.stop();
     cell.origin?.stop();
