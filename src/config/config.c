@@ -124,11 +124,16 @@ bool reeve_config_trusts_peers(const reeve_config *config)
     return config->trusted.count + config->trusted_from_files.count > 0;
 }
 
-bool reeve_config_serves_demo(const reeve_config *config)
+bool reeve_config_has_origin(const reeve_config *config)
 {
     bool has_origin = config->default_site.upstream.url || config->default_site.root;
     for (size_t i = 0; i < config->sites.count; i++) {
         has_origin |= config->sites.items[i].upstream.url || config->sites.items[i].root;
     }
-    return !has_origin;
+    return has_origin;
+}
+
+bool reeve_config_serves_demo(const reeve_config *config)
+{
+    return !config->forward_auth && !reeve_config_has_origin(config);
 }

@@ -95,6 +95,7 @@ typedef struct {
     reeve_networks trusted, trusted_from_files;
     const char *client_address_header;
     bool proxy_protocol;
+    bool forward_auth;
     const char *nginx;
     reeve_texts include_main, include_http, include_server, include_location;
 
@@ -144,6 +145,9 @@ bool reeve_config_trusts_peers(const reeve_config *config);
 
 /* True if no site has an upstream or a root. */
 bool reeve_config_serves_demo(const reeve_config *config);
+
+/* Whether any site has an upstream or a root. */
+bool reeve_config_has_origin(const reeve_config *config);
 
 /* The name of a setting that differs and that a running `serve` cannot change; NULL if none does.
  */

@@ -46,6 +46,14 @@ static bool check_together(const reeve_config *config, reeve_error *error)
     if (config->redirect_listen.count > 0 && !config->default_site.tls_certificate) {
         return REEVE_FAIL(error, "redirect_listen leads to HTTPS; set tls_certificate and tls_key");
     }
+    if (config->forward_auth && reeve_config_has_origin(config)) {
+        return REEVE_FAIL(
+            error, "with forward_auth the front end serves the site; remove upstream and root");
+    }
+    if (config->forward_auth && !reeve_config_trusts_peers(config)) {
+        return REEVE_FAIL(error,
+                          "forward_auth needs the front end's address; give it with --trust-proxy");
+    }
     if (!reeve_config_trusts_peers(config) &&
         (config->proxy_protocol ||
          reeve_setting_is_given(reeve_settings_table, "client_address_header", config))) {

@@ -51,6 +51,8 @@ const reeve_setting reeve_settings_table[] = {
      .most = 64, .help = "the header in which those peers give the address"},
     {TOP("proxy_protocol", switch, proxy_protocol), .fallback = "false",
      .help = "take the address from the PROXY protocol, which every peer must then speak"},
+    {TOP("forward_auth", switch, forward_auth), FLAG("forward-auth", SERVE), .fallback = "false",
+     .help = "serve no site, but answer the forward-auth questions of Caddy or Traefik"},
     {TOP("workers", number, workers), FLAG("workers", SERVE), .fallback = "0", .most = 256,
      .help = "nginx worker processes; 0 for one a core"},
     {TOP("memory", size, memory), .fallback = "16m", .least = 4 * MIB, .most = 4 * GIB,

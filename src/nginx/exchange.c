@@ -60,18 +60,31 @@ static reeve_span site_of(ngx_http_request_t *r)
     return reeve_span_equals(name, REEVE_SPAN("_")) ? REEVE_SPAN("") : name;
 }
 
-static bool describe_request(ngx_http_request_t *r, bool observe, reeve_request *request)
+reeve_span reeve_exchange_header(const reeve_exchange *exchange, reeve_span name)
+{
+    for (size_t i = exchange->request.header_count; i-- > 0;) {
+        const reeve_header *header = &exchange->request.headers[i];
+        if (header->name.length == name.length && reeve_span_equals_caseless(header->name, name)) {
+            return header->value;
+        }
+    }
+    return REEVE_SPAN("");
+}
+
+void reeve_exchange_set_host(reeve_exchange *exchange, reeve_span host)
+{
+    *exchange->host = (reeve_header){REEVE_SPAN("host"), host};
+    exchange->request.header_count = (size_t)(exchange->host - exchange->request.headers) + 1;
+}
+
+static bool describe_request(ngx_http_request_t *r, reeve_exchange *exchange)
 {
     size_t count;
     reeve_header *headers = list_headers(r->pool, &r->headers_in.headers, 1, &count);
     if (!headers) {
         return false;
     }
-    if (!r->headers_in.host) {
-        headers[count++] =
-            (reeve_header){REEVE_SPAN("host"), reeve_span_of_ngx(r->headers_in.server)};
-    }
-    *request = (reeve_request){
+    exchange->request = (reeve_request){
         .site = site_of(r),
         .address = address_of(r->connection->sockaddr),
         .method = reeve_span_of_ngx(r->method_name),
@@ -82,34 +95,54 @@ static bool describe_request(ngx_http_request_t *r, bool observe, reeve_request 
         .header_count = count,
         .body_length = r->headers_in.chunked ? -1 : REEVE_MAX(r->headers_in.content_length_n, 0),
         .http_version = (unsigned)r->http_version,
-        .secure = r->connection->ssl != NULL,
-        .observe = observe,
     };
+    exchange->host = &headers[count];
+    if (!r->headers_in.host) {
+        reeve_exchange_set_host(exchange, reeve_span_of_ngx(r->headers_in.server));
+    }
+    /* Believed from anyone, as a false claim only makes the claimant's own cookie stricter. */
+    exchange->request.secure =
+        r->connection->ssl ||
+        reeve_span_equals(reeve_exchange_header(exchange, REEVE_SPAN("x-forwarded-proto")),
+                          REEVE_SPAN("https"));
     return true;
+}
+
+reeve_exchange *reeve_exchange_open(ngx_http_request_t *r)
+{
+    reeve_exchange *exchange = reeve_exchange_find(r);
+    /* A request may be too malformed to have a URI. */
+    if (exchange || !reeve_worker_filter || r->uri.len == 0) {
+        return exchange;
+    }
+    ngx_pool_cleanup_t *cleanup = ngx_pool_cleanup_add(r->pool, sizeof *exchange);
+    if (!cleanup || !describe_request(r, cleanup->data)) {
+        return NULL;
+    }
+    exchange = cleanup->data;
+    exchange->decided = exchange->enforced = exchange->answered = false;
+    cleanup->handler = mark_exchange;
+    ngx_http_set_ctx(r, exchange, ngx_http_portreeve_module);
+    return exchange;
 }
 
 reeve_exchange *reeve_exchange_decide(ngx_http_request_t *r)
 {
     r = r->main;
-    reeve_exchange *exchange = reeve_exchange_find(r);
-    /* Past that point the request is over, or was too malformed to have a URI. */
-    if (exchange || !reeve_worker_filter || r->header_sent || r->uri.len == 0) {
+    /* With such a status it has been served elsewhere, and this is its error page or its log. */
+    bool over = r->err_status >= NGX_HTTP_SPECIAL_RESPONSE || r->headers_out.status != 0;
+    reeve_exchange *exchange = over ? reeve_exchange_find(r) : reeve_exchange_open(r);
+    if (!exchange || exchange->decided) {
         return exchange;
     }
+    if (over) {
+        return NULL;
+    }
     const reeve_location_conf *conf = ngx_http_get_module_loc_conf(r, ngx_http_portreeve_module);
-    ngx_pool_cleanup_t *cleanup = ngx_pool_cleanup_add(r->pool, sizeof *exchange);
-    if (!cleanup) {
-        return NULL;
-    }
-    exchange = cleanup->data;
-    if (!describe_request(r, conf->mode != REEVE_MODE_ON, &exchange->request)) {
-        return NULL;
-    }
-    exchange->enforced = false;
+    exchange->decided = true;
+    exchange->request.observe = conf->mode != REEVE_MODE_ON;
     reeve_filter_decide(reeve_worker_filter, &exchange->request, reeve_nginx_now(),
                         &exchange->decision);
-    cleanup->handler = mark_exchange;
-    ngx_http_set_ctx(r, exchange, ngx_http_portreeve_module);
     return exchange;
 }
 

@@ -16,6 +16,9 @@ static ngx_command_t directives[] = {
      NGX_HTTP_MAIN_CONF_OFFSET, offsetof(reeve_main_conf, link_folder), NULL},
     {ngx_string("portreeve_memory"), NGX_HTTP_MAIN_CONF | NGX_CONF_TAKE1, ngx_conf_set_size_slot,
      NGX_HTTP_MAIN_CONF_OFFSET, offsetof(reeve_main_conf, memory_size), NULL},
+    {ngx_string("portreeve_forward_auth"), NGX_HTTP_MAIN_CONF | NGX_HTTP_SRV_CONF | NGX_CONF_FLAG,
+     ngx_conf_set_flag_slot, NGX_HTTP_SRV_CONF_OFFSET, offsetof(reeve_server_conf, forward_auth),
+     NULL},
     ngx_null_command};
 
 static void *create_main_conf(ngx_conf_t *cf)
@@ -53,7 +56,21 @@ static char *init_main_conf(ngx_conf_t *cf, void *data)
 
 static void *create_server_conf(ngx_conf_t *cf)
 {
-    return ngx_pcalloc(cf->pool, sizeof(reeve_server_conf));
+    reeve_server_conf *conf = ngx_pcalloc(cf->pool, sizeof *conf);
+    if (conf) {
+        conf->forward_auth = NGX_CONF_UNSET;
+    }
+    return conf;
+}
+
+static char *merge_server_conf(ngx_conf_t *cf, void *parent, void *child)
+{
+    const reeve_server_conf *outer = parent;
+    reeve_server_conf *conf = child;
+    reeve_main_conf *main_conf = ngx_http_conf_get_module_main_conf(cf, ngx_http_portreeve_module);
+    ngx_conf_merge_value(conf->forward_auth, outer->forward_auth, 0);
+    main_conf->used |= conf->forward_auth;
+    return NGX_CONF_OK;
 }
 
 static void *create_location_conf(ngx_conf_t *cf)
@@ -103,6 +120,7 @@ static ngx_http_module_t http_module = {
     .create_main_conf = create_main_conf,
     .init_main_conf = init_main_conf,
     .create_srv_conf = create_server_conf,
+    .merge_srv_conf = merge_server_conf,
     .create_loc_conf = create_location_conf,
     .merge_loc_conf = merge_location_conf,
 };
@@ -113,8 +131,3 @@ ngx_module_t ngx_http_portreeve_module = {NGX_MODULE_V1,
                                           .type = NGX_HTTP_MODULE,
                                           .init_process = reeve_worker_start,
                                           .exit_process = reeve_worker_stop};
-
-/* With no order given the module comes last, so its handlers and its filter run first. */
-ngx_module_t *ngx_modules[] = {&ngx_http_portreeve_module, NULL};
-char *ngx_module_names[] = {"ngx_http_portreeve_module", NULL};
-char *ngx_module_order[] = {NULL};

@@ -22,6 +22,7 @@ typedef struct {
 
 typedef struct {
     ngx_flag_t used; /* in any of its locations */
+    ngx_flag_t forward_auth;
 } reeve_server_conf;
 
 typedef struct {
@@ -30,9 +31,10 @@ typedef struct {
 
 /* One request's state, which outlives internal redirects. */
 typedef struct {
-    reeve_request request;
+    reeve_request request; /* as it arrived, before any rewrite */
+    reeve_header *host;    /* a spare last header, for a Host that came by another way */
+    bool decided, enforced, answered;
     reeve_decision decision;
-    bool enforced;
 } reeve_exchange;
 
 extern ngx_module_t ngx_http_portreeve_module;
@@ -40,6 +42,16 @@ extern ngx_module_t ngx_http_portreeve_module;
 static inline reeve_span reeve_span_of_ngx(ngx_str_t text)
 {
     return (reeve_span){(const char *)text.data, text.len};
+}
+
+static inline ngx_str_t reeve_ngx_of_span(reeve_span span)
+{
+    return (ngx_str_t){span.length, (u_char *)span.data};
+}
+
+static inline bool reeve_path_is_own(reeve_span path)
+{
+    return reeve_span_starts(path, REEVE_SPAN(REEVE_OWN_PATHS));
 }
 
 static inline reeve_time reeve_nginx_now(void)
@@ -54,13 +66,31 @@ ngx_int_t reeve_worker_prepare_zone(ngx_shm_zone_t *zone, void *earlier);
 ngx_int_t reeve_worker_start(ngx_cycle_t *cycle);
 void reeve_worker_stop(ngx_cycle_t *cycle);
 
-/* exchange.c: NULL if the request has not been decided, or cannot be. */
+/* exchange.c: each gives NULL if the request has not been opened, or cannot be. */
+reeve_exchange *reeve_exchange_open(ngx_http_request_t *r);
 reeve_exchange *reeve_exchange_find(ngx_http_request_t *r);
+
+/* Decides once, in the mode of the location at hand. NULL if it is too late for that. */
 reeve_exchange *reeve_exchange_decide(ngx_http_request_t *r);
+
+/* The last header of that name; empty if there is none. */
+reeve_span reeve_exchange_header(const reeve_exchange *exchange, reeve_span name);
+void reeve_exchange_set_host(reeve_exchange *exchange, reeve_span host);
 
 /* Shows the response to the filter; true if it should offer the beacon. */
 bool reeve_exchange_see_response(reeve_exchange *exchange, ngx_http_request_t *r,
                                  ngx_uint_t status);
+
+/* answer.c: sends the filter's own answer. A redirect starts with `origin`, which may be empty. */
+ngx_int_t reeve_nginx_send_answer(ngx_http_request_t *r, reeve_exchange *exchange,
+                                  reeve_span origin);
+bool reeve_nginx_add_header(ngx_http_request_t *r, reeve_header header);
+
+/* Takes back what `expires` and `add_header` said about storing such an answer. */
+void reeve_nginx_forbid_storing(ngx_http_request_t *r);
+
+/* forward_auth.c: answers a front end that asks about a request which it holds. */
+ngx_int_t reeve_forward_auth_answer(ngx_http_request_t *r, reeve_exchange *exchange);
 
 /* handlers.c */
 ngx_int_t reeve_handlers_install(ngx_conf_t *cf);

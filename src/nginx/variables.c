@@ -14,7 +14,7 @@ static ngx_int_t get_variable(ngx_http_request_t *r, ngx_http_variable_value_t *
         ngx_http_get_module_loc_conf(r->main, ngx_http_portreeve_module);
     const reeve_exchange *exchange =
         conf->mode == REEVE_MODE_OFF ? reeve_exchange_find(r) : reeve_exchange_decide(r);
-    if (!exchange) {
+    if (!exchange || !exchange->decided) {
         value->not_found = 1;
         return NGX_OK;
     }

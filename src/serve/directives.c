@@ -169,7 +169,10 @@ static void write_site(const reeve_directives *to, const reeve_config_site *site
     if (number > 0) {
         write_certificate(to, site);
     }
-    if (origin->upstream.url) {
+    if (to->config->forward_auth) {
+        PUT("portreeve_forward_auth on;\nlocation / { return 404; }");
+        reeve_directives_include(to, &to->config->include_server);
+    } else if (origin->upstream.url) {
         reeve_directives_proxy_server(to, &origin->upstream, has_origin ? number : 0);
     } else if (origin->root || reeve_config_serves_demo(to->config)) {
         reeve_directives_files_server(to, origin->root);

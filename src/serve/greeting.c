@@ -24,6 +24,9 @@ static const char *subject(reeve_pool *pool, const reeve_config *config)
     if (reeve_config_serves_demo(config)) {
         return "its demo site";
     }
+    if (config->forward_auth) {
+        return "the sites whose front end asks it";
+    }
     if (config->sites.count > 1 || (!site->upstream.url && !site->root)) {
         return reeve_pool_format(pool, "%zu site%s", config->sites.count,
                                  config->sites.count == 1 ? "" : "s");
@@ -58,7 +61,7 @@ void reeve_greeting_print(const reeve_config *config, const reeve_workspace *wor
     const char *url = site_url(&pool, config, workspace->listeners.items[0].endpoint);
     printf("Portreeve is %s %s.\n\n", config->observe ? "only observing" : "protecting",
            printable(&pool, subject(&pool, config)));
-    printf("  Open       %s\n", url);
+    printf("  %-10s %s\n", config->forward_auth ? "Ask at" : "Open", url);
     if (claim->admin_url[0]) {
         printf("  Dashboard  %s/?token=%s\n", claim->admin_url, claim->admin_token);
     }
