@@ -45,15 +45,13 @@ reeve_embed(program_sources dashboard demo report)
 reeve_command_table(program_sources)
 list(FILTER program_sources EXCLUDE REGEX "/cli/main\\.c$")
 add_library(reeve_program STATIC ${program_sources})
-target_compile_definitions(reeve_program PRIVATE
-  REEVE_MODULE_FOLDER="${CMAKE_INSTALL_FULL_LIBDIR}/portreeve")
 target_link_libraries(reeve_program PUBLIC reeve_core PkgConfig::libraries ${csv_library})
 
 add_executable(portreeve src/cli/main.c)
 target_link_libraries(portreeve PRIVATE reeve_program)
-install(TARGETS portreeve)
 
 include(cmake/nginx.cmake)
+include(cmake/install.cmake)
 
 if(REEVE_TESTS)
   include(cmake/tests.cmake)

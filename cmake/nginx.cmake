@@ -32,7 +32,6 @@ foreach(folder objs src/core src/event src/event/modules src/event/quic src/os/u
 endforeach()
 target_link_libraries(ngx_http_portreeve_module PRIVATE reeve_core)
 target_link_options(ngx_http_portreeve_module PRIVATE -Wl,--exclude-libs,ALL -Wl,-Bsymbolic)
-install(TARGETS ngx_http_portreeve_module DESTINATION "${CMAKE_INSTALL_LIBDIR}/portreeve")
 
 target_compile_definitions(reeve_program PRIVATE REEVE_NGINX_VERSION="${nginx_version}")
 add_dependencies(portreeve ngx_http_portreeve_module)

@@ -70,7 +70,8 @@ static bool find_module(reeve_nginx *nginx, reeve_error *error)
     reeve_pool *pool = &nginx->workspace->pool;
     char self[PATH_MAX];
     const char *beside = realpath("/proc/self/exe", self) ? dirname(self) : ".";
-    const char *folders[] = {beside, REEVE_MODULE_FOLDER};
+    /* Relative to the program, so that an installed tree works under any prefix. */
+    const char *folders[] = {beside, reeve_pool_format(pool, "%s/" REEVE_MODULE_FOLDER, beside)};
     for (size_t i = 0; i < REEVE_COUNT(folders); i++) {
         nginx->module = reeve_pool_format(pool, "%s/" MODULE_NAME, folders[i]);
         if (access(nginx->module, R_OK) == 0) {
@@ -78,7 +79,7 @@ static bool find_module(reeve_nginx *nginx, reeve_error *error)
         }
     }
     return REEVE_FAIL(error, MODULE_NAME " is in neither %s nor %s; run scripts/setup or reinstall",
-                      beside, REEVE_MODULE_FOLDER);
+                      folders[0], folders[1]);
 }
 
 static bool check_version(reeve_nginx *nginx, reeve_error *error)
