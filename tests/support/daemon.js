@@ -11,23 +11,30 @@ import { until } from "./wait.js";
 
 const isRoot = process.getuid() === 0;
 
-function nginxConfig(folder, port) {
-  const paths = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"];
+function twoSites(folder, port) {
   const site = (name) => `server { listen 127.0.0.1:${port}; server_name ${name}; }`;
+  return `access_log off; root ${folder}/www; default_type text/html;
+    set_real_ip_from 127.0.0.1; portreeve on; ${site("a.test")} ${site("b.test")}`;
+}
+
+function nginxConfig(folder, http) {
+  const paths = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"];
   return `load_module ${modulePath};
     daemon off; pid ${folder}/nginx.pid; ${isRoot ? "user www-data;" : ""}
     events {}
     http {
-      access_log off; log_not_found off; root ${folder}/www; default_type text/html;
+      log_not_found off;
       ${paths.map((path) => `${path}_temp_path ${folder}/temp;`).join(" ")}
-      set_real_ip_from 127.0.0.1;
-      portreeve on; portreeve_link ${folder}/run/link;
-      ${site("a.test")} ${site("b.test")}
+      portreeve_link ${folder}/run/link;
+      ${http}
     }`;
 }
 
-/** Starts both, and stops them when the test `t` ends. `config` is the text of the daemon's file. */
-export async function startDaemon(t, config = "") {
+/**
+ * Starts both, and stops them when the test `t` ends. `config` is the text of the daemon's file.
+ * `sites(folder, port)` gives directives for the http block in place of those of the two sites.
+ */
+export async function startDaemon(t, config = "", sites = twoSites) {
   const folder = temporaryFolder({
     "www/index.html": "<p>Welcome</p>".repeat(200),
     "run/.keep": "",
@@ -78,7 +85,7 @@ export async function startDaemon(t, config = "") {
   };
   rig.configure(config);
   await rig.start();
-  writeFileSync(join(folder, "nginx.conf"), nginxConfig(folder, port));
+  writeFileSync(join(folder, "nginx.conf"), nginxConfig(folder, sites(folder, port)));
   const args = ["-e", "stderr", "-p", folder, "-c", "nginx.conf"];
   t.after(() => Promise.all([rig.daemon.stop(), rig.nginx?.stop()]));
   rig.nginx = await startListening(port, findProgram("nginx"), args, withRuntime());
