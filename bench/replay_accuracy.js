@@ -1,10 +1,9 @@
 // How `portreeve replay` treats the visits of real logs whose nature is plain to see. The rules
 // that label them were written by a model, and look at names that the filter never does.
 import { readFileSync } from "node:fs";
-import { basename, join } from "node:path";
+import { basename } from "node:path";
 import { gunzipSync } from "node:zlib";
-import { temporaryFolder } from "../tests/support/files.js";
-import { portreeveJson } from "../tests/support/portreeve.js";
+import { replayFiles } from "../tests/support/replay.js";
 import { count, readFlags } from "./support/flags.js";
 
 const QUOTED = String.raw`"((?:[^"\\]|\\.)*)"`;
@@ -58,17 +57,11 @@ function readVisits(log) {
 }
 
 async function labelledResults(log) {
-  const file = join(temporaryFolder(), "visits.jsonl");
-  await portreeveJson(["replay", log, "--visits", file]);
   const visits = readVisits(log);
-  return readFileSync(file, "utf8")
-    .trimEnd()
-    .split("\n")
-    .map((line) => JSON.parse(line))
-    .map((result) => {
-      const visit = visits.get(`${result.address} ${result.agent}`);
-      return { ...result, label: visit && Object.keys(LABELS).find((name) => LABELS[name](visit)) };
-    });
+  return (await replayFiles([log])).list.map((result) => {
+    const visit = visits.get(`${result.address} ${result.agent}`);
+    return { ...result, label: visit && Object.keys(LABELS).find((name) => LABELS[name](visit)) };
+  });
 }
 
 function summarise(log, label, results) {

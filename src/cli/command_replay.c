@@ -136,6 +136,7 @@ static bool close_output(output *out, bool succeeded, reeve_error *error)
     }
     bool written = !ferror(out->file);
     written = fclose(out->file) == 0 && written;
+    out->file = NULL;
     return succeeded && (written || cannot_write(out, error));
 }
 
@@ -150,6 +151,10 @@ static bool replay(job *run, reeve_error *error)
     }
     if (run->report.file) {
         reeve_summary_write_page(summary, run->report.file);
+    }
+    if (!close_output(&run->visits, true, error) || !close_output(&run->report, true, error)) {
+        json_decref(summary);
+        return false;
     }
     FILE *out = run->visits.file == stdout || run->report.file == stdout ? stderr : stdout;
     if (run->json) {

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "daemon/clock.h"
-#include "store/memory.h"
+#include "logs/huge.h"
 
 enum {
     OPEN_VISITS = 65536,
@@ -25,6 +25,7 @@ typedef struct {
 
 struct reeve_census {
     FILE *visits;
+    const reeve_filter *filter;
     reeve_timeline timeline;
     sum total, verdicts[REEVE_VERDICTS];
     kind_sum kinds[REEVE_VISITOR_KINDS];
@@ -37,10 +38,11 @@ struct reeve_census {
     reeve_visitor open[OPEN_VISITS];
 };
 
-reeve_census *reeve_census_new(FILE *visits)
+reeve_census *reeve_census_new(const reeve_filter *filter, FILE *visits)
 {
-    reeve_census *census = reeve_allocate(sizeof *census);
+    reeve_census *census = reeve_allocate_huge(sizeof *census);
     census->visits = visits;
+    census->filter = filter;
     census->places = reeve_table_view(census->place_memory, OPEN_VISITS, 1);
     census->first = INT64_MAX;
     return census;
@@ -78,11 +80,22 @@ static void keep_if_busy(reeve_visitor busiest[EXAMPLES], const reeve_visitor *v
     }
 }
 
+/* The filter reports a busy visit's last second only with its next request. */
+static void add_unreported(const reeve_census *census, reeve_visitor *visitor)
+{
+    const reeve_visit *visit =
+        visitor->load.requests > 1 ? reeve_table_find(&census->filter->visits, visitor->key) : NULL;
+    for (int sign = 0; visit && sign < REEVE_SIGNS; sign++) {
+        visitor->tally.counts[sign] += visit->pending[sign];
+    }
+}
+
 static void end_visit(reeve_census *census, reeve_visitor *visitor)
 {
     if (visitor->load.requests == 0) {
         return;
     }
+    add_unreported(census, visitor);
     reeve_verdict verdict = reeve_visitor_verdict(visitor);
     kind_sum *kind = &census->kinds[reeve_visitor_kind_of(visitor)];
     chart(census, visitor);
@@ -141,6 +154,7 @@ bool reeve_census_count(reeve_census *census, const reeve_entry *entry,
         visitor->uncharted_since = decision->id.time;
     }
     visitor->repeats += !reeve_recent_add(&visitor->targets, decision->context.target);
+    visitor->failures += entry->status >= 400;
     load->requests++;
     load->bytes += bytes;
     if (decision->id.policy != REEVE_POLICY_PASS) {

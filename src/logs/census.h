@@ -11,7 +11,7 @@ typedef struct reeve_census reeve_census;
 
 /* Each visit is written to `visits`, unless that is NULL, as a line of JSON. Release with free().
  */
-reeve_census *reeve_census_new(FILE *visits);
+reeve_census *reeve_census_new(const reeve_filter *filter, FILE *visits);
 
 /* True if the request is the first of its visit. */
 bool reeve_census_count(reeve_census *census, const reeve_entry *entry,

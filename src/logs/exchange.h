@@ -14,7 +14,8 @@ enum {
 typedef struct {
     reeve_request request;
     reeve_response response;
-    bool telling; /* whether the response may count for or against the client */
+    bool telling;                   /* whether the response may count for or against the client */
+    bool shows_agent, shows_assets; /* whether the log has them at all */
     reeve_header headers[REEVE_EXCHANGE_HEADERS_MAX];
 } reeve_exchange;
 

@@ -3,7 +3,7 @@
 #include "base/hash.h"
 
 enum {
-    FEW_NETWORKS = 4,
+    FEW_NETWORKS = 8,
     TELLING_BROWSERS = 30
 };
 

@@ -16,7 +16,8 @@
 
 enum {
     PROGRESS_LINES = 16384, /* between looks at the clock */
-    PROGRESS_WIDTH = 40
+    PROGRESS_WIDTH = 40,
+    FEW_BROWSERS = 100
 };
 
 typedef struct {
@@ -28,7 +29,7 @@ typedef struct {
     reeve_rebuilder *rebuilder;
     reeve_census *census;
     reeve_sites sites;
-    uint64_t requests, agentless;
+    uint64_t requests, agentless, assetless;
     reeve_time progress_due;
     bool progress_shown;
     reeve_proxies proxies;
@@ -40,7 +41,7 @@ static bool start(replay *run, reeve_error *error)
     const reeve_config *config = options->config;
     run->rules = config ? config->rules : REEVE_RULES_DEFAULT;
     run->rebuilder = reeve_rebuilder_new();
-    run->census = reeve_census_new(options->visits);
+    run->census = reeve_census_new(&run->engine.filter, options->visits);
     run->sites = (reeve_sites){.only = options->site, .config = config};
     run->proxies.trusted = options->trusted;
     run->proxies.trusted_count = options->trusted_count;
@@ -92,7 +93,8 @@ static void play(replay *run, reeve_entry *entry)
     if (reeve_census_count(run->census, entry, &decision) && decision.reading.claims_browser) {
         reeve_proxies_note_browser(&run->proxies, &entry->address);
     }
-    run->agentless += !entry->agent.data;
+    run->agentless += !exchange.shows_agent;
+    run->assetless += !exchange.shows_assets;
     if (++run->requests % PROGRESS_LINES == 0) {
         show_progress(run);
     }
@@ -143,9 +145,14 @@ static json_t *warnings_json(const replay *run)
         json_array_append_new(warnings, proxy);
     }
     if (2 * run->agentless > run->requests) {
-        json_array_append_new(warnings,
-                              json_string("The log has no user agents, so a visit is an address, "
-                                          "and browsers are known only by the assets they load."));
+        json_array_append_new(
+            warnings, json_string("The log has no user agents, so a visit is an address, and only "
+                                  "its own conduct counts. Swarms do not show here."));
+    } else if (2 * run->assetless > run->requests && run->proxies.browser_count > FEW_BROWSERS) {
+        json_array_append_new(
+            warnings, json_string("The log shows hardly any browser loading images, styles or "
+                                  "scripts, so people cannot be told from a swarm that copies "
+                                  "them. The live filter can, by its check."));
     }
     if (run->engine.jumps > 0) {
         json_array_append_new(

@@ -47,7 +47,10 @@ reeve_verdict reeve_visitor_verdict(const reeve_visitor *visitor)
     if (unwanted > 0 && unwanted >= wanted && 2 * unwanted >= unsure) {
         return REEVE_VERDICT_UNWANTED;
     }
-    bool strays = COUNT(MISSES) > COUNT(PAGES) + COUNT(ASSETS) + COUNT(DATA) + COUNT(FILES);
+    if (COUNT(ASSETS) > 0 && unwanted == 0) {
+        return REEVE_VERDICT_WANTED;
+    }
+    bool strays = REEVE_MAX(visitor->failures, COUNT(BLIND_WRITES)) > visitor->load.requests / 2;
     return wanted > 4 * unwanted && 2 * wanted >= unsure && !strays ? REEVE_VERDICT_WANTED
                                                                     : REEVE_VERDICT_UNSURE;
 }
@@ -60,13 +63,16 @@ static reeve_visitor_kind kind_of_unwanted(const reeve_visitor *visitor)
     if (visitor->reason == REEVE_REASON_WRITING || 2 * COUNT(BLIND_WRITES) > COUNT(REQUESTS)) {
         return REEVE_VISITOR_GUESSER;
     }
-    if (visitor->reason == REEVE_REASON_PROBING || 2 * COUNT(MISSES) > COUNT(REQUESTS)) {
+    if (visitor->reason == REEVE_REASON_PACE) {
+        return REEVE_VISITOR_RACER;
+    }
+    if (visitor->reason == REEVE_REASON_PROBING || 4 * COUNT(MISSES) > COUNT(REQUESTS)) {
         return REEVE_VISITOR_SCANNER;
     }
     if (visitor->reason == REEVE_REASON_SHARED_ADDRESS) {
         return REEVE_VISITOR_NEIGHBOUR;
     }
-    return visitor->reason == REEVE_REASON_PACE ? REEVE_VISITOR_RACER : REEVE_VISITOR_SWARM;
+    return REEVE_VISITOR_SWARM;
 }
 
 reeve_visitor_kind reeve_visitor_kind_of(const reeve_visitor *visitor)
@@ -90,7 +96,8 @@ json_t *reeve_evidence_json(const reeve_tally *tally)
 {
     json_t *evidence = json_object();
     for (reeve_sign sign = REEVE_SIGN_PAGES; sign < REEVE_SIGN_ORIGIN_MS; sign++) {
-        if (tally->counts[sign] > 0) {
+        bool imagined = sign >= REEVE_SIGN_CHECKS && sign <= REEVE_SIGN_RETURNED;
+        if (tally->counts[sign] > 0 && !imagined) {
             json_object_set_new(evidence, reeve_sign_name(sign), json_integer(tally->counts[sign]));
         }
     }

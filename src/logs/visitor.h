@@ -21,6 +21,7 @@ typedef struct {
     uint32_t uncharted;              /* requests that are not on the timeline yet */
     reeve_time uncharted_since;
     reeve_tally tally;
+    uint32_t failures; /* answers of 400 and up */
     reeve_recent targets;
     uint32_t repeats; /* requests for what it had lately asked for */
     uint8_t reason;   /* of its latest restriction */
