@@ -35,10 +35,10 @@ export function copycats(stage, plan) {
   return swarm(plan, 1 + recording.parts.length, async () => {
     const bot = new Bot(stage, plan);
     bot.keepsConnections = true;
-    const path = site.pagePath(random.below(site.pages));
-    const moved = (text) => text.replace(site.pagePath(0), path);
+    const index = random.below(site.pages);
+    const moved = (text) => text.replace(site.pageName(0), site.pageName(index));
     const referred = (headers) => ({ headers: { ...headers, Referer: moved(headers.Referer) } });
-    const page = await bot.attempt(path);
+    const page = await bot.attempt(site.pagePath(index));
     const [, preload] = /<(\/[^>]*)>; rel=preload/.exec(page.header("Link")) ?? [];
     const loads = [
       ...(plan.preloads && preload ? [() => bot.send(preload, referred(recording.preload))] : []),

@@ -11,13 +11,15 @@ const ABOUT = "We have sold rope since the flood.";
 const FEED = `<?xml version="1.0"?><rss version="2.0"><channel><title>Chandlery</title>
   <item><title>New rope</title><guid>1</guid></item></channel></rss>`;
 
-const pagePath = (index) => `/items/${index}`;
+const pageName = (index) => `items/${index}`;
+const pagePath = (index) => `/${pageName(index)}`;
 const json = (response, status, value, headers) =>
   reply(response, status, JSON_TYPE, JSON.stringify(value), headers);
 
 export const description = {
   pages: ITEMS,
   needsScript: true,
+  pageName,
   pagePath,
   pageShown: (index) => `#item-${index}`,
   linkTo: (index) => `a[href="${pagePath(index)}"] >> nth=0`,

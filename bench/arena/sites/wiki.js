@@ -11,12 +11,14 @@ const FORM_TYPE = "application/x-www-form-urlencoded";
 /** About what DokuWiki takes over a page. */
 const RENDER_MS = 15;
 
-const pagePath = (index) => `/doku.php?id=topic${index}`;
+const pageName = (index) => `topic${index}`;
+const pagePath = (index) => `/doku.php?id=${pageName(index)}`;
 const isStatic = (url) => /^[^?]*\.(png|gif|svg|ico)(\?|$)/.test(url);
 
 export const description = {
   pages: PAGES,
   needsScript: false,
+  pageName,
   pagePath,
   pageShown: (index) => `h1#topic_${index}`,
   linkTo: (index) => `.page a[data-wiki-id="topic${index}"] >> nth=0`,
