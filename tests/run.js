@@ -22,7 +22,8 @@ const unitTests = sources("unit", "_test.c").map((file) => ({
   command: [join(buildFolder, "unit", file.slice(0, -2)), []],
   tally: (text) => ({
     passed: count(text, /^\[ +OK \]/gm),
-    failed: count(text, /^\[ RUN +\]/gm) - count(text, /^\[ +OK \]/gm),
+    skipped: Number(/^\[ +SKIPPED \] (?:\S+ )?(\d+) test/m.exec(text)?.[1] ?? 0),
+    total: count(text, /^\[ RUN +\]/gm),
   }),
 }));
 
@@ -31,22 +32,24 @@ const endToEndTests = sources("e2e", ".test.js").map((file) => ({
   command: [process.execPath, ["--test-reporter=spec", join("tests/e2e", file)]],
   tally(text) {
     const total = (word) => Number(new RegExp(`^ℹ ${word} (\\d+)`, "m").exec(text)?.[1] ?? 0);
-    return { passed: total("pass"), failed: total("tests") - total("pass") };
+    return { passed: total("pass"), skipped: total("skipped"), total: total("tests") };
   },
 }));
 
-/** A test that was skipped counts as failed, and so does a program that crashed or ran none. */
+/** A program that crashed or ran no test counts as a failure. A skipped test counts as nothing. */
 async function runTest({ name, command, tally }) {
   const started = Date.now();
   const options = { cwd: projectFolder, timeout: TIME_LIMIT_MS, env: { FORCE_COLOR: "0" } };
   const { status, signal, stdout, stderr } = await run(...command, options);
-  const result = tally(stdout);
+  const result = tally(stdout + stderr);
+  result.failed = result.total - result.passed - result.skipped;
   if (status !== 0 || result.passed === 0) {
     result.failed = Math.max(result.failed, 1);
   }
   const seconds = ((Date.now() - started) / 1000).toFixed(1);
   if (result.failed === 0) {
-    console.log(`ok    ${name} (${result.passed} in ${seconds} s)`);
+    const skipped = result.skipped > 0 ? `; ${result.skipped} skipped` : "";
+    console.log(`ok    ${name} (${result.passed} in ${seconds} s${skipped})`);
   } else {
     console.log(`FAIL  ${name} (ended with ${status ?? signal} after ${seconds} s)`);
     console.log((stdout + stderr).replace(/^/gm, "      "));

@@ -193,7 +193,13 @@ function writingTests(condition) {
       });
       assert.deepEqual(answers, ['{"got":""}', "ahoy", "high tide"]);
     }));
+}
 
+/** Left out for a visit that is itself blocked, whose way through is to open a page. */
+function cachedEditorTest(condition) {
+  if (condition.expose) {
+    return;
+  }
   it("an editor's fetch() saves although its page came from a cache", async () => {
     const person = await newPerson(browser, scene.site.url, { host: HOST });
     await person.page.goto("/write");
@@ -275,7 +281,13 @@ describe("people", () => {
       });
       after(() => scene.stop());
 
-      for (const declare of [readingTests, cookielessTest, writingTests, otherSiteTests]) {
+      for (const declare of [
+        readingTests,
+        cookielessTest,
+        writingTests,
+        cachedEditorTest,
+        otherSiteTests,
+      ]) {
         declare(condition);
       }
     });

@@ -1,8 +1,8 @@
 // The site outlives the filter's troubles.
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
-import { readFileSync, readdirSync, writeFileSync } from "node:fs";
-import { basename, join } from "node:path";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, it } from "node:test";
 import { curlHeaders } from "../support/headers.js";
 import { newAddress } from "../support/network.js";
@@ -30,14 +30,6 @@ async function whileDaemonHangs(scene, body) {
   const daemon = daemonOf(scene);
   process.kill(daemon, "SIGSTOP");
   await body().finally(() => process.kill(daemon, "SIGCONT"));
-}
-
-function modelPath({ server }) {
-  const names = readdirSync(server.state, { recursive: true });
-  return join(
-    server.state,
-    names.find((name) => basename(name) === "model"),
-  );
 }
 
 function corruptions(model) {
@@ -85,9 +77,9 @@ describe("outages", { concurrency: true }, () => {
       const swarm = await heldOff(scene.scrape());
       await whileDaemonHangs(scene, async () => {
         await sleep(MODEL_POLL_MS);
-        const [path, workers, started] = [modelPath(scene), workersOf(scene), Date.now()];
-        const model = readFileSync(path);
-        for (const bytes of Object.values(corruptions(model))) {
+        const path = join(scene.server.state, "link/model");
+        const [workers, started] = [workersOf(scene), Date.now()];
+        for (const bytes of Object.values(corruptions(readFileSync(path)))) {
           writeFileSync(path, bytes);
           await sleep(MODEL_POLL_MS);
           await assertServed(scene);
