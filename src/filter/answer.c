@@ -116,6 +116,8 @@ static void compose(answer_draft *draft)
     bool shows_page = reeve_kind_shows_page(decision->context.kind) && !decision->crawler;
     switch (decision->action) {
     case REEVE_ACTION_CHECK:
+        refuse(draft, 403, true);
+        break;
     case REEVE_ACTION_DENY:
     case REEVE_ACTION_BAD_SOLUTION:
         refuse(draft, 403, shows_page);

@@ -17,13 +17,16 @@ static const float confirmed_share_of_address = 0.5F;
 
 static uint64_t abused_clearance_key(const reeve_decision *decision)
 {
-    return reeve_hash_mix(decision->address_key, REEVE_FACET_ABUSED_CLEARANCE);
+    return reeve_hash_mix(reeve_hash_mix(decision->address_key, REEVE_FACET_ABUSED_CLEARANCE),
+                          decision->reading.induced);
 }
 
 static void refuse(const reeve_encounter *encounter, reeve_block block, reeve_reason reason)
 {
     reeve_decision *decision = encounter->decision;
-    bool shows_page = reeve_kind_shows_page(decision->context.kind) && !decision->crawler;
+    bool text_browser = decision->reading.reads_pages && reason == REEVE_REASON_SHARED_ADDRESS;
+    bool shows_page =
+        (reeve_kind_shows_page(decision->context.kind) || text_browser) && !decision->crawler;
     reeve_policy policy = REEVE_POLICY_BLOCK;
     if (decision->crawler || decision->reading.induced) {
         policy = shows_page ? REEVE_POLICY_CHECK : REEVE_POLICY_THROTTLE;
@@ -33,9 +36,10 @@ static void refuse(const reeve_encounter *encounter, reeve_block block, reeve_re
     decision->retry_seconds = reeve_second_of(block.left + REEVE_SECOND - 1);
 }
 
-static bool finishes_last_page(const reeve_encounter *encounter)
+static bool finishes_last_page(const reeve_encounter *encounter, reeve_block block)
 {
-    return encounter->decision->context.kind == REEVE_KIND_FETCH &&
+    return encounter->visit->paged_at <= block.since + 1 &&
+           encounter->decision->context.kind == REEVE_KIND_FETCH &&
            reeve_second_within(encounter->visit->paged_at, ASSET_GRACE, encounter->now);
 }
 
@@ -46,7 +50,7 @@ static bool is_spared_by_address_block(const reeve_encounter *encounter, reeve_b
         return true;
     }
     if (reeve_kind_is_browser(context->kind)) {
-        return context->standing == REEVE_STANDING_KNOWN || finishes_last_page(encounter);
+        return context->standing == REEVE_STANDING_KNOWN || finishes_last_page(encounter, block);
     }
     return reeve_encounter_has_record(encounter, block.onset);
 }
@@ -59,10 +63,11 @@ static bool exceeds_person_pace(const reeve_encounter *encounter)
     const reeve_second *abused =
         reeve_table_find(&encounter->filter->marks, abused_clearance_key(decision));
     if (!abused || !reeve_second_within(*abused, ABUSED_CLEARANCE_MEMORY, encounter->now) ||
-        visit->first_seen < *abused ||
+        (visit->first_seen < *abused && !visit->won_under_block) ||
         *abused <= reeve_second_of(reeve_model_find_pardon(&encounter->filter->model,
                                                            &decision->context.address)) ||
-        (decision->context.kind == REEVE_KIND_FETCH &&
+        (!reeve_kind_shows_page(decision->context.kind) &&
+         reeve_kind_is_browser(decision->context.kind) &&
          reeve_visit_has_page(visit, encounter->now))) {
         return false;
     }
@@ -71,8 +76,7 @@ static bool exceeds_person_pace(const reeve_encounter *encounter)
                                        encounter->now) ||
                   reeve_second_of(encounter->now) >= visit->told_from;
     unsigned tries = reeve_visit_tries(visit, decision->context.target, encounter->now);
-    if (waited && reeve_budget_take(&encounter->filter->budgets,
-                                    reeve_hash_mix(decision->address_key, REEVE_FACET_PERSON_PACE),
+    if (waited && reeve_budget_take(&encounter->filter->budgets, abused_clearance_key(decision),
                                     &person_pace, tries, encounter->now)) {
         return false;
     }
@@ -88,7 +92,8 @@ bool reeve_encounter_apply_conduct(const reeve_encounter *encounter)
 {
     reeve_conduct_scopes scopes = reeve_encounter_scopes(encounter);
     reeve_block block = reeve_conduct_knock(&scopes, REEVE_SCOPE_VISIT, encounter->now);
-    if (block.left > 0 && !(block.strain == REEVE_STRAIN_PACE && finishes_last_page(encounter))) {
+    if (block.left > 0 &&
+        !(block.strain == REEVE_STRAIN_PACE && finishes_last_page(encounter, block))) {
         refuse(encounter, block, reeve_strain_reason(block.strain));
         return true;
     }
@@ -106,15 +111,13 @@ static void note_offence(const reeve_encounter *encounter, reeve_scope scope)
 {
     reeve_decision *decision = encounter->decision;
     reeve_second second = reeve_second_of(encounter->now);
-    if (decision->reading.induced) {
-        return;
-    }
-    if (scope == REEVE_SCOPE_VISIT) {
+    if (scope == REEVE_SCOPE_VISIT && !decision->reading.induced) {
         reeve_visit_count(encounter->visit, REEVE_SIGN_OFFENCES, 1);
         encounter->visit->record_since = 0;
         encounter->visit->admitted_at = 0;
     }
-    if (decision->cleared) {
+    /* Behind a proxy that nginx was not told of, the address is everybody's. */
+    if (decision->cleared && (scope == REEVE_SCOPE_VISIT || !decision->context.forwarded)) {
         reeve_second *abused =
             reeve_table_claim(&encounter->filter->marks, abused_clearance_key(decision),
                               second + reeve_second_of(ABUSED_CLEARANCE_MEMORY));

@@ -31,6 +31,7 @@ static const float rush_factor_max = 4;
 #define PRESSURE_HALF_LIFE (15 * REEVE_SECOND)
 #define PEAK_HALF_LIFE (10 * REEVE_MINUTE)
 #define QUIET_BEFORE_CALM (170 * REEVE_SECOND)
+#define GRANT_DELAY (2 * REEVE_SECOND) /* until nginx has dropped an earlier grant */
 #define GRANT_LIFETIME (10 * REEVE_SECOND)
 #define PASS_MEMORY REEVE_HOUR
 #define FAILURE_MEMORY (10 * REEVE_MINUTE)
@@ -114,14 +115,15 @@ static void earn_checks(reeve_cohort *cohort, const reeve_judgement *judgement, 
     if (judgement->explained != 0) {
         cohort->last_pass = now;
     } else if (failed && now - cohort->last_pass > PASS_MEMORY &&
-               now - cohort->last_failure > FAILURE_MEMORY) {
+               now - cohort->last_failure > FAILURE_MEMORY && !cohort->alarmed_since) {
         checks *= first_failure_factor;
     }
     for (int gauge = REEVE_ALARM_GAUGES; gauge < REEVE_GAUGES; gauge++) {
         float level = cohort->levels[gauge];
         float added = judgement->gauges[gauge];
         float threshold = threshold_of(cohort, gauge);
-        if (level >= threshold && added > 0) {
+        if (level >= threshold && added > 0 &&
+            (!cohort->alarmed_since || gauge == REEVE_GAUGE_CROWD)) {
             bool crosses = gauge == REEVE_GAUGE_CROWD && level - added < threshold;
             checks += (crosses ? 1.0F : 0.0F) + gauges[gauge].checks * added / threshold;
         }
@@ -150,7 +152,11 @@ void reeve_cohort_add(reeve_cohort *cohort, reeve_judgement *judgement, uint32_t
             raise_gauge(cohort, gauge, judgement->gauges[gauge], began);
         }
     }
-    earn_checks(cohort, judgement, now);
+    /* During an alarm only the spared are sampled, in case the abuse has become one of them. */
+    if (!cohort->alarmed_since ||
+        (judgement->spared && began > cohort->alarmed_since + GRANT_DELAY)) {
+        earn_checks(cohort, judgement, now);
+    }
     /* A few persistent addresses must not keep an alarm up. */
     if (judgement->unwanted >= REEVE_SUSPECT_FROM && !judgement->own_fault &&
         reeve_recent_add(&cohort->suspects, address)) {
@@ -174,6 +180,7 @@ static bool consider_alarm(reeve_cohort *cohort, reeve_time now)
             cohort->cause = gauge;
             cohort->onset = cohort->onsets[gauge];
             cohort->peak_pressure = cohort->pressure;
+            cohort->checks_earned = 0;
             return true;
         }
     }
@@ -210,7 +217,7 @@ static bool consider_calm(reeve_cohort *cohort, reeve_time now)
 
 static bool consider_grant(reeve_cohort *cohort, reeve_time now)
 {
-    uint32_t earned = cohort->alarmed_since ? 0 : (uint32_t)cohort->checks_earned;
+    uint32_t earned = (uint32_t)cohort->checks_earned;
     bool open = cohort->grant_spent < cohort->grant_checks && now >= cohort->granted_at &&
                 now - cohort->granted_at < GRANT_LIFETIME;
     if (earned == 0 ? cohort->grant_checks == 0 : open) {
@@ -279,8 +286,8 @@ reeve_model_cohort reeve_cohort_publish(const reeve_cohort *cohort, reeve_time n
         .visits_per_second = rate_of(is_quiet(cohort) ? cohort->peak_pressure : cohort->pressure),
         .grant = cohort->grant,
         .grant_checks = (uint16_t)cohort->grant_checks,
-        .grant_is_aimed =
-            reeve_cohort_is_troubled(cohort) || now - cohort->last_failure < FAILURE_MEMORY,
+        .grant_is_aimed = !cohort->alarmed_since && (reeve_cohort_is_troubled(cohort) ||
+                                                     now - cohort->last_failure < FAILURE_MEMORY),
         .profile = cohort->profile,
     };
 }

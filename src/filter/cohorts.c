@@ -15,8 +15,10 @@ enum {
 };
 
 /* The most of a threshold that one address can fill, so that no single abuser raises an alarm. */
-static const float loudest_offender = 1.0F / 6;
+static const float loudest_voice = 1.0F / 6;
+/* Past this share a mere reader counts for less, so only long crawls add up. */
 static const float loudest_reader = 1.0F / 40;
+static const float persistent_reader_scale = 0.125F;
 
 /* A cohort takes over a siege when its pressure reaches both. */
 static const float take_over_share = 0.25F;
@@ -88,34 +90,43 @@ void reeve_trainer_raise_shape(reeve_trainer *trainer, const reeve_cohort_keys *
     trainer->changed |= reeve_cohort_needs_attention(&inherited);
 }
 
-/* Scales the judgement down to what is left of its address's say. False if nothing is. */
+/* Scales the amounts of one sign down to what is left of `most`, and returns the scale. */
+static float spend_voice(reeve_judgement *judgement, float sign, float *spent, float most,
+                         float scale)
+{
+    float share = 0;
+    for (int gauge = 0; gauge < REEVE_GAUGES; gauge++) {
+        share = fmaxf(share, reeve_gauge_share(gauge, sign * judgement->gauges[gauge]));
+    }
+    if (share <= 0) {
+        return 1;
+    }
+    scale *= fminf(fmaxf(most - *spent, 0) / share, 1);
+    *spent += share * scale;
+    for (int gauge = 0; gauge < REEVE_GAUGES; gauge++) {
+        judgement->gauges[gauge] *= sign * judgement->gauges[gauge] > 0 ? scale : 1;
+    }
+    return scale;
+}
+
+/* Limits the judgement to what is left of its address's say, either way. False if nothing is. */
 static bool limit_voice(reeve_trainer *trainer, const reeve_cohort *cohort,
                         const reeve_report *report, uint64_t address, reeve_judgement *judgement,
                         reeve_time now)
 {
-    float share = 0;
-    for (int gauge = 0; gauge < REEVE_GAUGES; gauge++) {
-        share = fmaxf(share, reeve_gauge_share(gauge, judgement->gauges[gauge]));
-    }
-    if (share <= 0) {
-        return true;
-    }
     reeve_second second = reeve_second_of(now);
     reeve_voice *voice =
         reeve_table_claim(&trainer->voices, reeve_hash_mix(address, cohort->key), second);
     reeve_time elapsed = REEVE_MAX((reeve_time)second - voice->updated, 0) * REEVE_SECOND;
-    voice->share *= exp2f(-(float)elapsed / VOICE_HALF_LIFE);
-    voice->updated = second;
+    float fading = exp2f(-(float)elapsed / VOICE_HALF_LIFE);
+    *voice = (reeve_voice){second, voice->share * fading, voice->praise * fading};
     bool grave =
         judgement->unwanted >= REEVE_UNWANTED_FROM || report->context.kind == REEVE_KIND_NAVIGATION;
-    float scale =
-        fminf(fmaxf((grave ? loudest_offender : loudest_reader) - voice->share, 0) / share, 1);
-    voice->share += share * scale;
-    for (int gauge = 0; gauge < REEVE_GAUGES; gauge++) {
-        judgement->gauges[gauge] *= judgement->gauges[gauge] > 0 ? scale : 1;
-    }
+    spend_voice(judgement, -1, &voice->praise, loudest_voice, 1);
+    float scale = spend_voice(judgement, 1, &voice->share, loudest_voice,
+                              grave || voice->share < loudest_reader ? 1 : persistent_reader_scale);
     judgement->checks *= judgement->checks > 0 ? scale : 1;
-    return scale > 0.25F || share * scale > loudest_reader;
+    return scale >= persistent_reader_scale;
 }
 
 static float siege_pressure(const reeve_trainer *trainer, uint64_t key, reeve_time now)
@@ -155,6 +166,42 @@ static bool is_news(const reeve_cohort *cohort, const reeve_report *report,
     bool refused_rightly =
         judgement->unwanted >= REEVE_SUSPECT_FROM && report->policy != REEVE_POLICY_PASS;
     return !refused_rightly || now - cohort->alarmed_since < YOUNG_ALARM;
+}
+
+/*
+ * A swarm that is spread over many sites is too thin on each to be learnt there. While its sort is
+ * abusing one site, its visits to all of them also feed a cohort without a site, in which each
+ * site has the say of one address.
+ */
+void reeve_trainer_weigh_across_sites(reeve_trainer *trainer, const reeve_report *report,
+                                      const reeve_traits *traits, reeve_judgement judgement,
+                                      reeve_time now)
+{
+    uint64_t key = reeve_context_client(&report->context);
+    reeve_cohort *cohort = reeve_table_find(&trainer->cohorts, key);
+    if (!(cohort && cohort->alarmed_since) && siege_pressure(trainer, key, now) == 0) {
+        return;
+    }
+    reeve_context anywhere = {.kind = report->context.kind};
+    cohort = claim_cohort(trainer, key, key, &anywhere, now);
+    bool suspect = judgement.unwanted >= REEVE_SUSPECT_FROM && !judgement.own_fault;
+    judgement = (reeve_judgement){.unwanted = judgement.unwanted,
+                                  .own_fault = judgement.own_fault,
+                                  .gauges[REEVE_GAUGE_HARM] = suspect ? 1 : -1};
+    uint64_t site = reeve_site_key(&trainer->keys.tables, report->context.site);
+    bool heard = limit_voice(trainer, cohort, report, site, &judgement, now);
+    reeve_cohort_add(cohort, &judgement, (uint32_t)site, report->time, now);
+    if (suspect && heard && report->reason != REEVE_REASON_DIFFERS) {
+        reeve_profile_add_unwanted(&cohort->profile, traits);
+        *(reeve_context *)reeve_table_claim(&trainer->examples, key, reeve_second_of(now)) =
+            report->context;
+    } else if (suspect) {
+        reeve_profile_discredit(&cohort->profile, traits);
+    } else if (judgement.unwanted < REEVE_WANTED_BELOW) {
+        reeve_profile_add_wanted(&cohort->profile, traits);
+    }
+    trainer->changed |= reeve_cohort_review(cohort, now);
+    reeve_trainer_watch(trainer, cohort);
 }
 
 bool reeve_trainer_weigh(reeve_trainer *trainer, reeve_cohort *cohort, const reeve_report *report,

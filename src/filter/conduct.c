@@ -4,28 +4,30 @@
 
 static const struct {
     float limit, leak_per_second;
+    reeve_time first_block;
     reeve_reason reason;
 } strains[REEVE_STRAINS] = {
-    [REEVE_STRAIN_PROBING] = {12, 1.0F / 20, REEVE_REASON_PROBING},
-    [REEVE_STRAIN_PACE] = {60, 1.0F / 2, REEVE_REASON_PACE},
-    [REEVE_STRAIN_WRITING] = {20, 1.0F / 30, REEVE_REASON_WRITING},
+    [REEVE_STRAIN_PROBING] = {12, 1.0F / 20, REEVE_MINUTE, REEVE_REASON_PROBING},
+    [REEVE_STRAIN_PACE] = {60, 1.0F / 2, 15 * REEVE_SECOND, REEVE_REASON_PACE},
+    [REEVE_STRAIN_WRITING] = {20, 1.0F / 30, REEVE_MINUTE, REEVE_REASON_WRITING},
 };
 
 /* One offender fills less than half of the next scope, so it cannot block its neighbours. */
 static const float tolerance[REEVE_SCOPES] = {1, 2.5F, 5};
 static const float probation_share = 0.75F;
 
-#define FIRST_BLOCK REEVE_MINUTE
 #define LONGEST_BLOCK REEVE_DAY
 #define OFFENCE_MEMORY (2 * REEVE_DAY)
 enum {
-    OFFENCES_MAX = 7,
+    OFFENCES_MAX = 8,
+    KNOCKS_FORGIVEN = 4,
     KEEP_SECONDS_WHEN_FULL = 3600
 };
 
-static reeve_time block_length(unsigned offences)
+static reeve_time block_length(const reeve_conduct *conduct)
 {
-    reeve_time length = FIRST_BLOCK << 2 * (REEVE_MIN(REEVE_MAX(offences, 1), OFFENCES_MAX) - 1);
+    reeve_time length = strains[conduct->strain % REEVE_STRAINS].first_block
+                        << 2 * (REEVE_MIN(REEVE_MAX(conduct->offences, 1), OFFENCES_MAX) - 1);
     return REEVE_MIN(length, LONGEST_BLOCK);
 }
 
@@ -41,7 +43,7 @@ static void apply_pardon(reeve_conduct *conduct, const reeve_conduct_scopes *sco
 
 static reeve_time block_left(const reeve_conduct *conduct, reeve_time now)
 {
-    reeve_time length = block_length(conduct->offences);
+    reeve_time length = block_length(conduct);
     if (!reeve_second_within(conduct->blocked_at, length, now)) {
         return 0;
     }
@@ -57,7 +59,10 @@ reeve_block reeve_conduct_knock(const reeve_conduct_scopes *scopes, reeve_scope 
     }
     apply_pardon(conduct, scopes);
     reeve_block block = {block_left(conduct, now), conduct->strain % REEVE_STRAINS,
-                         conduct->rising_since};
+                         conduct->blocked_at, conduct->rising_since};
+    if (block.left > 0 && reeve_second_of(now) > conduct->blocked_at + 1) {
+        REEVE_STEP_UP(conduct->knocks, UINT8_MAX);
+    }
     /* In a wider scope the one knocking may be an innocent neighbour. */
     if (block.left > 0 && scope == REEVE_SCOPE_VISIT) {
         conduct->updated = now;
@@ -81,7 +86,11 @@ static float leak(reeve_conduct *conduct, reeve_time now)
 
 static void punish(reeve_conduct *conduct, reeve_strain strain, bool lenient, reeve_time now)
 {
-    bool repeated = !lenient && reeve_second_within(conduct->blocked_at, OFFENCE_MEMORY, now);
+    /* A busy tool that waits whenever it is told to is only ever slowed down. */
+    bool obeyed = conduct->knocks <= KNOCKS_FORGIVEN && strain != REEVE_STRAIN_PROBING;
+    conduct->knocks = 0;
+    bool repeated =
+        !lenient && !obeyed && reeve_second_within(conduct->blocked_at, OFFENCE_MEMORY, now);
     conduct->offences = (uint8_t)(repeated ? REEVE_MIN(conduct->offences + 1, OFFENCES_MAX) : 1);
     conduct->strain = (uint8_t)strain;
     conduct->blocked_at = reeve_second_of(now);
@@ -108,7 +117,7 @@ bool reeve_conduct_charge(const reeve_conduct_scopes *scopes, reeve_scope scope,
     /* Ranked by how bad it is, so that a flood of newcomers cannot flush an abuser out. */
     reeve_second keep = (reeve_second)(fullest * KEEP_SECONDS_WHEN_FULL);
     if (conduct->blocked_at != 0) {
-        keep += KEEP_SECONDS_WHEN_FULL + reeve_second_of(block_length(conduct->offences));
+        keep += KEEP_SECONDS_WHEN_FULL + reeve_second_of(block_length(conduct));
     }
     reeve_table_rank(scopes->table, conduct, second + keep);
     return offends;

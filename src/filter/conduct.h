@@ -28,6 +28,7 @@ typedef struct {
     reeve_second blocked_at;
     reeve_second pardoned;
     uint8_t offences;
+    uint8_t knocks; /* during its latest block */
     uint8_t strain; /* of the latest offence */
 } reeve_conduct;
 
@@ -42,6 +43,7 @@ typedef struct {
 typedef struct {
     reeve_time left; /* 0 if not blocked */
     reeve_strain strain;
+    reeve_second since;
     reeve_second onset; /* when the misconduct began */
 } reeve_block;
 

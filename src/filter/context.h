@@ -56,6 +56,7 @@ typedef struct {
     uint8_t has_cookies;
     uint8_t has_query;
     uint8_t has_credentials;
+    uint8_t credentials_count; /* it has some, on a site that is known to ask for them */
     uint8_t has_fetched_beacon;
     uint8_t sensitive; /* the operator has marked the path */
     uint8_t forwarded; /* it came through a proxy that nginx was not told to trust */

@@ -53,11 +53,15 @@ static void begin_clearance(reeve_encounter *encounter, const reeve_challenge *c
     reeve_filter *filter = encounter->filter;
     reeve_visit *heir = reeve_filter_claim_visit(filter, challenge->clearance, encounter->now);
     heir->partner = challenge->visit;
+    heir->won_under_block = challenge->under_block != 0;
     heir->partnered_at = reeve_second_of(encounter->now);
     reeve_table_rank(&filter->visits, heir,
                      heir->partnered_at + reeve_second_of(REEVE_CHALLENGE_LIFETIME));
     if (challenge->under_block) {
         reeve_conduct_put_on_probation(&filter->conducts, challenge->clearance, encounter->now);
+        reeve_conduct_put_on_probation(&filter->conducts,
+                                       reeve_hash_mix(challenge->clearance, REEVE_FACET_INDUCED),
+                                       encounter->now);
     }
     filter->batch.counters.checks_passed++;
     encounter->visit = heir;
@@ -147,6 +151,7 @@ void reeve_encounter_serve_own_path(reeve_encounter *encounter)
     reeve_span name = reeve_span_after(encounter->request->path, strlen(REEVE_OWN_PATHS));
     /* These are follow-ups to a page, whatever their headers say. */
     decision->context.kind = REEVE_KIND_FETCH;
+    decision->context.progress = REEVE_PROGRESS_PAGE;
     reeve_encounter_choose(encounter, REEVE_POLICY_CHECK, REEVE_REASON_RESEMBLES);
     if (reeve_span_equals(name, REEVE_SPAN("seen"))) {
         decision->action = note_beacon(encounter);

@@ -8,12 +8,14 @@ typedef enum {
     WRITING
 } episode_manner;
 
-static episode_manner manner_of(reeve_kind kind)
+static episode_manner manner_of(const reeve_context *context)
 {
-    if (reeve_kind_writes(kind)) {
+    if (reeve_kind_writes(context->kind)) {
         return WRITING;
     }
-    return reeve_kind_is_browser(kind) ? BROWSING : READING;
+    bool follows_page =
+        context->kind == REEVE_KIND_FETCH && context->progress != REEVE_PROGRESS_NONE;
+    return context->kind == REEVE_KIND_NAVIGATION || follows_page ? BROWSING : READING;
 }
 
 static reeve_table index_of(reeve_episodes *episodes)
@@ -65,7 +67,7 @@ static void merge(reeve_report *sum, const reeve_report *report)
 
 void reeve_episodes_add(reeve_episodes *episodes, const reeve_report *report, reeve_time now)
 {
-    episode_manner manner = manner_of(report->context.kind);
+    episode_manner manner = manner_of(&report->context);
     vouch_for_sibling(episodes, report, manner);
     reeve_episode *open = find_open(episodes, report->visit, manner);
     if (open) {

@@ -58,13 +58,21 @@ static bool target_is_plain(const reeve_request *request)
            !reeve_span_contains(request->path, REEVE_SPAN("\\"));
 }
 
+static bool is_acme_challenge(reeve_span path)
+{
+    const reeve_span folder = REEVE_SPAN("/.well-known/acme-challenge/");
+    reeve_span token = reeve_span_after(path, folder.length);
+    return reeve_span_starts(path, folder) && !reeve_span_contains(token, REEVE_SPAN("/")) &&
+           !reeve_span_contains(token, REEVE_SPAN("."));
+}
+
 static bool is_exempt(const reeve_encounter *encounter)
 {
     const reeve_request *request = encounter->request;
     const reeve_context *context = &encounter->decision->context;
     bool standard = !reeve_kind_writes(context->kind) && request->query.length == 0 &&
                     (reeve_span_equals(request->path, REEVE_SPAN("/robots.txt")) ||
-                     reeve_span_starts(request->path, REEVE_SPAN("/.well-known/acme-challenge/")));
+                     is_acme_challenge(request->path));
     return (standard || reeve_model_marks_path(&encounter->filter->model, context->site,
                                                request->path, REEVE_PATH_EXEMPT)) &&
            target_is_plain(request);
@@ -152,6 +160,9 @@ static void carry_out(const reeve_encounter *encounter)
     if (decision->action == REEVE_ACTION_CHECK) {
         issue_challenge(encounter);
         reeve_visit_count(visit, REEVE_SIGN_CHECKS, 1);
+        if (decision->id.reason == REEVE_REASON_RESEMBLES) {
+            visit->checked_at = reeve_second_of(encounter->now);
+        }
         counters->checks++;
     }
     if (decision->action != REEVE_ACTION_PROCEED) {

@@ -6,6 +6,7 @@
 #include "filter/encounter.h"
 #include "filter/reward.h"
 
+#define ORPHAN_WINDOW (10 * REEVE_SECOND)
 #define SANDBOX_LENGTH (5 * REEVE_MINUTE)
 
 static const reeve_model_cohort *find_cohort(const reeve_encounter *encounter,
@@ -14,7 +15,12 @@ static const reeve_model_cohort *find_cohort(const reeve_encounter *encounter,
     const reeve_model *model = &encounter->filter->model;
     *keys = reeve_context_cohort(&encounter->decision->context, encounter->decision->site_key);
     const reeve_model_cohort *cohort = reeve_model_find_cohort(model, keys->cohort);
-    return cohort ? cohort : reeve_model_find_cohort(model, keys->family);
+    cohort = cohort ? cohort : reeve_model_find_cohort(model, keys->family);
+    const reeve_model_cohort *anywhere =
+        cohort && cohort->alarmed
+            ? NULL
+            : reeve_model_find_cohort(model, reeve_context_client(&encounter->decision->context));
+    return anywhere && anywhere->alarmed ? anywhere : cohort;
 }
 
 /* While newcomers of its sort are abusive, a tool's record counts only if it is older than that. */
@@ -39,7 +45,7 @@ static const reeve_model_cohort *settle_cohort(const reeve_encounter *encounter,
     return context->standing == REEVE_STANDING_NEW ? newcomers : find_cohort(encounter, keys);
 }
 
-static bool is_sampled(const reeve_encounter *encounter, const reeve_model_cohort *cohort)
+static bool check_as_sample(const reeve_encounter *encounter, const reeve_model_cohort *cohort)
 {
     const reeve_context *context = &encounter->decision->context;
     if (cohort->grant_checks == 0 || context->kind != REEVE_KIND_NAVIGATION) {
@@ -54,7 +60,12 @@ static bool is_sampled(const reeve_encounter *encounter, const reeve_model_cohor
     }
     uint64_t key = reeve_hash_mix(reeve_hash_mix(cohort->key, REEVE_FACET_GRANT), cohort->grant);
     const reeve_budget_terms grant = {.burst = cohort->grant_checks};
-    return reeve_budget_take(&encounter->filter->budgets, key, &grant, 0, encounter->now);
+    if (!reeve_budget_take(&encounter->filter->budgets, key, &grant, 0, encounter->now)) {
+        return false;
+    }
+    reeve_encounter_choose(encounter, REEVE_POLICY_CHECK, REEVE_REASON_SAMPLED);
+    encounter->decision->action = REEVE_ACTION_CHECK;
+    return true;
 }
 
 static reeve_policy ask_learner(const reeve_encounter *encounter, const reeve_traits *traits,
@@ -89,6 +100,20 @@ static bool demand_owed_check(const reeve_encounter *encounter)
     return true;
 }
 
+/* A browser that was shown the check instead of a page has no page to fetch anything for. */
+static bool withhold_orphan_fetch(const reeve_encounter *encounter)
+{
+    reeve_decision *decision = encounter->decision;
+    if (decision->context.kind != REEVE_KIND_FETCH ||
+        !reeve_second_within(encounter->visit->checked_at, ORPHAN_WINDOW, encounter->now)) {
+        return false;
+    }
+    reeve_encounter_choose(encounter, REEVE_POLICY_THROTTLE, REEVE_REASON_RESEMBLES);
+    decision->action = REEVE_ACTION_LATER;
+    decision->retry_seconds = reeve_second_of(ORPHAN_WINDOW);
+    return true;
+}
+
 void reeve_encounter_apply_model(const reeve_encounter *encounter)
 {
     const reeve_model *model = &encounter->filter->model;
@@ -101,16 +126,14 @@ void reeve_encounter_apply_model(const reeve_encounter *encounter)
          reeve_visit_has_page(encounter->visit, encounter->now))) {
         return;
     }
-    if (demand_owed_check(encounter)) {
+    if (demand_owed_check(encounter) || withhold_orphan_fetch(encounter)) {
         return;
     }
     reeve_cohort_keys keys = reeve_context_cohort(context, encounter->decision->site_key);
     const reeve_model_cohort *cohort =
         encounter->decision->cleared ? NULL : settle_cohort(encounter, &keys);
     bool alarmed = cohort && cohort->alarmed;
-    if (cohort && !alarmed && is_sampled(encounter, cohort)) {
-        reeve_encounter_choose(encounter, REEVE_POLICY_CHECK, REEVE_REASON_SAMPLED);
-        encounter->decision->action = REEVE_ACTION_CHECK;
+    if (cohort && !alarmed && check_as_sample(encounter, cohort)) {
         return;
     }
     if (alarmed ? reeve_encounter_continue_admission(encounter, cohort) : !has_own_policies) {
@@ -121,6 +144,7 @@ void reeve_encounter_apply_model(const reeve_encounter *encounter)
         encounter->decision->id.policy = ask_learner(encounter, &traits, &keys, false);
     } else if (reeve_encounter_spare_if_different(encounter, cohort, &traits)) {
         reeve_encounter_choose(encounter, REEVE_POLICY_PASS, REEVE_REASON_DIFFERS);
+        check_as_sample(encounter, cohort);
     } else {
         reeve_encounter_choose(encounter, ask_learner(encounter, &traits, &keys, true),
                                REEVE_REASON_RESEMBLES);

@@ -172,6 +172,10 @@ void reeve_encounter_identify(reeve_encounter *encounter)
         encounter->visit->habit == (uint16_t)reeve_context_route(context, key)) {
         context->progress = REEVE_PROGRESS_HABIT;
     }
+    context->credentials_count =
+        context->has_credentials &&
+        reeve_table_find(&encounter->filter->marks,
+                         reeve_hash_mix(decision->site_key, REEVE_FACET_ASKS_FOR_CREDENTIALS));
     context->has_fetched_beacon = encounter->visit->fetched_beacon;
     context->standing = (uint8_t)standing_of(encounter);
     if (encounter->visit->requests == 0) {

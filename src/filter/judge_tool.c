@@ -13,7 +13,8 @@ static const struct {
 static const float costly_answer_ms = 250;
 
 enum {
-    ONE_OFF_REQUESTS = 2
+    ONE_OFF_REQUESTS = 2,
+    JOB_REQUESTS = 5
 };
 
 /* What a client without a check to take costs the site, if many like it each do a little. */
@@ -24,7 +25,7 @@ static float breadth_of(const reeve_episode *episode, const reeve_circumstances 
     bool one_off = REEVE_SEEN(REQUESTS) <= ONE_OFF_REQUESTS && !episode->vouched;
     float breadth =
         REEVE_SEEN(PAGES) * (circumstances->read_by_people ? amounts.page_that_people_read : 1);
-    if (one_off && !context->has_credentials) {
+    if (one_off && !context->credentials_count) {
         breadth += REEVE_SEEN(DATA) * (newcomer ? amounts.data : amounts.known_data);
     }
     if (newcomer && reeve_episode_successes(episode) == 0) {
@@ -53,9 +54,13 @@ void reeve_judge_tool(const reeve_episode *episode, const reeve_circumstances *c
     bool newcomer = report->context.standing == REEVE_STANDING_NEW;
     bool one_off = REEVE_SEEN(REQUESTS) <= ONE_OFF_REQUESTS && !episode->vouched;
     float blind = episode->vouched ? 0 : REEVE_MIN(REEVE_SEEN(BLIND_WRITES), amounts.breadth_max);
-    float harm = REEVE_MAX(blind, breadth_of(episode, circumstances));
+    /* Monitors go round the same pages for ever, so for the established only a high rate tells. */
+    float breadth = breadth_of(episode, circumstances);
+    bool makes_rounds = !newcomer && !circumstances->unheard_of;
+    judgement->gauges[REEVE_GAUGE_FLOOD] = makes_rounds ? breadth : 0;
+    float harm = REEVE_MAX(blind, makes_rounds ? 0 : breadth);
     judgement->gauges[REEVE_GAUGE_HARM] = harm;
-    if (newcomer && one_off && !report->context.has_credentials) {
+    if (newcomer && one_off && !report->context.credentials_count) {
         judgement->gauges[REEVE_GAUGE_FLOOD] = flood_of(episode);
     }
     bool keeps_habit = report->context.progress == REEVE_PROGRESS_HABIT &&
@@ -71,6 +76,6 @@ void reeve_judge_tool(const reeve_episode *episode, const reeve_circumstances *c
     } else {
         judgement->unwanted = reeve_odds.plausible;
         judgement->gauges[REEVE_GAUGE_HARM] =
-            newcomer && reeve_episode_successes(episode) > ONE_OFF_REQUESTS ? -1 : 0;
+            newcomer && reeve_episode_successes(episode) >= JOB_REQUESTS ? -1 : 0;
     }
 }

@@ -23,7 +23,7 @@ typedef struct {
 /* How much one address has said of one cohort. */
 typedef struct {
     reeve_second updated;
-    float share;
+    float share, praise; /* against the cohort, and for it */
 } reeve_voice;
 
 /* The recent peak of the abuse on one site, or by one sort of client on any site. */
@@ -88,6 +88,10 @@ void reeve_trainer_raise_shape(reeve_trainer *trainer, const reeve_cohort_keys *
 /* Adds the judgement to the cohort. False if its address had had its say already. */
 bool reeve_trainer_weigh(reeve_trainer *trainer, reeve_cohort *cohort, const reeve_report *report,
                          reeve_judgement *judgement, reeve_time now);
+
+void reeve_trainer_weigh_across_sites(reeve_trainer *trainer, const reeve_report *report,
+                                      const reeve_traits *traits, reeve_judgement judgement,
+                                      reeve_time now);
 
 /* trainer.c */
 void reeve_trainer_watch(reeve_trainer *trainer, const reeve_cohort *cohort);

@@ -11,6 +11,9 @@ enum {
 /* Above this novelty the abuse varies the trait. */
 static const float novelty_limit = 0.1F;
 
+/* And above this it hardly ever repeats a value. */
+static const float made_up_novelty = 0.9F;
+
 static uint16_t count_of(const reeve_profile_value *values, size_t size, uint16_t tag)
 {
     for (size_t i = 0; i < size; i++) {
@@ -52,6 +55,16 @@ static void halve(reeve_profile *profile)
     }
 }
 
+void reeve_profile_discredit(reeve_profile *profile, const reeve_traits *traits)
+{
+    for (int trait = 0; trait < REEVE_TRAITS; trait++) {
+        reeve_profile_value *wanted = profile->traits[trait].wanted;
+        for (int i = 0; i < REEVE_PROFILE_WANTED_VALUES; i++) {
+            wanted[i].count >>= wanted[i].tag == (uint16_t)traits->values[trait];
+        }
+    }
+}
+
 void reeve_profile_add_unwanted(reeve_profile *profile, const reeve_traits *traits)
 {
     /* No value can be usual within the first samples, so those say nothing of novelty. */
@@ -63,10 +76,8 @@ void reeve_profile_add_unwanted(reeve_profile *profile, const reeve_traits *trai
         bool novel = count_of(seen->unwanted, REEVE_COUNT(seen->unwanted), tag) < USUAL_COUNT;
         seen->novelty += step * ((novel ? 1.0F : 0.0F) - seen->novelty);
         count_in(seen->unwanted, REEVE_COUNT(seen->unwanted), tag, SAMPLES_MAX);
-        for (int i = 0; i < REEVE_PROFILE_WANTED_VALUES; i++) {
-            seen->wanted[i].count >>= seen->wanted[i].tag == tag;
-        }
     }
+    reeve_profile_discredit(profile, traits);
     if (profile->samples >= SAMPLES_MAX) {
         halve(profile);
     }
@@ -81,9 +92,21 @@ void reeve_profile_add_wanted(reeve_profile *profile, const reeve_traits *traits
     }
 }
 
+void reeve_profile_add_product(reeve_profile *profile, const reeve_traits *traits)
+{
+    count_in(profile->products, REEVE_COUNT(profile->products),
+             (uint16_t)traits->values[REEVE_TRAIT_PRODUCT], WANTED_COUNT_MAX);
+}
+
 reeve_differences reeve_profile_compare(const reeve_profile *profile, const reeve_traits *traits)
 {
     reeve_differences differences = {0};
+    if (profile->traits[REEVE_TRAIT_PRODUCT].novelty > made_up_novelty &&
+        profile->samples > NOVELTY_MEMORY &&
+        count_of(profile->products, REEVE_COUNT(profile->products),
+                 (uint16_t)traits->values[REEVE_TRAIT_PRODUCT]) > 0) {
+        differences.unfamiliar = 1U << REEVE_TRAIT_PRODUCT;
+    }
     for (int trait = 0; trait < REEVE_TRAITS && profile->samples > USUAL_COUNT; trait++) {
         const reeve_trait_profile *seen = &profile->traits[trait];
         if (seen->novelty > novelty_limit) {

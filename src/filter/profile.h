@@ -9,7 +9,8 @@
 
 enum {
     REEVE_PROFILE_UNWANTED_VALUES = 24,
-    REEVE_PROFILE_WANTED_VALUES = 8
+    REEVE_PROFILE_WANTED_VALUES = 8,
+    REEVE_PROFILE_PRODUCTS = 64
 };
 
 typedef struct {
@@ -25,6 +26,7 @@ typedef struct {
 /* Starts zeroed. */
 typedef struct {
     reeve_trait_profile traits[REEVE_TRAITS];
+    reeve_profile_value products[REEVE_PROFILE_PRODUCTS];
     uint32_t samples;
 } reeve_profile;
 
@@ -35,5 +37,10 @@ typedef struct {
 } reeve_differences;
 
 void reeve_profile_add_unwanted(reeve_profile *profile, const reeve_traits *traits);
+/* A visit that was spared proved suspect: its values lose standing, without becoming usual. */
+void reeve_profile_discredit(reeve_profile *profile, const reeve_traits *traits);
 void reeve_profile_add_wanted(reeve_profile *profile, const reeve_traits *traits);
+/* Notes a product in calm times: it stands out later from abuse that makes its names up. */
+void reeve_profile_add_product(reeve_profile *profile, const reeve_traits *traits);
+
 reeve_differences reeve_profile_compare(const reeve_profile *profile, const reeve_traits *traits);

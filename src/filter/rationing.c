@@ -5,7 +5,8 @@
 #define ADMISSION_LENGTH REEVE_MINUTE
 
 enum {
-    THROTTLED_REQUESTS = 30, /* for each admission */
+    THROTTLED_READS = 30, /* for each admission */
+    THROTTLED_WRITES = 6,
     THROTTLED_BYTES_PER_SECOND = 512 << 10,
     RETRY_SECONDS = 3
 };
@@ -25,7 +26,7 @@ static const allowance shared_by_others = {{8, 1.0F / 900, 1}, 0.002F};
 static const allowance shared_by_pages = {{20, 0.5F, 0.5F}, 0};
 
 /* For visits with an unfamiliar trait: enough for the honest, too little for abuse that shifts. */
-static const allowance unfamiliar_tools = {{8, 1.0F / 20, 0}, 0.005F};
+static const allowance unfamiliar_tools = {{32, 1.0F / 20, 0}, 0.005F};
 static const allowance unfamiliar_others = {{6, 1.0F / 120, 0}, 0.001F};
 
 /* What each further request costs a client that waited as told, which abuse seldom does. */
@@ -48,7 +49,8 @@ static void admit(const reeve_encounter *encounter, bool on_return)
     reeve_visit *visit = encounter->visit;
     visit->admitted_at = reeve_second_of(encounter->now);
     visit->admitted_kind = encounter->decision->context.kind;
-    visit->admitted_requests = THROTTLED_REQUESTS;
+    visit->admitted_requests =
+        reeve_kind_writes(visit->admitted_kind) ? THROTTLED_WRITES : THROTTLED_READS;
     visit->admitted_on_return = on_return;
 }
 
@@ -116,7 +118,7 @@ static void ration(const reeve_encounter *encounter, const reeve_model_cohort *c
     unsigned tries = reeve_visit_tries(encounter->visit, context->target, encounter->now);
     bool resends = reeve_kind_is_browser(context->kind) && context->kind != REEVE_KIND_NAVIGATION;
     reeve_visit_count(encounter->visit, REEVE_SIGN_RETURNED, tries > 0);
-    if (resends && tries == 0) {
+    if (resends && !reeve_visit_was_told(encounter->visit, context->target, encounter->now)) {
         reeve_visit_tell_to_return(encounter->visit, context->target, 0, 0, encounter->now);
         decision->action = REEVE_ACTION_RESEND;
         return;
@@ -125,10 +127,8 @@ static void ration(const reeve_encounter *encounter, const reeve_model_cohort *c
     if (reeve_budget_take(&encounter->filter->budgets,
                           reeve_hash_mix(cohort->key, REEVE_FACET_SHARED), &terms, tries,
                           encounter->now)) {
-        if (!reeve_kind_writes(context->kind)) {
-            admit(encounter, tries > 0 && !resends);
-        }
-        encounter->visit->told_from = 0;
+        admit(encounter, tries > 0 && !resends);
+        reeve_visit_forget_telling(encounter->visit, context->target);
         decision->bytes_per_second = resends ? 0 : THROTTLED_BYTES_PER_SECOND;
         return;
     }

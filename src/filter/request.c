@@ -245,6 +245,10 @@ void reeve_request_read(const reeve_request *request, const reeve_key *key, reev
     reading->credentials = fields[AUTHORIZATION];
     reading->content_type = fields[CONTENT_TYPE];
     reading->claims_browser = fields[FETCH_SITE].length > 0 || names_browser(fields[AGENT]);
+    reading->reads_pages = reeve_span_equals(request->method, REEVE_SPAN("GET")) &&
+                           fields[LANGUAGE].length > 0 && fields[FETCH_MODE].length == 0 &&
+                           reeve_span_starts(fields[ACCEPT], REEVE_SPAN("text/html")) &&
+                           !reading->claims_browser;
     reeve_referrer referrer = referrer_kind(fields);
     read_provenance(fields, referrer, reading);
 

@@ -44,6 +44,7 @@ typedef struct {
     reeve_span cookies[REEVE_COOKIE_HEADERS_MAX];
     size_t cookie_count;
     bool claims_browser;
+    bool reads_pages; /* as a text browser does, without claiming to be a browser */
     bool induced;     /* another site's page may have made the browser send it */
     bool same_origin; /* provably sent by one of the site's own pages */
 } reeve_reading;

@@ -5,7 +5,9 @@
 #define NEIGHBOUR_MEMORY (30 * REEVE_MINUTE)
 
 enum {
-    SAME_ANSWERS_TELLING = 2
+    SAME_ANSWERS_TELLING = 2,
+    MISSES_PER_DOWNLOAD = 6,
+    UNCONFIRMED_FRAGMENTS = 8
 };
 
 /* What each answer adds to the pace, in pages: for a new target, and for a repeat. */
@@ -24,7 +26,7 @@ static const float paces[][2] = {
 static const struct {
     float fetched_page; /* a page's script often loads fragments of HTML */
     float credentials;  /* that the site asked for, or that have been served */
-    float accepted_credentials;
+    float accepted_credentials, unproven_credentials;
     float member;
     float asset_miss; /* a broken image is the site's fault */
     float unconfirmed_asset_miss;
@@ -33,11 +35,12 @@ static const struct {
     float success_refund;
     float machine_write; /* answered with data rather than a page */
     float confirmed_write;
-} weights = {.fetched_page = 0.25F,
+} weights = {.fetched_page = 0.5F,
              .credentials = 0.05F,
              .accepted_credentials = 0.005F,
+             .unproven_credentials = 0.3F,
              .member = 0.25F,
-             .asset_miss = 0.02F,
+             .asset_miss = 0.035F,
              .unconfirmed_asset_miss = 0.1F,
              .repeated_miss = 0.05F,
              .same_page = 0.3F,
@@ -52,17 +55,35 @@ static bool is_fetch_of_page(const reeve_encounter *encounter)
            reeve_visit_has_page(encounter->visit, encounter->now);
 }
 
+static uint16_t top_folder(const reeve_encounter *encounter)
+{
+    reeve_span below = reeve_span_after(encounter->request->path, 1);
+    return (uint16_t)reeve_encounter_hash(encounter, reeve_span_cut(&below, '/')) | 1;
+}
+
+static bool was_asked_for_credentials(const reeve_encounter *encounter)
+{
+    return encounter->visit->challenged_folder == top_folder(encounter);
+}
+
 /* How much of the usual weight the visit's conduct carries. */
 static float trust_factor(const reeve_encounter *encounter, reeve_sort sort)
 {
     const reeve_context *context = &encounter->decision->context;
     bool member = context->standing == REEVE_STANDING_MEMBER;
-    const reeve_visit *visit = encounter->visit;
-    if (context->has_credentials && (visit->successes > 0 || visit->was_challenged) &&
-        sort != REEVE_SORT_PAGE) {
+    if (!context->has_credentials || sort == REEVE_SORT_PAGE || sort == REEVE_SORT_REJECTION) {
+        return member ? weights.member : 1;
+    }
+    if (member || was_asked_for_credentials(encounter)) {
         return member ? weights.accepted_credentials : weights.credentials;
     }
-    return member ? weights.member : 1;
+    /* The site may be ignoring them, so they excuse speed but little else. */
+    if (encounter->visit->successes == 0) {
+        return 1;
+    }
+    return sort == REEVE_SORT_MISS || reeve_kind_writes(context->kind)
+               ? weights.unproven_credentials
+               : weights.credentials;
 }
 
 static void note_miss(const reeve_encounter *encounter, float weight)
@@ -85,17 +106,21 @@ static void note_miss(const reeve_encounter *encounter, float weight)
     reeve_encounter_charge(encounter, REEVE_STRAIN_PROBING, weight);
 }
 
-/* A mirror or a registry sends each download to a place of its own on another host. */
-static uint64_t foreign_destination(const reeve_encounter *encounter,
-                                    const reeve_response *response)
+/* 0 for a redirect that only echoes the path on the same host, as one that adds a slash does. */
+static uint64_t destination_of(const reeve_encounter *encounter, const reeve_response *response)
 {
+    reeve_span sent = encounter->request->target;
+    sent = reeve_span_cut(&sent, '?');
     for (size_t i = 0; i < response->header_count; i++) {
-        reeve_span url = response->headers[i].value;
-        if (reeve_span_equals_caseless(response->headers[i].name, REEVE_SPAN("location")) &&
-            reeve_span_starts(url, REEVE_SPAN("http")) &&
-            !reeve_span_equals_caseless(reeve_url_authority(url),
-                                        encounter->decision->reading.host)) {
-            return reeve_encounter_hash(encounter, url);
+        if (reeve_span_equals_caseless(response->headers[i].name, REEVE_SPAN("location"))) {
+            reeve_span url = response->headers[i].value;
+            url = reeve_span_cut(&url, '?');
+            bool own_host = !reeve_span_starts(url, REEVE_SPAN("http")) ||
+                            reeve_span_equals_caseless(reeve_url_authority(url),
+                                                       encounter->decision->reading.host);
+            return own_host && reeve_span_contains(url, sent)
+                       ? 0
+                       : reeve_encounter_hash(encounter, url);
         }
     }
     return 0;
@@ -114,7 +139,7 @@ static bool is_catch_all(const reeve_encounter *encounter, const reeve_response 
         sort == REEVE_SORT_REDIRECT || (sort == REEVE_SORT_PAGE && response->length > 0);
     uint64_t answer = sort == REEVE_SORT_PAGE
                           ? reeve_encounter_hash(encounter, response->etag) + response->length
-                          : foreign_destination(encounter, response);
+                          : destination_of(encounter, response);
     uint32_t mark = comparable ? (uint32_t)reeve_hash_mix(answer, response->status) : 0;
     bool same = comparable && mark == visit->last_answer;
     visit->same_answers = same ? (uint8_t)REEVE_MIN(visit->same_answers + 1, UINT8_MAX) : 0;
@@ -133,13 +158,16 @@ static void note_page(const reeve_encounter *encounter)
                           reeve_visit_has_page(visit, encounter->now));
 }
 
-static void note_success(const reeve_encounter *encounter, bool repeated)
+/* A package manager asks each of its repositories for every file, and most have not got it. */
+static void note_success(const reeve_encounter *encounter, reeve_sort sort, bool repeated)
 {
     reeve_visit *visit = encounter->visit;
+    bool download = sort == REEVE_SORT_STORED_FILE && !encounter->decision->context.has_query;
     REEVE_STEP_UP(visit->successes, UINT8_MAX);
     if (visit->misses > 0 && !repeated) {
-        visit->misses--;
-        reeve_encounter_charge(encounter, REEVE_STRAIN_PROBING, -weights.success_refund);
+        visit->misses = (uint8_t)REEVE_MAX(visit->misses - (download ? MISSES_PER_DOWNLOAD : 1), 0);
+        reeve_encounter_charge(encounter, REEVE_STRAIN_PROBING,
+                               download ? -MISSES_PER_DOWNLOAD : -weights.success_refund);
     }
     if (visit->record_since == 0 && visit->misses == 0) {
         visit->record_since = reeve_second_of(encounter->now);
@@ -157,6 +185,11 @@ static void count_content(const reeve_encounter *encounter, reeve_sort sort)
     if (is_fetch_of_page(encounter)) {
         reeve_visit_count(encounter->visit, REEVE_SIGN_ASSETS, 1);
         encounter->visit->loaded_assets = 1;
+        /* One page does not license a crawl by a client that has not even shown to be a browser. */
+        if (sort == REEVE_SORT_PAGE && !reeve_encounter_is_confirmed(encounter) &&
+            ++encounter->visit->fetched_pages % UNCONFIRMED_FRAGMENTS == 0) {
+            encounter->visit->paged_at = 0;
+        }
     } else if (sort == REEVE_SORT_PAGE) {
         note_page(encounter);
     } else if (sort == REEVE_SORT_DATA || sort == REEVE_SORT_REDIRECT) {
@@ -169,7 +202,8 @@ static void count_content(const reeve_encounter *encounter, reeve_sort sort)
 static void note_write(const reeve_encounter *encounter, reeve_sort sort)
 {
     reeve_visit_count(encounter->visit, REEVE_SIGN_WRITES, 1);
-    if (!reeve_write_is_guess_like(encounter->decision->reading.content_type,
+    if (!reeve_write_is_guess_like(&encounter->decision->context,
+                                   encounter->decision->reading.content_type,
                                    encounter->request->body_length, sort)) {
         count_content(encounter, sort == REEVE_SORT_PAGE || sort == REEVE_SORT_REDIRECT
                                      ? sort
@@ -183,30 +217,45 @@ static void note_write(const reeve_encounter *encounter, reeve_sort sort)
             : weights.machine_write;
     if (reeve_encounter_is_confirmed(encounter)) {
         weight *= weights.confirmed_write;
-    } else if (!encounter->decision->context.has_credentials || sort == REEVE_SORT_REJECTION ||
+    } else if (!encounter->decision->context.credentials_count || sort == REEVE_SORT_REJECTION ||
                sort == REEVE_SORT_PAGE) {
         reeve_visit_count(encounter->visit, REEVE_SIGN_BLIND_WRITES, 1);
     }
     reeve_encounter_charge(encounter, REEVE_STRAIN_WRITING, weight * trust_factor(encounter, sort));
 }
 
-static void note_credentials(const reeve_encounter *encounter, const reeve_response *response)
+/* A site that ignores credentials answers no such request in these ways. */
+static bool accepts_credentials(const reeve_encounter *encounter, unsigned status)
+{
+    const reeve_context *context = &encounter->decision->context;
+    bool changes_file = reeve_kind_writes(context->kind) && strcmp(context->method, "POST") != 0;
+    if (status >= 300 || strcmp(context->method, "OPTIONS") == 0) {
+        return false;
+    }
+    return status == 207 || was_asked_for_credentials(encounter) ||
+           ((status == 201 || status == 204) && (changes_file || context->credentials_count));
+}
+
+static void note_credentials(const reeve_encounter *encounter, unsigned status)
 {
     reeve_visit *visit = encounter->visit;
-    unsigned status = response->status;
-    if (!encounter->decision->context.has_credentials) {
-        visit->was_challenged |= status == 401;
-    } else if (status == 401) {
-        /* A client that repeats one expired token is broken, but is not guessing. */
-        if (!reeve_visit_repeats(
-                visit, reeve_encounter_hash(encounter, encounter->decision->reading.credentials))) {
-            reeve_visit_count(visit, REEVE_SIGN_BLIND_WRITES, 1);
-            reeve_encounter_charge(encounter, REEVE_STRAIN_WRITING, 1);
-        }
-    } else if (status == 201 || status == 204 || status == 207 ||
-               (visit->was_challenged && status < 300)) {
-        /* A site that ignores the header answers none of these. */
-        visit->member_at = reeve_second_of(encounter->now);
+    const reeve_decision *decision = encounter->decision;
+    reeve_second second = reeve_second_of(encounter->now);
+    if (status == 401) {
+        reeve_table_claim(&encounter->filter->marks,
+                          reeve_hash_mix(decision->site_key, REEVE_FACET_ASKS_FOR_CREDENTIALS),
+                          second + reeve_second_of(REEVE_DAY));
+    }
+    if (!decision->context.has_credentials) {
+        visit->challenged_folder = status == 401 ? top_folder(encounter) : visit->challenged_folder;
+    } else if (accepts_credentials(encounter, status)) {
+        visit->member_at = second;
+    } else if (status == 401 &&
+               !reeve_visit_repeats(
+                   visit, reeve_encounter_hash(encounter, decision->reading.credentials))) {
+        /* Only a new one: a client that repeats an expired token is broken, but is not guessing. */
+        reeve_visit_count(visit, REEVE_SIGN_BLIND_WRITES, 1);
+        reeve_encounter_charge(encounter, REEVE_STRAIN_WRITING, 1);
     }
 }
 
@@ -242,8 +291,8 @@ static void judge_answer(const reeve_encounter *encounter, const reeve_response 
     bool repeated =
         sort != REEVE_SORT_MISS && reeve_visit_repeats(encounter->visit, context->target);
     float trust = trust_factor(encounter, sort);
-    note_credentials(encounter, response);
-    if (writes && !(response->status == 401 && context->has_credentials)) {
+    note_credentials(encounter, response->status);
+    if (writes) {
         note_write(encounter, sort);
     }
     if (sort == REEVE_SORT_MISS) {
@@ -256,7 +305,7 @@ static void judge_answer(const reeve_encounter *encounter, const reeve_response 
             count_content(encounter, sort);
         }
         if (response->status < 400 && sort != REEVE_SORT_REDIRECT) {
-            note_success(encounter, repeated);
+            note_success(encounter, sort, repeated);
         }
     }
     charge_pace(encounter, sort, repeated, trust);

@@ -6,6 +6,7 @@
 #define LESSON_PERIOD (REEVE_SECOND / 4)
 
 enum {
+    CALM_PRESSURE = 8,
     LESSONS_PER_PERIOD = 64 /* for each cohort */
 };
 
@@ -89,12 +90,19 @@ static void teach_profile(reeve_trainer *trainer, reeve_cohort *cohort, const re
      */
     bool telling = report->reason != REEVE_REASON_DIFFERS && (heard || cohort->alarmed_since) &&
                    (!judgement->own_fault || judgement->gauges[REEVE_GAUGE_HARM] > 0);
+    if (judgement->unwanted < REEVE_UNWANTED_FROM && cohort->pressure < CALM_PRESSURE &&
+        !cohort->alarmed_since) {
+        reeve_profile_add_product(&cohort->profile, traits);
+    }
     if (judgement->unwanted >= REEVE_SUSPECT_FROM && telling) {
         reeve_profile_add_unwanted(&cohort->profile, traits);
         *(reeve_context *)reeve_table_claim(&trainer->examples, cohort->key,
                                             reeve_second_of(report->time)) = report->context;
     } else if (judgement->unwanted < REEVE_WANTED_BELOW) {
         reeve_profile_add_wanted(&cohort->profile, traits);
+    } else if (judgement->unwanted >= REEVE_SUSPECT_FROM &&
+               report->reason == REEVE_REASON_DIFFERS) {
+        reeve_profile_discredit(&cohort->profile, traits);
     }
 }
 
@@ -129,6 +137,9 @@ void reeve_trainer_settle(reeve_trainer *trainer, reeve_episode *episode, reeve_
     if (cohort->key == keys.family) {
         reeve_trainer_raise_shape(trainer, &keys, cohort, &report->context,
                                   judgement.unwanted < REEVE_WANTED_BELOW, now);
+    }
+    if (lesson) {
+        reeve_trainer_weigh_across_sites(trainer, report, &traits, judgement, now);
     }
     trainer->changed |= trainer->rules.settings.own_policy_count > 0;
     tell(trainer, report, judgement.unwanted);

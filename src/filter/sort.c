@@ -60,20 +60,18 @@ reeve_sort reeve_response_sort(const reeve_context *context, const reeve_respons
     return status >= 400 ? REEVE_SORT_DATA : REEVE_SORT_EMPTY;
 }
 
-bool reeve_write_is_guess_like(reeve_span type, int64_t length, reeve_sort sort)
+bool reeve_write_is_guess_like(const reeve_context *context, reeve_span type, int64_t length,
+                               reeve_sort sort)
 {
     static const char *const forms[] = {"application/x-www-form-urlencoded", "multipart/form-data",
                                         NULL};
     static const char *const texts[] = {"application/json", "application/xml", "text/", NULL};
+    if (sort == REEVE_SORT_PAGE || sort == REEVE_SORT_REDIRECT || sort == REEVE_SORT_REJECTION) {
+        return strcmp(context->method, "POST") == 0;
+    }
     if (length == 0 || sort == REEVE_SORT_EMPTY || sort == REEVE_SORT_MISS) {
         return false;
     }
-    bool form = has_type(type, forms);
-    if (sort == REEVE_SORT_REJECTION) {
-        return form || has_type(type, texts);
-    }
-    if (sort == REEVE_SORT_PAGE || sort == REEVE_SORT_REDIRECT) {
-        return true;
-    }
-    return (form || has_type(type, texts)) && length < SMALL_BODY_BYTES;
+    bool small = length < SMALL_BODY_BYTES || (context->fit & REEVE_FIT_NAME);
+    return has_type(type, forms) || (small && (type.length == 0 || has_type(type, texts)));
 }

@@ -18,4 +18,5 @@ typedef enum {
 reeve_sort reeve_response_sort(const reeve_context *context, const reeve_response *response);
 
 /* Whether a write with that body and that answer could be a password guess or a spam post. */
-bool reeve_write_is_guess_like(reeve_span type, int64_t length, reeve_sort sort);
+bool reeve_write_is_guess_like(const reeve_context *context, reeve_span type, int64_t length,
+                               reeve_sort sort);

@@ -20,7 +20,8 @@ static bool is_probing(const reeve_episode *episode)
 {
     bool has_missed = episode->report.context.progress == REEVE_PROGRESS_MISSES;
     return REEVE_SEEN(MISSES) >= (has_missed ? 1 : PROBING_MISSES) &&
-           REEVE_SEEN(MISSES) > reeve_episode_successes(episode) - REEVE_SEEN(ASSETS);
+           REEVE_SEEN(MISSES) > reeve_episode_successes(episode) - REEVE_SEEN(ASSETS) +
+                                    PROBING_MISSES * REEVE_SEEN(FILES);
 }
 
 static bool is_own_fault(reeve_reason reason)
@@ -34,7 +35,9 @@ reeve_judgement reeve_episode_judge(const reeve_episode *episode,
                                     const reeve_circumstances *circumstances)
 {
     const reeve_report *report = &episode->report;
-    reeve_judgement judgement = {.own_fault = is_own_fault(report->reason)};
+    reeve_judgement judgement = {.own_fault = is_own_fault(report->reason),
+                                 .spared = report->reason != REEVE_REASON_RESEMBLES &&
+                                           !is_own_fault(report->reason)};
     bool vouched_for =
         report->reason == REEVE_REASON_ALLOWED || report->reason == REEVE_REASON_CRAWLER;
     bool follows_page =

@@ -34,6 +34,7 @@ typedef struct {
     float gauges[REEVE_GAUGES]; /* to add; negative for evidence in the cohort's favour */
     float checks;               /* sample checks that it earns the cohort */
     uint32_t explained;         /* bit n: it proved a real browser, which accounts for gauge n */
+    bool spared;                /* no alarm held it back, though a sample check may have */
     bool own_fault;             /* it was refused for its own conduct or by the operator */
 } reeve_judgement;
 

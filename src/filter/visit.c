@@ -42,17 +42,38 @@ reeve_progress reeve_visit_progress(const reeve_visit *visit, reeve_time now)
     return visit->loaded_assets ? REEVE_PROGRESS_ASSETS : REEVE_PROGRESS_PAGE;
 }
 
-unsigned reeve_visit_tries(const reeve_visit *visit, uint32_t target, reeve_time now)
+static uint64_t bit_of(uint32_t target)
 {
-    bool as_told = visit->told_target == target && reeve_second_of(now) >= visit->told_from &&
-                   reeve_second_within(visit->told_from, RETURN_WINDOW, now);
-    return as_told ? visit->tries : 0;
+    return (uint64_t)1 << target % 64;
 }
 
+bool reeve_visit_was_told(const reeve_visit *visit, uint32_t target, reeve_time now)
+{
+    return (visit->told_targets & bit_of(target)) &&
+           reeve_second_within(visit->told_from, RETURN_WINDOW, now);
+}
+
+unsigned reeve_visit_tries(const reeve_visit *visit, uint32_t target, reeve_time now)
+{
+    return reeve_visit_was_told(visit, target, now) && reeve_second_of(now) >= visit->told_from
+               ? visit->tries
+               : 0;
+}
+
+void reeve_visit_forget_telling(reeve_visit *visit, uint32_t target)
+{
+    visit->told_targets &= ~bit_of(target);
+}
+
+/* A page or a tool may have several requests waiting at once. */
 void reeve_visit_tell_to_return(reeve_visit *visit, uint32_t target, unsigned tries,
                                 unsigned seconds, reeve_time now)
 {
-    visit->told_target = target;
+    if (!reeve_second_within(visit->told_from, RETURN_WINDOW, now) || visit->told_targets == 0) {
+        visit->told_targets = 0;
+        visit->tries = 0;
+    }
+    visit->told_targets |= bit_of(target);
     visit->told_from = reeve_second_of(now) + seconds;
-    visit->tries = (uint8_t)REEVE_MIN(tries + 1, UINT8_MAX);
+    visit->tries = (uint8_t)REEVE_MIN(REEVE_MAX(tries + 1, visit->tries), UINT8_MAX);
 }

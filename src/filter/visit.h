@@ -16,6 +16,7 @@ typedef struct {
      * that its address and agent stand in for.
      */
     uint64_t partner;
+    uint64_t told_targets;   /* a bit for each target that it was told to ask for again */
     uint32_t partner_target; /* until the stand-in is first used, the only target it is good for */
     reeve_second partnered_at;
 
@@ -28,22 +29,25 @@ typedef struct {
     reeve_second sandboxed_at;
     reeve_second reported_at;
 
-    uint32_t told_target; /* what it was told to ask for again, and from when */
-    reeve_second told_from;
+    reeve_second told_from; /* when it may ask again */
+    reeve_second checked_at;
 
     uint32_t last_answer;
-    uint16_t habit; /* the route on which a tool earned its record */
+    uint16_t challenged_folder; /* the top folder in which the site asked it for credentials */
+    uint16_t habit;             /* the route on which a tool earned its record */
     uint16_t recent[REEVE_RECENT_TARGETS];
     uint16_t pending[REEVE_SIGNS]; /* not reported yet */
     uint16_t admitted_requests;    /* left of its admission */
     uint8_t admitted_kind, admitted_on_return;
     uint8_t tries;
     uint8_t requests, successes, misses; /* each stops at its most */
+    uint8_t fetched_pages;
+    uint8_t won_under_block; /* for a clearance */
     uint8_t next_recent, same_answers;
     uint8_t reported_kind;
     uint8_t loaded_assets, beacon_pending, fetched_beacon;
-    uint8_t was_challenged; /* for credentials */
-    uint8_t owes_check;     /* a request of its page was refused, which a check would have spared */
+
+    uint8_t owes_check; /* a request of its page was refused, which a check would have spared */
 } reeve_visit;
 
 void reeve_visit_count(reeve_visit *visit, reeve_sign sign, uint32_t amount);
@@ -61,5 +65,7 @@ reeve_progress reeve_visit_progress(const reeve_visit *visit, reeve_time now);
 
 /* How often in a row it has now come back for `target` as it was told to. */
 unsigned reeve_visit_tries(const reeve_visit *visit, uint32_t target, reeve_time now);
+bool reeve_visit_was_told(const reeve_visit *visit, uint32_t target, reeve_time now);
+void reeve_visit_forget_telling(reeve_visit *visit, uint32_t target);
 void reeve_visit_tell_to_return(reeve_visit *visit, uint32_t target, unsigned tries,
                                 unsigned seconds, reeve_time now);

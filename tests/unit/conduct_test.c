@@ -1,3 +1,5 @@
+#include <stdio.h>
+
 #include "addresses.h"
 #include "scenes.h"
 #include "test.h"
@@ -153,6 +155,36 @@ TEST(a_client_with_working_credentials_may_be_fast)
     stage_free(stage);
 }
 
+TEST(made_up_credentials_excuse_neither_guessing_nor_probing)
+{
+    virtual_stage *stage = scene_calm(SITE_WIKI);
+    virtual_client client = client_create(SOFTWARE_CURL, &stage->random);
+    client.credentials = "x";
+    ask_home(stage, &client);
+    assert_in_range(scene_ask(stage, &client, PURPOSE_FORM, "/login?", 500, 10), 1, 25);
+    client.address.bytes[15]++;
+    ask_home(stage, &client);
+    assert_in_range(scene_ask(stage, &client, PURPOSE_PAGE, "/backup", 500, 10), 1, 45);
+    stage_free(stage);
+}
+
+TEST(a_tool_that_waits_as_told_is_slowed_but_its_block_never_grows)
+{
+    virtual_stage *stage = scene_calm(SITE_APP);
+    virtual_client client = client_create(SOFTWARE_CURL, &stage->random);
+    unsigned waits = 0;
+    for (int i = 0; i < 1000; i++) {
+        char target[32];
+        snprintf(target, sizeof target, "/api/%d", i);
+        uint32_t seconds = stage_send(stage, &client, PURPOSE_DATA, target).decision.retry_seconds;
+        assert_in_range(seconds, 0, 15);
+        waits += seconds > 0;
+        scene_pass_time(stage, seconds * REEVE_SECOND + 10);
+    }
+    assert_in_range(waits, 2, 20);
+    stage_free(stage);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -168,6 +200,8 @@ int main(void)
         cmocka_unit_test(forgetting_lifts_a_block_once),
         cmocka_unit_test(a_block_does_not_outlast_a_jump_of_the_clock),
         cmocka_unit_test(a_client_with_working_credentials_may_be_fast),
+        cmocka_unit_test(made_up_credentials_excuse_neither_guessing_nor_probing),
+        cmocka_unit_test(a_tool_that_waits_as_told_is_slowed_but_its_block_never_grows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,3 +1,5 @@
+#include <stdio.h>
+
 #include "addresses.h"
 #include "scenes.h"
 #include "test.h"
@@ -176,6 +178,77 @@ TEST(a_verified_crawler_is_asked_to_wait_but_never_checked_or_blocked)
     stage_free(stage);
 }
 
+static unsigned swarm_named(virtual_stage *stage, const char *agent, bool fetches_beacon,
+                            unsigned seconds)
+{
+    unsigned reached = 0;
+    for (unsigned i = 0; i < seconds * 50; i++) {
+        virtual_client client = client_create(SOFTWARE_CHROME, &stage->random);
+        reeve_span_copy(reeve_span_of(agent), client.agent, sizeof client.agent);
+        char prefix[32];
+        snprintf(prefix, sizeof prefix, "/page/%u", i);
+        reached += scene_ask(stage, &client, PURPOSE_PAGE, prefix, 1, 20);
+        if (fetches_beacon) {
+            stage_send(stage, &client, PURPOSE_ASSET, REEVE_OWN_PATHS "seen");
+        }
+    }
+    return reached;
+}
+
+TEST(abuse_that_takes_on_a_trait_of_peoples_is_caught_again)
+{
+    for (int fetches_beacon = 0; fetches_beacon < 2; fetches_beacon++) {
+        virtual_stage *stage = scene_calm(SITE_WIKI);
+        swarm_named(stage, "Mozilla/5.0 Chrome/120", false, 20);
+        for (int i = 0; i < 10; i++) {
+            virtual_client person = client_create(SOFTWARE_CHROME, &stage->random);
+            reeve_span_copy(REEVE_SPAN("Mozilla/5.0 Chrome/131"), person.agent,
+                            sizeof person.agent);
+            assert_int_equal(scene_browse(stage, &person, "/"), 0);
+            swarm_named(stage, "Mozilla/5.0 Chrome/120", false, 2);
+        }
+        swarm_named(stage, "Mozilla/5.0 Chrome/131", fetches_beacon, fetches_beacon ? 30 : 20);
+        assert_in_range(swarm_named(stage, "Mozilla/5.0 Chrome/131", fetches_beacon, 10), 0, 10);
+        stage_free(stage);
+    }
+}
+
+TEST(a_pages_parallel_requests_are_each_redirected_once)
+{
+    for (virtual_purpose purpose = PURPOSE_DATA; purpose <= PURPOSE_JSON_WRITE; purpose += 2) {
+        virtual_stage *stage = scene_besieged(SOFTWARE_CHROME, purpose);
+        virtual_client person = client_create(SOFTWARE_CHROME, &stage->random);
+        assert_int_equal(scene_ask(stage, &person, purpose, "/login?", 6, 1), 0);
+        assert_int_equal(scene_ask(stage, &person, purpose, "/login?", 6, 1), 6);
+        stage_free(stage);
+    }
+}
+
+TEST(a_small_pool_of_patient_crawlers_raises_the_alarm)
+{
+    virtual_stage *stage = scene_calm(SITE_WIKI);
+    for (unsigned i = 0; i < 500; i++) {
+        virtual_client crawler = client_create(SOFTWARE_CURL, &(reeve_random){i % 30});
+        char prefix[32];
+        snprintf(prefix, sizeof prefix, "/page/%u", i);
+        scene_ask(stage, &crawler, PURPOSE_PAGE, prefix, 1, 70);
+    }
+    assert_true(stage_count_alarms(stage) > 0);
+    stage_free(stage);
+}
+
+TEST(established_monitors_going_round_the_same_pages_raise_none)
+{
+    virtual_stage *stage = scene_calm(SITE_WIKI);
+    for (unsigned i = 0; i < 7200; i++) {
+        virtual_client monitor = client_create(SOFTWARE_CURL, &(reeve_random){i % 61});
+        char prefix[32];
+        snprintf(prefix, sizeof prefix, "/page/%u", i % 10);
+        assert_int_equal(scene_ask(stage, &monitor, PURPOSE_PAGE, prefix, 1, REEVE_SECOND), 1);
+    }
+    stage_free(stage);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -191,6 +264,10 @@ int main(void)
         cmocka_unit_test(a_refused_script_write_has_a_way_through_by_loading_the_page_again),
         cmocka_unit_test(the_operators_rules_come_first),
         cmocka_unit_test(a_verified_crawler_is_asked_to_wait_but_never_checked_or_blocked),
+        cmocka_unit_test(abuse_that_takes_on_a_trait_of_peoples_is_caught_again),
+        cmocka_unit_test(a_pages_parallel_requests_are_each_redirected_once),
+        cmocka_unit_test(a_small_pool_of_patient_crawlers_raises_the_alarm),
+        cmocka_unit_test(established_monitors_going_round_the_same_pages_raise_none),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
