@@ -2,6 +2,7 @@
 #pragma once
 
 #include "filter/filter.h"
+#include "filter/sort.h"
 
 typedef struct {
     reeve_filter *filter;
@@ -50,6 +51,10 @@ void reeve_encounter_recognise_member(const reeve_encounter *encounter);
 void reeve_encounter_note_cookies(const reeve_encounter *encounter, const reeve_response *response);
 bool reeve_encounter_is_confirmed(const reeve_encounter *encounter);
 bool reeve_encounter_has_record(const reeve_encounter *encounter, reeve_second before);
+
+/* credentials.c: trust is how much of the usual weight the visit's conduct carries. */
+float reeve_encounter_trust(const reeve_encounter *encounter, reeve_sort sort);
+void reeve_encounter_note_credentials(const reeve_encounter *encounter, unsigned status);
 
 /* blocking.c: the visit's and its address's own conduct. True if that settles the request. */
 bool reeve_encounter_apply_conduct(const reeve_encounter *encounter);

@@ -141,6 +141,18 @@ void reeve_encounter_recognise_member(const reeve_encounter *encounter)
     }
 }
 
+/* Runs of failures weigh on what follows, so the operator's pardon must end them too. */
+static void forget_if_pardoned(const reeve_encounter *encounter)
+{
+    reeve_visit *visit = encounter->visit;
+    if (visit->misses + visit->guesses > 0 &&
+        reeve_second_of(reeve_model_find_pardon(&encounter->filter->model,
+                                                &encounter->decision->context.address)) >=
+            REEVE_MAX(visit->reported_at, 1)) {
+        visit->misses = visit->guesses = 0;
+    }
+}
+
 void reeve_encounter_identify(reeve_encounter *encounter)
 {
     reeve_decision *decision = encounter->decision;
@@ -158,6 +170,7 @@ void reeve_encounter_identify(reeve_encounter *encounter)
         reeve_table_prefetch(scopes.table, scopes.keys[scope]);
     }
     find_visit(encounter);
+    forget_if_pardoned(encounter);
     decision->id.visit = (uint32_t)decision->visit_key;
 
     /* Over plain HTTP, a page that withholds its referrer leaves its requests unmarked. */

@@ -17,6 +17,7 @@ static const struct {
 
 /* Each failure buys more checks, so they multiply only where over a third fail. */
 static const float checks_per_failure = 3;
+static const float failure_without_beacon = 0.4F;
 static const float checks_per_newcomer = 1.0F / 500;
 static const float checks_per_later_page = 1.0F / 1000;
 
@@ -85,16 +86,24 @@ static void judge_unchecked_page(const reeve_episode *episode,
 }
 
 /* When observing, nobody takes the check, so what the visit did unasked stands in for it. */
-static void judge_imagined_check(const reeve_episode *episode, reeve_judgement *judgement)
+static void judge_imagined_check(const reeve_episode *episode,
+                                 const reeve_circumstances *circumstances,
+                                 reeve_judgement *judgement)
 {
     bool browser = REEVE_SEEN(BEACONS_FETCHED) > 0 ||
                    (REEVE_SEEN(BEACONS_OFFERED) == 0 && REEVE_SEEN(ASSETS) > 0);
-    judgement->unwanted = browser ? reeve_odds.confirmed : reeve_odds.likely;
-    judgement->gauges[REEVE_GAUGE_HARM] = browser ? amounts.passed_late : amounts.failed_check;
+    /* Without the beacon, a script looks like a person whose browser has the assets already. */
+    bool may_be_cached = REEVE_SEEN(BEACONS_OFFERED) == 0;
+    float failure = may_be_cached ? failure_without_beacon : 1;
+    float absent =
+        may_be_cached && !circumstances->alarmed ? reeve_odds.suspect : reeve_odds.likely;
+    judgement->unwanted = browser ? reeve_odds.confirmed : absent;
+    judgement->gauges[REEVE_GAUGE_HARM] =
+        browser ? amounts.passed_late : amounts.failed_check * failure;
     judgement->explained = (browser ? 1U : 0)
                            << (REEVE_SEEN(BEACONS_FETCHED) > 0 ? REEVE_GAUGE_CROWD
                                                                : REEVE_GAUGE_DOUBT);
-    judgement->checks = browser ? -1 : checks_per_failure;
+    judgement->checks = browser ? -1 / failure : checks_per_failure;
 }
 
 void reeve_judge_browsing(const reeve_episode *episode, const reeve_circumstances *circumstances,
@@ -108,7 +117,7 @@ void reeve_judge_browsing(const reeve_episode *episode, const reeve_circumstance
         judgement->gauges[REEVE_GAUGE_HARM] = amounts.failed_check;
         judgement->checks = checks_per_failure;
     } else if (report->policy == REEVE_POLICY_CHECK && report->applied == REEVE_POLICY_PASS) {
-        judge_imagined_check(episode, judgement);
+        judge_imagined_check(episode, circumstances, judgement);
     } else if (REEVE_SEEN(PAGES) > 0) {
         judge_unchecked_page(episode, circumstances, judgement);
     } else if (REEVE_SEEN(BEACONS_FETCHED) + REEVE_SEEN(ASSETS) > 0 ||

@@ -3,6 +3,7 @@
 #include "filter/sort.h"
 
 #define NEIGHBOUR_MEMORY (30 * REEVE_MINUTE)
+#define QUICK_GUESS_GAP (10 * REEVE_SECOND)
 
 enum {
     SAME_ANSWERS_TELLING = 2,
@@ -25,21 +26,15 @@ static const float paces[][2] = {
 
 static const struct {
     float fetched_page; /* a page's script often loads fragments of HTML */
-    float credentials;  /* that the site asked for, or that have been served */
-    float accepted_credentials, unproven_credentials;
-    float member;
-    float asset_miss; /* a broken image is the site's fault */
+    float asset_miss;   /* a broken image is the site's fault */
     float unconfirmed_asset_miss;
     float repeated_miss;
     float same_page, same_redirect; /* from a site that answers every path alike */
     float success_refund;
     float machine_write; /* answered with data rather than a page */
     float confirmed_write;
+    float app_call; /* a confirmed browser's machine write: many apps read by POST */
 } weights = {.fetched_page = 0.5F,
-             .credentials = 0.05F,
-             .accepted_credentials = 0.005F,
-             .unproven_credentials = 0.3F,
-             .member = 0.25F,
              .asset_miss = 0.035F,
              .unconfirmed_asset_miss = 0.1F,
              .repeated_miss = 0.05F,
@@ -47,7 +42,28 @@ static const struct {
              .same_redirect = 0.5F,
              .success_refund = 0.5F,
              .machine_write = 0.1F,
-             .confirmed_write = 0.4F};
+             .confirmed_write = 0.4F,
+             .app_call = 0.15F};
+
+/*
+ * Each failure in a row weighs more than the last, so that a client that only ever fails is stopped
+ * sooner, and cannot stay below the leak by going slowly.
+ */
+typedef struct {
+    float doubling; /* the length of a run at which its next failure counts twice */
+    float most;
+} escalation;
+
+static const escalation run_of_misses = {8, 20};
+static const escalation run_of_same_answers = {8, 4};
+static const escalation run_of_quick_guesses = {4, 10};
+static const escalation run_of_posed_guesses = {1.25F, 30};
+
+static float escalate(const escalation *terms, unsigned run)
+{
+    float length = (float)run / terms->doubling;
+    return REEVE_MIN(1 + length * length, terms->most);
+}
 
 static bool is_fetch_of_page(const reeve_encounter *encounter)
 {
@@ -55,38 +71,7 @@ static bool is_fetch_of_page(const reeve_encounter *encounter)
            reeve_visit_has_page(encounter->visit, encounter->now);
 }
 
-static uint16_t top_folder(const reeve_encounter *encounter)
-{
-    reeve_span below = reeve_span_after(encounter->request->path, 1);
-    return (uint16_t)reeve_encounter_hash(encounter, reeve_span_cut(&below, '/')) | 1;
-}
-
-static bool was_asked_for_credentials(const reeve_encounter *encounter)
-{
-    return encounter->visit->challenged_folder == top_folder(encounter);
-}
-
-/* How much of the usual weight the visit's conduct carries. */
-static float trust_factor(const reeve_encounter *encounter, reeve_sort sort)
-{
-    const reeve_context *context = &encounter->decision->context;
-    bool member = context->standing == REEVE_STANDING_MEMBER;
-    if (!context->has_credentials || sort == REEVE_SORT_PAGE || sort == REEVE_SORT_REJECTION) {
-        return member ? weights.member : 1;
-    }
-    if (member || was_asked_for_credentials(encounter)) {
-        return member ? weights.accepted_credentials : weights.credentials;
-    }
-    /* The site may be ignoring them, so they excuse speed but little else. */
-    if (encounter->visit->successes == 0) {
-        return 1;
-    }
-    return sort == REEVE_SORT_MISS || reeve_kind_writes(context->kind)
-               ? weights.unproven_credentials
-               : weights.credentials;
-}
-
-static void note_miss(const reeve_encounter *encounter, float weight)
+static void note_miss(const reeve_encounter *encounter, float weight, const escalation *terms)
 {
     reeve_visit *visit = encounter->visit;
     /* Package managers try one name with each ending that they can unpack. */
@@ -101,6 +86,7 @@ static void note_miss(const reeve_encounter *encounter, float weight)
     }
     if (weight >= weights.same_page) {
         reeve_visit_count(visit, REEVE_SIGN_MISSES, 1);
+        weight *= escalate(terms, visit->misses);
         REEVE_STEP_UP(visit->misses, UINT8_MAX);
     }
     reeve_encounter_charge(encounter, REEVE_STRAIN_PROBING, weight);
@@ -199,7 +185,30 @@ static void count_content(const reeve_encounter *encounter, reeve_sort sort)
     }
 }
 
-static void note_write(const reeve_encounter *encounter, reeve_sort sort)
+/* Honest tools claim no browser, and a browser's form names the page that it came from. */
+static float weigh_run_of_guesses(const reeve_encounter *encounter, reeve_sort sort, bool repeated)
+{
+    reeve_visit *visit = encounter->visit;
+    const reeve_decision *decision = encounter->decision;
+    bool poses = decision->reading.claims_browser && !decision->reading.same_origin &&
+                 decision->context.referrer == REEVE_REFERRER_NONE;
+    bool quick = reeve_second_within(visit->reported_at, QUICK_GUESS_GAP, encounter->now);
+    bool failed = sort == REEVE_SORT_PAGE || sort == REEVE_SORT_REJECTION;
+    bool goes_on = poses ? failed || sort == REEVE_SORT_REDIRECT : failed && quick;
+    unsigned run = repeated && goes_on ? visit->guesses : 0;
+    visit->guesses = (uint8_t)REEVE_MIN(run + 1, UINT8_MAX);
+    return escalate(poses ? &run_of_posed_guesses : &run_of_quick_guesses, run);
+}
+
+/* A sensor or a runner that reports to the same place now and then. */
+static bool is_routine(const reeve_encounter *encounter, reeve_sort sort, bool repeated)
+{
+    return repeated && (sort == REEVE_SORT_DATA || sort == REEVE_SORT_SUBMITTED) &&
+           !encounter->decision->reading.claims_browser &&
+           !reeve_second_within(encounter->visit->reported_at, QUICK_GUESS_GAP, encounter->now);
+}
+
+static void note_write(const reeve_encounter *encounter, reeve_sort sort, bool repeated)
 {
     reeve_visit_count(encounter->visit, REEVE_SIGN_WRITES, 1);
     if (!reeve_write_is_guess_like(&encounter->decision->context,
@@ -216,47 +225,17 @@ static void note_write(const reeve_encounter *encounter, reeve_sort sort)
             ? 1
             : weights.machine_write;
     if (reeve_encounter_is_confirmed(encounter)) {
-        weight *= weights.confirmed_write;
-    } else if (!encounter->decision->context.credentials_count || sort == REEVE_SORT_REJECTION ||
-               sort == REEVE_SORT_PAGE) {
+        bool app_call =
+            weight < 1 && encounter->decision->context.referrer != REEVE_REFERRER_FOREIGN;
+        weight *= app_call ? weights.app_call : weights.confirmed_write;
+    } else if (!is_routine(encounter, sort, repeated) &&
+               (!encounter->decision->context.credentials_count || sort == REEVE_SORT_REJECTION ||
+                sort == REEVE_SORT_PAGE)) {
         reeve_visit_count(encounter->visit, REEVE_SIGN_BLIND_WRITES, 1);
+        weight *= weigh_run_of_guesses(encounter, sort, repeated);
     }
-    reeve_encounter_charge(encounter, REEVE_STRAIN_WRITING, weight * trust_factor(encounter, sort));
-}
-
-/* A site that ignores credentials answers no such request in these ways. */
-static bool accepts_credentials(const reeve_encounter *encounter, unsigned status)
-{
-    const reeve_context *context = &encounter->decision->context;
-    bool changes_file = reeve_kind_writes(context->kind) && strcmp(context->method, "POST") != 0;
-    if (status >= 300 || strcmp(context->method, "OPTIONS") == 0) {
-        return false;
-    }
-    return status == 207 || was_asked_for_credentials(encounter) ||
-           ((status == 201 || status == 204) && (changes_file || context->credentials_count));
-}
-
-static void note_credentials(const reeve_encounter *encounter, unsigned status)
-{
-    reeve_visit *visit = encounter->visit;
-    const reeve_decision *decision = encounter->decision;
-    reeve_second second = reeve_second_of(encounter->now);
-    if (status == 401) {
-        reeve_table_claim(&encounter->filter->marks,
-                          reeve_hash_mix(decision->site_key, REEVE_FACET_ASKS_FOR_CREDENTIALS),
-                          second + reeve_second_of(REEVE_DAY));
-    }
-    if (!decision->context.has_credentials) {
-        visit->challenged_folder = status == 401 ? top_folder(encounter) : visit->challenged_folder;
-    } else if (accepts_credentials(encounter, status)) {
-        visit->member_at = second;
-    } else if (status == 401 &&
-               !reeve_visit_repeats(
-                   visit, reeve_encounter_hash(encounter, decision->reading.credentials))) {
-        /* Only a new one: a client that repeats an expired token is broken, but is not guessing. */
-        reeve_visit_count(visit, REEVE_SIGN_BLIND_WRITES, 1);
-        reeve_encounter_charge(encounter, REEVE_STRAIN_WRITING, 1);
-    }
+    reeve_encounter_charge(encounter, REEVE_STRAIN_WRITING,
+                           weight * reeve_encounter_trust(encounter, sort));
 }
 
 /* Many people can share an address, but they read the same pages, which a crawler does not. */
@@ -290,16 +269,17 @@ static void judge_answer(const reeve_encounter *encounter, const reeve_response 
     bool writes = reeve_kind_writes(context->kind);
     bool repeated =
         sort != REEVE_SORT_MISS && reeve_visit_repeats(encounter->visit, context->target);
-    float trust = trust_factor(encounter, sort);
-    note_credentials(encounter, response->status);
+    float trust = reeve_encounter_trust(encounter, sort);
+    reeve_encounter_note_credentials(encounter, response->status);
     if (writes) {
-        note_write(encounter, sort);
+        note_write(encounter, sort, repeated);
     }
     if (sort == REEVE_SORT_MISS) {
-        note_miss(encounter, trust);
+        note_miss(encounter, trust, &run_of_misses);
     } else if (!writes && !repeated && is_catch_all(encounter, response, sort)) {
         note_miss(encounter,
-                  trust * (sort == REEVE_SORT_PAGE ? weights.same_page : weights.same_redirect));
+                  trust * (sort == REEVE_SORT_PAGE ? weights.same_page : weights.same_redirect),
+                  &run_of_same_answers);
     } else if (sort != REEVE_SORT_REJECTION) {
         if (!writes) {
             count_content(encounter, sort);

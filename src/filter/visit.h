@@ -43,6 +43,7 @@ typedef struct {
     uint8_t requests, successes, misses; /* each stops at its most */
     uint8_t fetched_pages;
     uint8_t won_under_block; /* for a clearance */
+    uint8_t guesses;         /* blind writes in a row, to one target */
     uint8_t next_recent, same_answers;
     uint8_t reported_kind;
     uint8_t loaded_assets, beacon_pending, fetched_beacon;

@@ -15,7 +15,7 @@ TEST(a_scanner_is_blocked_on_every_shape_of_site_without_a_daemon)
         virtual_stage *stage = scene_calm(site);
         stage->daemon_runs = false;
         virtual_client scanner = client_create(SOFTWARE_LIBRARY, &stage->random);
-        assert_in_range(scene_ask(stage, &scanner, PURPOSE_PAGE, "/backup", 300, 20), 10, 50);
+        assert_in_range(scene_ask(stage, &scanner, PURPOSE_PAGE, "/backup", 300, 20), 8, 50);
         virtual_reply reply = ask_home(stage, &scanner);
         assert_int_equal(reply.status, 429);
         assert_int_equal(reply.decision.id.policy, REEVE_POLICY_BLOCK);
@@ -132,7 +132,7 @@ TEST(forgetting_lifts_a_block_once)
     reeve_network network = reeve_address_subscriber(&scanner.address);
     reeve_trainer_forget(stage->trainer, &network, stage->now);
     scene_pass_time(stage, REEVE_SECOND);
-    assert_in_range(scene_ask(stage, &scanner, PURPOSE_PAGE, "/backup", 30, 0), 10, 15);
+    assert_in_range(scene_ask(stage, &scanner, PURPOSE_PAGE, "/backup", 30, 0), 8, 15);
     stage_free(stage);
 }
 

@@ -1,0 +1,106 @@
+// Whom `portreeve replay` restricts in invented logs, and whom it leaves alone.
+import assert from "node:assert/strict";
+import { describe, it } from "node:test";
+import * as log from "../support/access_log.js";
+import { replayText, restrictedShare } from "../support/replay.js";
+
+const SCRIPT = "python-requests/2.31";
+const crowd = (options) =>
+  log.readers({ count: 3000, seconds: 7200, random: log.seeded(5), ...options });
+
+const ABUSERS = {
+  "a scanner": ["scanner", log.scanner, { gap: 0.2 }],
+  "a slow scanner": ["scanner", log.scanner, { gap: 30 }],
+  "a scanner that is answered 200": ["scanner", log.scanner, { gap: 1, status: 200, size: 2271 }],
+  "a scanner that is answered 301": ["scanner", log.scanner, { gap: 5, status: 301 }],
+  "a guesser": ["guesser", log.guesser, { gap: 2, agent: SCRIPT }],
+  "a slow guesser": ["guesser", log.guesser, { gap: 60, path: "/xmlrpc.php", size: 403 }],
+  "a guesser that is redirected": ["guesser", log.guesser, { gap: 2, status: 302 }],
+  "a guesser of Basic passwords": [
+    "guesser",
+    log.series,
+    { gap: 1, path: "/", status: 401, user: "admin", agent: SCRIPT },
+  ],
+};
+
+const HONEST = {
+  "a monitor": [{ gap: 10, path: "/", agent: "Monitor/2" }],
+  "a monitor of a missing page": [{ gap: 10, path: "/health", status: 404, agent: "Monitor/2" }],
+  "a monitor of a redirect": [{ gap: 30, path: "/", status: 301, agent: "Monitor/2" }],
+  "a feed reader": [{ gap: 30, agent: "Feeds/1" }, (i) => ({ path: `/tag/${i % 30}/feed` })],
+  "a webhook": [{ gap: 1, method: "POST", path: "/notify", size: 2, agent: "Hooks/1" }],
+  "an API's client": [{ gap: 0.5, size: 300, agent: SCRIPT }, (i) => ({ path: `/items/${i}` })],
+  "a package manager": [{ gap: 0.1, agent: "APT/1.3" }, (i) => ({ path: `/pool/${i}.deb` })],
+  git: [{ gap: 1, method: "POST", path: "/a.git/git-upload-pack", agent: "git/2.39" }],
+  "a person in a web app": [
+    { gap: 0.7, agent: log.CHROME, referrer: "https://wiki.example/" },
+    (i) => ({
+      path: ["/", "/app.js"][i] ?? `/items/${i}`,
+      method: i % 3 === 2 ? "POST" : "GET",
+      size: 900 + i,
+    }),
+  ],
+};
+
+const names = [...Object.keys(ABUSERS), ...Object.keys(HONEST)];
+const addressOf = (name) => `192.0.2.${names.indexOf(name) + 1}`;
+const base = (name) => ({ address: addressOf(name), count: 600, time: log.START + 600 });
+const abusers = Object.entries(ABUSERS).map(([name, [, act, how]]) =>
+  act({ ...base(name), ...how }),
+);
+const honest = Object.entries(HONEST).map(([name, [how, each]]) =>
+  log.series({ ...base(name), ...how }, each),
+);
+const peopleIn = (list) => list.filter(({ address }) => !address.startsWith("192."));
+const visitOf = (list, name) => list.find(({ address }) => address === addressOf(name));
+
+function assertHonestPass(list) {
+  const bothered = Object.keys(HONEST).filter((name) => visitOf(list, name).restricted > 0);
+  assert.deepEqual(bothered, []);
+}
+
+describe("replay's verdicts", () => {
+  it("restrict persistent abusers, and neither people nor honest tools", async () => {
+    const { list } = await replayText(log.logOf([crowd(), ...abusers, ...honest]));
+    for (const [name, [kind]] of Object.entries(ABUSERS)) {
+      const visit = visitOf(list, name);
+      assert.deepEqual([name, visit.verdict, visit.kind], [name, "unwanted", kind]);
+      assert.ok(restrictedShare([visit]) >= 0.95, `${name}: ${visit.restricted}`);
+    }
+    assertHonestPass(list);
+    assert.ok(restrictedShare(peopleIn(list)) < 0.01);
+  });
+
+  it("find a swarm of one-off visits among people", async () => {
+    const time = log.START + 3600;
+    const swarm = log.swarm({ first: 1e5, count: 6000, gap: 0.3, time, random: log.seeded(6) });
+    const members = new Set(swarm.map(({ address }) => address));
+    const { list } = await replayText(log.logOf([crowd(), swarm, ...honest]));
+    assert.ok(restrictedShare(list.filter(({ address }) => members.has(address))) > 0.9);
+    assert.ok(restrictedShare(list.filter(({ address }) => !members.has(address))) < 0.01);
+    assertHonestPass(list);
+  });
+
+  it("do not hold it against people that their assets are cached", async () => {
+    const { list } = await replayText(log.logOf([crowd({ count: 10000, cachedShare: 0.8 })]));
+    assert.ok(restrictedShare(list) < 0.01);
+  });
+
+  it("do not hold it against people that assets are not logged", async () => {
+    const pages = crowd().filter(({ path }) => path.startsWith("/wiki/"));
+    const { list, warnings } = await replayText(log.logOf([pages]));
+    assert.ok(restrictedShare(list) < 0.01);
+    assert.match(warnings[0], /hardly any browser/);
+  });
+
+  it("go by conduct alone where agents are not logged", async () => {
+    const common = (request) => log.combinedLine(request).replace(/ "[^"]*" "[^"]*"$/, "");
+    const { list, warnings } = await replayText(
+      log.logOf([crowd(), ...abusers, ...honest], common),
+    );
+    assert.equal(restrictedShare(peopleIn(list)), 0);
+    assert.ok(restrictedShare([visitOf(list, "a scanner that is answered 200")]) >= 0.95);
+    assertHonestPass(list);
+    assert.match(warnings[0], /no user agents/);
+  });
+});
