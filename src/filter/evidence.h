@@ -15,8 +15,6 @@
     X(MISSES, "misses", "requests for what is not there")                                     \
     X(WRITES, "writes", "writes that reached the site")                                       \
     X(BLIND_WRITES, "blind_writes", "writes like guesses or spam, from no confirmed browser") \
-    X(HURRIED, "hurried", "pages opened within a second of the last")                         \
-    X(LINKED, "linked", "pages reached by a link on the site")                                \
     X(BEACONS_OFFERED, "beacons_offered", "pages that asked the browser to fetch the beacon") \
     X(BEACONS_FETCHED, "beacons_fetched", "fetches of the beacon")                            \
     X(CHECKS, "checks", "checks met")                                                         \

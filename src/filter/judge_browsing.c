@@ -10,10 +10,10 @@ static const struct {
              .doubt_max = 8,
              .confirmed_browser = -2};
 
-/* What becomes of a page's doubt where no beacon was offered, and for each sign of a person. */
+/* What becomes of a page's doubt where no beacon was offered, and if others just read it. */
 static const struct {
-    float without_beacon, popular_page, linked, hurried;
-} doubt_factors = {.without_beacon = 0.35F, .popular_page = 0.25F, .linked = 0.25F, .hurried = 2};
+    float without_beacon, popular_page;
+} doubt_factors = {.without_beacon = 0.35F, .popular_page = 0.25F};
 
 /* Each failure buys more checks, so they multiply only where over a third fail. */
 static const float checks_per_failure = 3;
@@ -47,9 +47,7 @@ static float doubt_without_beacon(const reeve_episode *episode,
                                   const reeve_circumstances *circumstances)
 {
     return REEVE_MIN(REEVE_SEEN(REQUESTS), amounts.doubt_max) * doubt_factors.without_beacon *
-           (circumstances->broad ? 1 : doubt_factors.popular_page) *
-           (REEVE_SEEN(LINKED) > 0 ? doubt_factors.linked : 1) *
-           (REEVE_SEEN(HURRIED) > 0 ? doubt_factors.hurried : 1);
+           (circumstances->broad ? 1 : doubt_factors.popular_page);
 }
 
 static void judge_unchecked_page(const reeve_episode *episode,
@@ -74,8 +72,7 @@ static void judge_unchecked_page(const reeve_episode *episode,
         judgement->gauges[REEVE_GAUGE_DOUBT] =
             REEVE_MIN(REEVE_SEEN(REQUESTS), amounts.doubt_max) * pages_spoken_for;
     } else {
-        bool plausible =
-            REEVE_SEEN(ASSETS) + REEVE_SEEN(LINKED) > 0 || context->standing != REEVE_STANDING_NEW;
+        bool plausible = REEVE_SEEN(ASSETS) > 0 || context->standing != REEVE_STANDING_NEW;
         judgement->unwanted =
             plausible && !circumstances->troubled ? reeve_odds.plausible : reeve_odds.unknown;
         judgement->unwanted = resembles ? reeve_odds.likely : judgement->unwanted;

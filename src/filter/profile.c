@@ -60,7 +60,9 @@ void reeve_profile_discredit(reeve_profile *profile, const reeve_traits *traits)
     for (int trait = 0; trait < REEVE_TRAITS; trait++) {
         reeve_profile_value *wanted = profile->traits[trait].wanted;
         for (int i = 0; i < REEVE_PROFILE_WANTED_VALUES; i++) {
-            wanted[i].count >>= wanted[i].tag == (uint16_t)traits->values[trait];
+            if (wanted[i].tag == (uint16_t)traits->values[trait]) {
+                wanted[i].count /= 2;
+            }
         }
     }
 }

@@ -37,6 +37,8 @@ static size_t list_calm_kin(reeve_trainer *trainer, size_t count, reeve_time now
     for (size_t place = 0; place < REEVE_COHORTS_CAPACITY && count < REEVE_PUBLISHED_COHORTS_MAX;
          place++) {
         const reeve_cohort *cohort = reeve_table_at(&trainer->cohorts, place);
+        /* A set fills from its first way, so the rest of this one is empty too. */
+        place |= cohort ? 0 : REEVE_TABLE_WAYS - 1;
         if (!cohort || cohort->key == cohort->family || reeve_cohort_needs_attention(cohort)) {
             continue;
         }

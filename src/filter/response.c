@@ -133,17 +133,6 @@ static bool is_catch_all(const reeve_encounter *encounter, const reeve_response 
     return visit->same_answers >= SAME_ANSWERS_TELLING;
 }
 
-static void note_page(const reeve_encounter *encounter)
-{
-    reeve_visit *visit = encounter->visit;
-    reeve_visit_count(visit, REEVE_SIGN_PAGES, 1);
-    reeve_visit_count(visit, REEVE_SIGN_HURRIED,
-                      reeve_second_within(visit->paged_at, REEVE_SECOND, encounter->now));
-    reeve_visit_count(visit, REEVE_SIGN_LINKED,
-                      encounter->decision->context.referrer == REEVE_REFERRER_OWN &&
-                          reeve_visit_has_page(visit, encounter->now));
-}
-
 /* A package manager asks each of its repositories for every file, and most have not got it. */
 static void note_success(const reeve_encounter *encounter, reeve_sort sort, bool repeated)
 {
@@ -177,7 +166,7 @@ static void count_content(const reeve_encounter *encounter, reeve_sort sort)
             encounter->visit->paged_at = 0;
         }
     } else if (sort == REEVE_SORT_PAGE) {
-        note_page(encounter);
+        reeve_visit_count(encounter->visit, REEVE_SIGN_PAGES, 1);
     } else if (sort == REEVE_SORT_DATA || sort == REEVE_SORT_REDIRECT) {
         reeve_visit_count(encounter->visit, REEVE_SIGN_DATA, 1);
     } else if (sort == REEVE_SORT_MEDIA || sort == REEVE_SORT_STORED_FILE) {

@@ -23,31 +23,38 @@ static void *value_at(const reeve_table *table, size_t set, size_t way)
     return table->values + (set * REEVE_TABLE_WAYS + way) * table->value_size;
 }
 
+/* Looks at every way, since leaving at the right one is a branch that cannot be predicted. */
+static size_t way_of(const reeve_table_set *set, uint64_t key)
+{
+    unsigned matches = 1U << REEVE_TABLE_WAYS;
+#pragma GCC unroll 8
+    for (size_t way = 0; way < REEVE_TABLE_WAYS; way++) {
+        matches |= (unsigned)(set->keys[way] == stored_form(key)) << way;
+    }
+    return (size_t)__builtin_ctz(matches);
+}
+
 void *reeve_table_find(const reeve_table *table, uint64_t key)
 {
     size_t set = set_index(table, key);
-    for (size_t way = 0; way < REEVE_TABLE_WAYS; way++) {
-        if (table->sets[set].keys[way] == stored_form(key)) {
-            return value_at(table, set, way);
-        }
-    }
-    return NULL;
+    size_t way = way_of(&table->sets[set], key);
+    return way < REEVE_TABLE_WAYS ? value_at(table, set, way) : NULL;
 }
 
 void *reeve_table_claim(const reeve_table *table, uint64_t key, uint32_t rank)
 {
     size_t index = set_index(table, key);
     reeve_table_set *set = &table->sets[index];
-    size_t lowest = 0;
-    for (size_t way = 0; way < REEVE_TABLE_WAYS; way++) {
-        if (set->keys[way] == stored_form(key)) {
-            set->ranks[way] = REEVE_MAX(set->ranks[way], rank);
-            return value_at(table, index, way);
-        }
-        if (set->ranks[way] < set->ranks[lowest]) {
-            lowest = way;
-        }
+    size_t found = way_of(set, key);
+    if (found < REEVE_TABLE_WAYS) {
+        set->ranks[found] = REEVE_MAX(set->ranks[found], rank);
+        return value_at(table, index, found);
     }
+    uint64_t least = UINT64_MAX;
+    for (size_t way = 0; way < REEVE_TABLE_WAYS; way++) {
+        least = REEVE_MIN(least, (uint64_t)set->ranks[way] * REEVE_TABLE_WAYS + way);
+    }
+    size_t lowest = least % REEVE_TABLE_WAYS;
     void *value = value_at(table, index, lowest);
     set->ranks[lowest] = rank;
     /* Cleared before it is named, so that the newcomer never inherits another's block. */

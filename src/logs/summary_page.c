@@ -81,7 +81,7 @@ static void write_evidence(const json_t *evidence, FILE *out)
     fputs("<ul class=\"evidence\">", out);
     for (reeve_sign sign = 0; sign < REEVE_SIGNS; sign++) {
         bool against = sign == REEVE_SIGN_MISSES || sign == REEVE_SIGN_BLIND_WRITES ||
-                       sign == REEVE_SIGN_HURRIED || sign == REEVE_SIGN_OFFENCES;
+                       sign == REEVE_SIGN_OFFENCES;
         if (NUMBER(evidence, reeve_sign_name(sign)) > 0) {
             fprintf(out, "<li%s><b>%s</b> %s</li>", against ? " class=\"against\"" : "",
                     reeve_summary_count(evidence, reeve_sign_name(sign)).text,

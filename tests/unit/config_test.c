@@ -82,7 +82,7 @@ TEST(flags_replace_the_files_values)
 TEST(sections_become_rules)
 {
     load("exempt = {/feed,  # a comment inside a list\n \"/caf%C3%A9/*\"}\n"
-         "deny = 192.0.2.0/24\ndeny = 192.0.3.1\nignore_evidence = {hurried, linked}\n"
+         "deny = 192.0.2.0/24\ndeny = 192.0.3.1\nignore_evidence = {assets, origin_ms}\n"
          "server_names = {wiki.example, shop.example}\n"
          "site Wiki.Example { sensitive = /admin  mode = observe }\npolicy waf { stops = 0.25 }",
          NULL);
@@ -98,7 +98,7 @@ TEST(sections_become_rules)
     assert_true(rules->mode_count == 1 && rules->modes[0].observe);
     assert_string_equal(rules->settings.own_policies[0].name, "waf");
     assert_true(rules->settings.own_policies[0].stops == 0.25F);
-    assert_int_equal(config->ignored_signs, 1U << REEVE_SIGN_HURRIED | 1U << REEVE_SIGN_LINKED);
+    assert_int_equal(config->ignored_signs, 1U << REEVE_SIGN_ASSETS | 1U << REEVE_SIGN_ORIGIN_MS);
 }
 
 TEST(a_crawler_replaces_the_default_of_its_name)
