@@ -1,6 +1,6 @@
 // Lines a second and peak memory of `portreeve replay`, beside GoAccess, on invented logs of a busy
 // wiki: readers, monitors, scanners and guessers, and a swarm in every fourth hour.
-import { appendFileSync, readFileSync, rmSync } from "node:fs";
+import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as log from "../tests/support/access_log.js";
 import { temporaryFolder } from "../tests/support/files.js";
@@ -9,14 +9,14 @@ import { output } from "../tests/support/processes.js";
 import { count, readFlags } from "./support/flags.js";
 
 const flags = readFlags({
-  lines: {
-    help: "lengths of the logs, with commas between them",
+  millions: {
+    help: "lines of the logs, with commas between them",
     read: (text) => text.split(",").map(count),
-    preset: [1e6, 1e7],
+    preset: [1, 10],
   },
   runs: { help: "of replay; the fastest counts", read: count, preset: 3 },
-  goaccess: { help: "the longest log to give GoAccess", read: count, preset: 1e7 },
-  folder: { help: "keep the logs in this folder" },
+  goaccess: { help: "the most millions to give GoAccess", read: count, preset: 10 },
+  folder: { help: "keep the logs in this folder, and use them again" },
 });
 
 function hourOfTraffic(hour, random) {
@@ -33,10 +33,9 @@ function hourOfTraffic(hour, random) {
   ];
 }
 
-function writeLog(path, lines) {
+function writeFirstMillion(path) {
   const random = log.seeded(1);
-  rmSync(path, { force: true });
-  for (let hour = 0, left = lines, later = []; left > 0; hour++) {
+  for (let hour = 0, left = 1e6, later = []; left > 0; hour++) {
     const end = log.START + (hour + 1) * 3600;
     const requests = [later, ...hourOfTraffic(hour, random)].flat().sort((a, b) => a.time - b.time);
     const due = requests.filter(({ time }) => time < end).slice(0, left);
@@ -44,6 +43,23 @@ function writeLog(path, lines) {
     appendFileSync(path, log.logOf([due]));
     left -= due.length;
   }
+}
+
+/** Each further million is the first one again, a year later. */
+function logOfMillions(folder, millions) {
+  const path = join(folder, `${millions * 1e6}.log`);
+  if (!existsSync(path) && millions === 1) {
+    writeFirstMillion(path);
+  } else if (!existsSync(path)) {
+    const bytes = readFileSync(logOfMillions(folder, 1));
+    for (let year = 2025; year < 2025 + millions; year++) {
+      appendFileSync(path, bytes);
+      for (let at = 0; (at = bytes.indexOf(`/${year}:`, at)) >= 0;) {
+        at += bytes.write(`/${year + 1}`, at);
+      }
+    }
+  }
+  return path;
 }
 
 /** CPU time, so that other work on the machine matters little. Needs GNU time. */
@@ -56,17 +72,16 @@ async function measure(command) {
 
 const folder = flags.folder ?? temporaryFolder();
 const rows = [];
-for (const lines of flags.lines) {
-  const path = join(folder, `${lines}.log`);
+for (const millions of flags.millions) {
+  const [path, lines] = [logOfMillions(folder, millions), millions * 1e6];
   const row = (program, { seconds, megabytes }) =>
     rows.push({ program, lines, "lines/s": Math.round(lines / seconds), "peak MB": megabytes });
-  writeLog(path, lines);
   const runs = [];
   while (runs.length < flags.runs) {
     runs.push(await measure([programPath, "replay", path, "--report", join(folder, "a.html")]));
   }
   row("portreeve", runs.sort((a, b) => a.seconds - b.seconds)[0]);
-  if (lines <= flags.goaccess) {
+  if (millions <= flags.goaccess) {
     const options = ["--log-format=COMBINED", "--no-progress", "-o", join(folder, "b.html")];
     row("goaccess", await measure(["goaccess", path, ...options]));
   }

@@ -15,7 +15,7 @@ typedef enum {
 reeve_content reeve_content_guess(reeve_span path);
 
 /* Whether a write to the path most likely holds a password. */
-bool reeve_content_takes_password(reeve_span path, reeve_span query);
+bool reeve_content_takes_password(reeve_span path, reeve_span query, bool refused);
 
 static inline bool reeve_content_is_asset(reeve_content content)
 {

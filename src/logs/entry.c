@@ -141,8 +141,10 @@ bool reeve_entry_set(reeve_entry *entry, reeve_field field, reeve_span value)
         return entry->time != 0;
     case REEVE_FIELD_ADDRESS:
         return set_address(entry, value) || set_endpoint(entry, value);
+    case REEVE_FIELD_PEER:
+        return entry->has_address || set_address(entry, value);
     case REEVE_FIELD_ENDPOINT:
-        return set_endpoint(entry, value);
+        return entry->has_address || set_endpoint(entry, value);
     case REEVE_FIELD_IDENTITY:
         /* If it is an address, what came before it was a virtual host. */
         return is_dash(value) || !set_address(&(reeve_entry){0}, value);

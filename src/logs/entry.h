@@ -24,7 +24,8 @@ typedef enum {
     REEVE_FIELD_NONE,
     REEVE_FIELD_TIME,
     REEVE_FIELD_ADDRESS,
-    REEVE_FIELD_ENDPOINT, /* an address that always has a port */
+    REEVE_FIELD_PEER,     /* yields to an address, which the server found behind a proxy */
+    REEVE_FIELD_ENDPOINT, /* a peer that always has a port */
     REEVE_FIELD_IDENTITY, /* the common format's second field */
     REEVE_FIELD_REQUEST,
     REEVE_FIELD_METHOD,

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "filter/request.h"
-#include "logs/entry.h"
+#include "logs/clues.h"
+#include "logs/lines.h"
 
 enum {
     REEVE_EXCHANGE_HEADERS_MAX = 10
@@ -19,9 +19,12 @@ typedef struct {
     reeve_header headers[REEVE_EXCHANGE_HEADERS_MAX];
 } reeve_exchange;
 
-/* Remembers what lines before showed of the clients and the site. Release it with free(). */
-typedef struct reeve_rebuilder reeve_rebuilder;
-reeve_rebuilder *reeve_rebuilder_new(void);
+/* Starts zeroed, but for the habits. */
+typedef struct {
+    reeve_habits *habits;
+    uint64_t passwords;
+    char path[REEVE_LINE_MAX];
+} reeve_rebuilder;
 
 /* Leaves the request's site to the caller. Valid as long as the entry, and until the next call. */
 void reeve_exchange_rebuild(reeve_rebuilder *rebuilder, const reeve_entry *entry, reeve_time now,

@@ -18,7 +18,7 @@ struct reeve_lines {
     int descriptor;
     struct archive *archive;
     reeve_span block; /* what is left of libarchive's */
-    bool ended;
+    bool ended, has_line_feeds;
     size_t held; /* bytes of a line that began in an earlier block */
     char holder[REEVE_LINE_MAX];
 };
@@ -104,6 +104,16 @@ static reeve_span tidy(reeve_span line)
     return reeve_span_trim((reeve_span){line.data, REEVE_MIN(line.length, REEVE_LINE_MAX)});
 }
 
+static reeve_read check_last(const reeve_lines *lines, reeve_span line, reeve_error *error)
+{
+    if (lines->has_line_feeds || !reeve_span_contains(line, REEVE_SPAN("\r"))) {
+        return REEVE_READ_ONE;
+    }
+    reeve_error_set(error, "the lines of %s end in CR alone; convert it with `tr '\\r' '\\n'`",
+                    lines->path);
+    return REEVE_READ_FAILED;
+}
+
 reeve_read reeve_lines_next(reeve_lines *lines, reeve_span *line, reeve_error *error)
 {
     lines->held = 0;
@@ -115,12 +125,13 @@ reeve_read reeve_lines_next(reeve_lines *lines, reeve_span *line, reeve_error *e
             piece = hold(lines, piece);
         }
         if (whole) {
+            lines->has_line_feeds = true;
             *line = tidy(piece);
             return REEVE_READ_ONE;
         }
         if (lines->ended) {
             *line = tidy((reeve_span){lines->holder, lines->held});
-            return lines->held > 0 ? REEVE_READ_ONE : REEVE_READ_END;
+            return lines->held > 0 ? check_last(lines, *line, error) : REEVE_READ_END;
         }
         if (!fetch_block(lines, error)) {
             return REEVE_READ_FAILED;

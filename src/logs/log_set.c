@@ -32,7 +32,7 @@ static const char *name_of(const log_file *log)
     return strcmp(log->account.path, "-") == 0 ? "the standard input" : log->account.path;
 }
 
-static bool is_unreadable(const reeve_log_set *set, const log_file *log, reeve_error *error)
+static bool refuse_as_unreadable(const reeve_log_set *set, const log_file *log, reeve_error *error)
 {
     const reeve_skipped_line *first = &log->account.samples[0];
     const char *cause = set->given ? "it does not match --format; compare the two"
@@ -102,7 +102,7 @@ static bool take_up(const reeve_log_set *set, log_file *log, reeve_error *error)
     }
     return result == REEVE_READ_ONE ||
            (result == REEVE_READ_END &&
-            (log->account.skipped == 0 || is_unreadable(set, log, error)));
+            (log->account.skipped == 0 || refuse_as_unreadable(set, log, error)));
 }
 
 static bool holds(const reeve_log_set *set, const struct stat *file)

@@ -7,8 +7,9 @@ enum {
 
 static const char *const names[] = {
     [REEVE_FIELD_TIME] = "time_local time_iso8601 msec time timestamp @timestamp ts StartUTC date",
-    [REEVE_FIELD_ADDRESS] = "remote_addr remote_ip client_ip clientip client ip remote_address "
+    [REEVE_FIELD_ADDRESS] = "remote_addr client_ip clientip client ip remote_address "
                             "ClientHost c-ip",
+    [REEVE_FIELD_PEER] = "remote_ip",
     [REEVE_FIELD_ENDPOINT] = "remote_endpoint ClientAddr",
     [REEVE_FIELD_IDENTITY] = "remote_identity",
     [REEVE_FIELD_REQUEST] = "request request_line",

@@ -26,7 +26,7 @@ typedef struct {
     reeve_rules rules;
     reeve_warm_start state;
     reeve_engine engine;
-    reeve_rebuilder *rebuilder;
+    reeve_rebuilder rebuilder;
     reeve_census *census;
     reeve_sites sites;
     uint64_t requests, agentless, assetless;
@@ -40,7 +40,7 @@ static bool start(replay *run, reeve_error *error)
     const reeve_replay_options *options = run->options;
     const reeve_config *config = options->config;
     run->rules = config ? config->rules : REEVE_RULES_DEFAULT;
-    run->rebuilder = reeve_rebuilder_new();
+    run->rebuilder.habits = reeve_habits_new();
     run->census = reeve_census_new(&run->engine.filter, options->visits);
     run->sites = (reeve_sites){.only = options->site, .config = config};
     run->proxies.trusted = options->trusted;
@@ -87,7 +87,7 @@ static void play(replay *run, reeve_entry *entry)
     reeve_decision decision;
     reeve_proxies_resolve(&run->proxies, entry);
     reeve_engine_follow(&run->engine, entry->time);
-    reeve_exchange_rebuild(run->rebuilder, entry, run->engine.now, &exchange);
+    reeve_exchange_rebuild(&run->rebuilder, entry, run->engine.now, &exchange);
     exchange.request.site = reeve_sites_find(&run->sites, entry);
     reeve_engine_decide(&run->engine, &exchange, &decision);
     if (reeve_census_count(run->census, entry, &decision) && decision.reading.claims_browser) {
@@ -179,7 +179,7 @@ json_t *reeve_replay(reeve_log_set *logs, const reeve_replay_options *options, r
     }
     reeve_warm_start_close(&run->state);
     reeve_engine_stop(&run->engine);
-    free(run->rebuilder);
+    free(run->rebuilder.habits);
     free(run->census);
     free(run);
     return summary;

@@ -22,10 +22,13 @@ static void put_text(FILE *out, const char *before, const char *text, const char
 
 static void write_scope(const json_t *summary, FILE *out)
 {
-    fprintf(out, "%s requests in %s visits, from %.10s to %.10s",
+    const char *first = TEXT(summary, "first");
+    const char *last = TEXT(summary, "last");
+    fprintf(out,
+            "%s requests in %s visits, from <time>%.10s %.5s</time> to <time>%.10s %.5s UTC</time>",
             reeve_summary_count(summary, "requests").text,
-            reeve_summary_count(summary, "visits").text, TEXT(summary, "first"),
-            TEXT(summary, "last"));
+            reeve_summary_count(summary, "visits").text, first, first + sizeof "2025-10-10", last,
+            last + sizeof "2025-10-10");
 }
 
 static void write_warnings(const json_t *summary, FILE *out)

@@ -1,5 +1,7 @@
 #include "logs/url.h"
 
+#include "filter/request.h"
+
 reeve_span reeve_url_take_authority(reeve_span *url)
 {
     reeve_span rest = *url;
@@ -8,8 +10,8 @@ reeve_span reeve_url_take_authority(reeve_span *url)
         !reeve_span_starts(rest, REEVE_SPAN("/"))) {
         return REEVE_SPAN("");
     }
-    reeve_span after_scheme = rest = reeve_span_after(rest, 1);
-    reeve_span authority = reeve_span_cut(&rest, '/');
+    reeve_span after_scheme = reeve_span_after(rest, 1);
+    reeve_span authority = reeve_url_authority(*url);
     *url = authority.length < after_scheme.length ? reeve_span_after(after_scheme, authority.length)
                                                   : REEVE_SPAN("/");
     return authority;

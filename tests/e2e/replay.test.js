@@ -94,12 +94,14 @@ describe("reading logs", () => {
       empty: "",
       wide: Buffer.from(`\ufeff${text}`, "utf16le"),
       cut: gzipSync(text.repeat(3)).subarray(0, -2000),
+      mac: lines.join("\r"),
       errors: "2025/03/03 12:00:00 [error] 7#7: out of luck\n",
     });
     await assertRefused(["good", "missing"], /cannot read missing/, { cwd });
     await assertRefused(["."], /is a folder/, { cwd });
     await assertRefused(["empty"], /is empty/, { cwd });
     await assertRefused(["wide"], /UTF-16/, { cwd });
+    await assertRefused(["mac"], /CR alone/, { cwd });
     await assertRefused(["cut"], /cut short/, { cwd });
     await assertRefused(["good", "errors"], /errors .*an error log/, { cwd });
     await assertRefused(["good", "--report", "no/such/folder"], /cannot write/, { cwd });

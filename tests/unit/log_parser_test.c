@@ -205,7 +205,8 @@ TEST(damaged_lines_yield_a_whole_entry_or_none)
     static const char bytes[] = "\"\\ []{}:/%,-0\0\xff";
     reeve_random random = {2};
     reeve_parser *parser = reeve_parser_new(NULL);
-    reeve_rebuilder *rebuilder = reeve_rebuilder_new();
+    static reeve_rebuilder rebuilder;
+    rebuilder.habits = reeve_habits_new();
     size_t requests = 0;
     for (size_t i = 0; i < 30000; i++) {
         const char *sample = samples[i % REEVE_COUNT(samples)].line;
@@ -220,7 +221,7 @@ TEST(damaged_lines_yield_a_whole_entry_or_none)
         reeve_entry entry;
         if (reeve_parser_read(parser, (reeve_span){line, length}, &entry) == REEVE_LINE_REQUEST) {
             reeve_exchange exchange;
-            reeve_exchange_rebuild(rebuilder, &entry, entry.time, &exchange);
+            reeve_exchange_rebuild(&rebuilder, &entry, entry.time, &exchange);
             assert_true(reeve_entry_is_complete(&entry) && entry.time > 0);
             assert_true(exchange.request.path.length <= length);
             requests++;
@@ -228,7 +229,7 @@ TEST(damaged_lines_yield_a_whole_entry_or_none)
         free(line);
     }
     assert_in_range(requests, 3000, 27000);
-    free(rebuilder);
+    free(rebuilder.habits);
     reeve_parser_free(parser);
 }
 
