@@ -50,8 +50,10 @@ static void add_headers(reeve_rebuilder *rebuilder, const reeve_entry *entry,
     ADD("Referer", clues->from_own_page && !entry->referrer.data
                        ? REEVE_SPAN("http://" UNKNOWN_HOST "/")
                        : entry->referrer);
-    if (clues->writes && clues->content == REEVE_CONTENT_PAGE) {
-        ADD("Content-Type", REEVE_SPAN("application/x-www-form-urlencoded"));
+    if (clues->writes) {
+        ADD("Content-Type", clues->content == REEVE_CONTENT_PAGE
+                                ? REEVE_SPAN("application/x-www-form-urlencoded")
+                                : REEVE_SPAN("application/octet-stream"));
     }
     /* The password is not logged. Taking each for a new one matters only if refusals come fast. */
     if (entry->user.length > 0) {
