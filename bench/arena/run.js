@@ -18,7 +18,7 @@ import { startBrowsers } from "./wanted/browsers.js";
 
 /** Cells start apart, so that their browsers do not all want the processor at once. */
 const STAGGER_MS = 2500;
-/** No cell starts while this process is busier, since it is every cell's site and swarm. */
+/** No cell starts while this process is busier, since it is every cell's site. */
 const BUSY_SHARE = 0.5;
 const HELPER_NICENESS = 4;
 
@@ -58,7 +58,7 @@ function listCells({ seed, defences, scenarios, sites }) {
   );
 }
 
-/** Browsers and PHP take all the processor they can get, and the swarms must still keep their pace. */
+/** Browsers and PHP take all the processor they can get, and the sites must still answer. */
 async function demoteHelpers() {
   const threads = descendants(process.pid).flatMap(({ pid }) => threadsOf(pid));
   await run("renice", ["--priority", getPriority() + HELPER_NICENESS, "--pid", ...threads]);

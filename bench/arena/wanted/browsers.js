@@ -30,6 +30,7 @@ function launchFirefox(deadEnd) {
       "network.proxy.failover_direct": false,
       "network.dns.disabled": true,
       "network.trr.mode": 5,
+      "layout.frame_rate": 10,
       "fission.autostart": false,
       "dom.ipc.processCount": 2,
       "dom.ipc.keepProcessesAlive.web": 2,
