@@ -171,7 +171,7 @@ static json_t *post_swarm(const reeve_api_call *call, int sort, json_t *body, re
     } else if (strcmp(subject, "stop") == 0) {
         reeve_swarm_stop(swarm);
         return json_pack("{ss}", "text",
-                         "The swarm has stopped. An alarm ends by itself within three minutes.");
+                         "The swarm has stopped. An alarm ends by itself within a few minutes.");
     } else {
         reeve_error_set(error, "send the subject start or stop");
     }

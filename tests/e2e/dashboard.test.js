@@ -13,7 +13,7 @@ import { until } from "../support/wait.js";
 const MARKUP = `<img src=x onerror=alert(1)>"'${"W".repeat(150)}`;
 
 test("the dashboard", async (t) => {
-  const root = siteFolders(2);
+  const root = siteFolders(5);
   const rig = await startDaemon(t, `patrol_tick = 200ms\ncomponent sites { path = "${root}/*" }`);
   const { link, admin } = await rig.command("dashboard");
   const [hostile, reader] = [newAddress(), newAddress()];
@@ -77,22 +77,27 @@ test("the dashboard", async (t) => {
     await rig.answers(hostile, 403);
   });
 
-  await t.test("undoes and forgets, and says why an order is refused", async () => {
-    await open("Orders");
-    await press(`Undo deny ${hostile}`);
-    await rig.answers(hostile, 200);
-    await assertFits();
-    await page.getByRole("textbox").fill("192.0.2");
-    await press("Allow");
-    await agree("Allow");
-    await sees("is no address or network");
-    await agree("Cancel");
-    await page.getByRole("textbox").fill(hostile);
-    await press("Forget");
-    await agree("Forget");
-    await sees(`forget ${hostile}`);
-    assert.deepEqual((await rig.command("explain", hostile)).visits, []);
-  });
+  await t.test(
+    "explains a refusal's id, undoes and forgets, and says why an order is refused",
+    async () => {
+      await page.getByRole("searchbox").fill((await rig.get(hostile)).headers["portreeve-id"]);
+      await sees("The operator has denied the address.");
+      await open("Orders");
+      await press(`Undo deny ${hostile}`);
+      await rig.answers(hostile, 200);
+      await assertFits();
+      await page.getByRole("textbox").fill("192.0.2");
+      await press("Allow");
+      await agree("Allow");
+      await sees("is no address or network");
+      await agree("Cancel");
+      await page.getByRole("textbox").fill(hostile);
+      await press("Forget");
+      await agree("Forget");
+      await sees(`forget ${hostile}`);
+      assert.deepEqual((await rig.command("explain", hostile)).visits, []);
+    },
+  );
 
   await t.test("keeps to the chosen site, in its figures, orders and mode", async () => {
     const asLibrary = (site) => ({ site, headers: libraryHeaders() });
@@ -119,10 +124,24 @@ test("the dashboard", async (t) => {
     await open("Patrol");
     await sees("<i>shell.php");
     await assertFits();
+    await press("Details of incident 1");
+    await sees("0 visits wrote to it");
+    await agree("Close");
     await press("Accept site1.test as baseline");
     await agree("Accept");
     await sees("accepted");
     assert.equal((await patrol.probe("site1.test")).state, "clean");
+  });
+
+  await t.test("accepts a change to many components as one update", async () => {
+    for (const name of ["site2.test", "site3.test", "site4.test"]) {
+      writeFiles(join(root, name), { "index.php": "version 2" });
+    }
+    await sees("3 components changed alike");
+    await press("Accept the update");
+    await page.getByRole("dialog").getByText("index.php").waitFor();
+    await agree("Accept");
+    await sees("5 clean");
   });
 
   await t.test("asks a new tab for the token", async () => {

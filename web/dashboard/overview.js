@@ -17,6 +17,8 @@ import { adjust, linkTo, linkToVisits } from "./place.js";
  */
 
 const ALARMS_SHOWN = 4;
+/** An alarm outlasts its abuse by minutes, during which its rate fades below this. */
+const EASED_VISITS_PER_SECOND = 0.1;
 const SPANS = { "3m": "3 min", "1h": "Hour", "1d": "Day", "7d": "Week" };
 /** @type {Record<string, string>} */
 const MEASURES = {
@@ -26,9 +28,14 @@ const MEASURES = {
   check: "Those who look like them meet a check, which real browsers pass by themselves.",
 };
 
+/** @param {number} perSecond */
+function pace(perSecond) {
+  const [rate, unit] = perSecond < 1 ? [60 * perSecond, "minute"] : [perSecond, "second"];
+  return rate < 1 ? "Hardly any visits now" : `${counted(Math.round(rate), "visit")} a ${unit}`;
+}
+
 /** @param {Alarm} alarm */
 function alarmItem({ site, mode, since, visits_per_second, cause, policy, visitor_kind }) {
-  const rate = figure(Number(visits_per_second.toPrecision(2)));
   const measure =
     mode === "observe"
       ? "Nothing is done about it, since the site is only observed."
@@ -40,7 +47,7 @@ function alarmItem({ site, mode, since, visits_per_second, cause, policy, visito
     html(
       "p",
       {},
-      html("b", {}, `${rate} visits a second${site && ` on ${site}`}: ${cause}. `),
+      html("b", {}, `${pace(visits_per_second)}${site && ` on ${site}`}: ${cause}. `),
       `${measure} `,
       html("span.faint", {}, "Began ", when(since), ". "),
       visitor_kind && html("a", { href: linkToVisits(visitor_kind) }, "See them"),
@@ -57,6 +64,9 @@ function verdictOf({ alarms, mode, last_evidence, patrol }) {
     return ["block", "Under abuse, and only observing"];
   }
   if (alarms.length > 0) {
+    if (alarms.every((alarm) => alarm.visits_per_second < EASED_VISITS_PER_SECOND)) {
+      return ["throttle", "Little abuse now, but still on guard"];
+    }
     const held = alarms.every(({ policy }) => policy !== "pass");
     return ["check", held ? "Under abuse, and holding it off" : "Under abuse, and learning"];
   }
@@ -96,12 +106,20 @@ function showVerdict(status, site) {
   );
 }
 
-/** @param {NonNullable<Status["demo"]>} demo */
-function demoCard({ url, seconds_left }) {
+/**
+ * @param {NonNullable<Status["demo"]>} demo
+ * @param {boolean} isLearnt
+ */
+function demoCard({ url, seconds_left }, isLearnt) {
   const site = html("a", { href: url, target: "_blank", rel: "noreferrer" }, "the demo site");
   const text =
     seconds_left > 0
-      ? [`The swarm runs for ${seconds_left} s more. Open `, site, " and see if you notice."]
+      ? [
+          `The swarm runs for ${seconds_left} s more. `,
+          ...(isLearnt
+            ? ["Open ", site, " and see if you notice."]
+            : ["At first it gets in, while the filter gathers evidence."]),
+        ]
       : [
           "Watch it learn: send ",
           site,
@@ -117,12 +135,12 @@ function demoCard({ url, seconds_left }) {
 }
 
 /** @param {Status} status */
-function showAdvice({ demo, warnings, patrol }) {
+function showAdvice({ alarms, demo, warnings, patrol }) {
   const incidents = patrol?.open_incidents ?? 0;
   const href = linkTo({ view: "patrol" });
   show(
     "advice",
-    demo && demoCard(demo),
+    demo && demoCard(demo, alarms.length > 0),
     incidents > 0 &&
       html(
         "p.notice",
