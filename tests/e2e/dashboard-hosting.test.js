@@ -43,24 +43,17 @@ describe("with 300 quiet sites", () => {
     }
   });
 
-  it(
-    "a swarm learnt on one is held off on the rest, and readers are not",
-    { todo: "evidence is not yet summed over sites" },
-    async (t) => {
-      const first = await heldOff(scene.scrape((index) => scraper(0, index)));
-      const api = await adminApi(scene.server);
-      assert.equal((await api(`status?site=${siteName(0)}`)).alarm_count, 1);
-      await first.stop();
+  it("a swarm learnt on one is held off on the rest, and readers are not", async (t) => {
+    const first = await heldOff(scene.scrape((index) => scraper(0, index)));
+    const api = await adminApi(scene.server);
+    assert.equal((await api(`status?site=${siteName(0)}`)).alarm_count, 1);
+    await first.stop();
 
-      const spread = scene.scrape((index) => scraper(1 + (index % (SITES - 2)), index));
-      await heldOff(spread, 0.1);
-      await spread.stop();
-      t.diagnostic(`${admitted(spread.outcomes)} of ${spread.outcomes.length} got in`);
-      assert.ok(admitted(spread.outcomes) < SITES);
-      assert.equal(
-        (await readPage(scene.url, "/articles/1", on(7, newBrowserClient()))).status,
-        200,
-      );
-    },
-  );
+    const spread = scene.scrape((index) => scraper(1 + (index % (SITES - 2)), index));
+    await heldOff(spread, 0.1);
+    await spread.stop();
+    t.diagnostic(`${admitted(spread.outcomes)} of ${spread.outcomes.length} got in`);
+    assert.ok(admitted(spread.outcomes) < SITES);
+    assert.equal((await readPage(scene.url, "/articles/1", on(7, newBrowserClient()))).status, 200);
+  });
 });

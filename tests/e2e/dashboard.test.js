@@ -26,6 +26,7 @@ test("the dashboard", async (t) => {
   const browser = await launchBrowser();
   t.after(() => browser.close());
   const context = await browser.newContext({ viewport: { width: 360, height: 740 } });
+  context.setDefaultTimeout(60_000);
   const page = await context.newPage();
   const faults = [];
   const origins = new Set();

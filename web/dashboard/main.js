@@ -16,8 +16,8 @@ import { visits } from "./visits.js";
  *   fetches what it needs, and returns the function that shows it
  */
 
-const REFRESH_MS = { least: 2000, most: 20_000 };
-/** The daemon answers between learning, so the dashboard takes at most a tenth of its time. */
+const REFRESH_MS = { least: 2000, most: 8000 };
+/** The daemon answers between learning, so slow answers make the dashboard ask less often. */
 const REST_PER_WORK = 10;
 const SITES_REFRESH_MS = 30_000;
 const MODES = { on: "Protect", observe: "Observe" };
