@@ -108,14 +108,14 @@ static const char *mode_of(const reeve_rules *rules, const char *site)
     return mode_name(rules->settings.observe);
 }
 
-static json_t *alarm_json(const reeve_alarm *alarm, const reeve_rules *rules)
+static json_t *alarm_json(const reeve_alarm *alarm, const reeve_rules *rules, const char *site)
 {
     const reeve_context *example = &alarm->example;
     char subject[REEVE_SUBJECT_SIZE];
     return json_pack(
         "{so ss ss so sf ss ss so so ss*}", "site", reeve_json_text(example->site), "mode",
-        mode_of(rules, example->site), "kind", reeve_kind_name(example->kind), "since",
-        time_json(alarm->since), "visits_per_second", alarm->visits_per_second, "cause",
+        mode_of(rules, *site ? site : example->site), "kind", reeve_kind_name(example->kind),
+        "since", time_json(alarm->since), "visits_per_second", alarm->visits_per_second, "cause",
         alarm->cause, "policy", reeve_settings_policy_name(&rules->settings, alarm->policy),
         "agent", reeve_json_text(example->agent), "path", reeve_json_text(example->path),
         "visitor_kind", example->method[0] ? reeve_kind_subject(example, subject) : NULL);
@@ -128,8 +128,10 @@ static void add_alarms(reeve_daemon *daemon, const char *site, json_t *status)
     json_t *alarms = json_array();
     for (size_t i = 0; i < listed; i++) {
         const reeve_alarm *alarm = &daemon->alarms[i];
-        if ((!*site || strcmp(alarm->example.site, site) == 0) && count++ < ALARMS_SHOWN) {
-            json_array_append_new(alarms, alarm_json(alarm, &daemon->merged.rules));
+        const char *place = alarm->example.site;
+        bool concerns = !*site || strcmp(place, site) == 0 || strcmp(place, REEVE_MANY_SITES) == 0;
+        if (concerns && count++ < ALARMS_SHOWN) {
+            json_array_append_new(alarms, alarm_json(alarm, &daemon->merged.rules, site));
         }
     }
     json_object_update_new(status, json_pack("{si so}", "alarm_count", count, "alarms", alarms));

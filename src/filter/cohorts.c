@@ -182,7 +182,7 @@ void reeve_trainer_weigh_across_sites(reeve_trainer *trainer, const reeve_report
     if (!(cohort && cohort->alarmed_since) && siege_pressure(trainer, key, now) == 0) {
         return;
     }
-    reeve_context anywhere = {.kind = report->context.kind};
+    reeve_context anywhere = {.kind = report->context.kind, .site = REEVE_MANY_SITES};
     cohort = claim_cohort(trainer, key, key, &anywhere, now);
     bool suspect = judgement.unwanted >= REEVE_SUSPECT_FROM && !judgement.own_fault;
     judgement = (reeve_judgement){.unwanted = judgement.unwanted,
@@ -193,8 +193,9 @@ void reeve_trainer_weigh_across_sites(reeve_trainer *trainer, const reeve_report
     reeve_cohort_add(cohort, &judgement, (uint32_t)site, report->time, now);
     if (suspect && heard && report->reason != REEVE_REASON_DIFFERS) {
         reeve_profile_add_unwanted(&cohort->profile, traits);
-        *(reeve_context *)reeve_table_claim(&trainer->examples, key, reeve_second_of(now)) =
-            report->context;
+        reeve_context *example = reeve_table_claim(&trainer->examples, key, reeve_second_of(now));
+        *example = report->context;
+        memcpy(example->site, anywhere.site, sizeof example->site);
     } else if (suspect) {
         reeve_profile_discredit(&cohort->profile, traits);
     } else if (judgement.unwanted < REEVE_WANTED_BELOW) {

@@ -76,6 +76,9 @@ void reeve_trainer_blame(reeve_trainer *trainer, const reeve_outcome *outcome);
 /* Has nginx drop the conduct and blocks of a network's visits. */
 void reeve_trainer_forget(reeve_trainer *trainer, const reeve_network *network, reeve_time now);
 
+/* The site of an alarm that holds on all of them. No server has a space in its name. */
+#define REEVE_MANY_SITES "many sites"
+
 /* Abuse by many addresses that is being held off. */
 typedef struct {
     uint64_t cohort;

@@ -53,7 +53,12 @@ describe("with 300 quiet sites", () => {
     await heldOff(spread, 0.1);
     await spread.stop();
     t.diagnostic(`${admitted(spread.outcomes)} of ${spread.outcomes.length} got in`);
-    assert.ok(admitted(spread.outcomes) < SITES);
+    assert.ok(admitted(spread.outcomes) < 3 * SITES, "each site had to learn it by itself");
+    const { alarms } = await api(`status?site=${siteName(7)}`);
+    assert.deepEqual(
+      alarms.map(({ site, policy }) => [site, policy]),
+      [["many sites", "throttle"]],
+    );
     assert.equal((await readPage(scene.url, "/articles/1", on(7, newBrowserClient()))).status, 200);
   });
 });

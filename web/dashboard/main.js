@@ -41,8 +41,8 @@ async function readSites() {
  * @param {Place} place
  * @param {Status} status
  */
-function showHeader({ site }, { mode, patrol: summary, alarms, alarm_count }) {
-  const names = new Set([...sites.names, ...alarms.map((alarm) => alarm.site), site]);
+function showHeader({ site }, { mode, patrol: summary, alarm_count }) {
+  const names = new Set([...sites.names, site]);
   const options = [...names].sort().map((value) => value && html("option", { value }, value));
   show("site", html("option", { value: "" }, "All sites"), options);
   if (siteList.value !== site) {
