@@ -33,7 +33,8 @@ static void choose_target(virtual_actor *actor, virtual_stage *stage)
     } else if (actor->errand == ERRAND_FEED) {
         snprintf(actor->target, sizeof actor->target, "/feed.xml");
     } else {
-        snprintf(actor->target, sizeof actor->target, "%s%u", prefixes[actor->errand], number);
+        snprintf(actor->target, sizeof actor->target,
+                 actor->errand == ERRAND_PROBES ? "%s%x" : "%s%u", prefixes[actor->errand], number);
     }
 }
 

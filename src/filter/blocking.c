@@ -52,7 +52,7 @@ static bool is_spared_by_address_block(const reeve_encounter *encounter, reeve_b
     if (reeve_kind_is_browser(context->kind)) {
         return context->standing == REEVE_STANDING_KNOWN || finishes_last_page(encounter, block);
     }
-    return reeve_encounter_has_record(encounter, block.onset);
+    return reeve_encounter_has_record(encounter, (block.onset + 1) * REEVE_SECOND);
 }
 
 /* Once a clearance from an address was abused, its later ones share a person's pace. */

@@ -40,7 +40,7 @@ static const float rush_factor_max = 4;
 static const float quiet_share = 0.15F;
 
 /* Abuse began when a gauge rose this far above its norm, as a share of its threshold. */
-static const float onset_share = 0.04F;
+static const float onset_share = 0.02F;
 
 static float fading(reeve_time elapsed, reeve_time half_life)
 {
@@ -100,7 +100,7 @@ static void raise_gauge(reeve_cohort *cohort, reeve_gauge gauge, float amount, r
     /* Old, slow traffic may hold a gauge up, so a lull in the pressure also marks a fresh start. */
     if (*level <= cohort->norms[gauge] + onset_share * gauges[gauge].threshold ||
         cohort->pressure < 2) {
-        cohort->onsets[gauge] = reeve_second_of(began);
+        cohort->onsets[gauge] = began;
     }
     *level = fmaxf(*level + amount, 0);
     if (!gauges[gauge].becomes_normal) {

@@ -26,7 +26,7 @@ typedef struct {
     reeve_time quiet_since;
     reeve_time alarmed_since; /* 0 when calm */
     uint32_t cause;           /* the reeve_gauge that raised the alarm */
-    reeve_second onset, onsets[REEVE_GAUGES];
+    reeve_time onset, onsets[REEVE_GAUGES];
     float checks_earned;
     uint32_t grant, grant_checks, grant_spent;
     reeve_time granted_at, last_failure, last_pass;

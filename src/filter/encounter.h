@@ -50,7 +50,7 @@ reeve_conduct_scopes reeve_encounter_scopes(const reeve_encounter *encounter);
 void reeve_encounter_recognise_member(const reeve_encounter *encounter);
 void reeve_encounter_note_cookies(const reeve_encounter *encounter, const reeve_response *response);
 bool reeve_encounter_is_confirmed(const reeve_encounter *encounter);
-bool reeve_encounter_has_record(const reeve_encounter *encounter, reeve_second before);
+bool reeve_encounter_has_record(const reeve_encounter *encounter, reeve_time before);
 
 /* credentials.c: trust is how much of the usual weight the visit's conduct carries. */
 float reeve_encounter_trust(const reeve_encounter *encounter, reeve_sort sort);

@@ -88,7 +88,7 @@ static void find_visit(reeve_encounter *encounter)
     }
 }
 
-bool reeve_encounter_has_record(const reeve_encounter *encounter, reeve_second before)
+bool reeve_encounter_has_record(const reeve_encounter *encounter, reeve_time before)
 {
     const reeve_visit *visit = encounter->visit;
     reeve_second since = visit->record_since;
@@ -97,7 +97,9 @@ bool reeve_encounter_has_record(const reeve_encounter *encounter, reeve_second b
     if (earlier != 0 && visit->misses == 0 && (since == 0 || earlier < since)) {
         since = earlier;
     }
-    return since != 0 && (since <= before ||
+    return since != 0 && (since * REEVE_SECOND + (since == visit->record_since ? visit->record_ms
+                                                                               : REEVE_SECOND) <=
+                              before ||
                           (visit->successes >= RECORD_SUCCESSES_DURING_ABUSE &&
                            !reeve_second_within(since, RECORD_AGE_DURING_ABUSE, encounter->now)));
 }

@@ -20,8 +20,8 @@ enum {
 /* A cohort that needs attention, or a calm one that must not be taken for its family. */
 typedef struct {
     uint64_t key;
+    reeve_time onset; /* when the abuse began: a record from before it counts */
     uint32_t alarmed;
-    reeve_second onset;      /* when the abuse began: a record from before it counts */
     float visits_per_second; /* of the abuse */
     uint32_t grant;          /* names a grant of sample checks, so that each is spent once */
     uint16_t grant_checks;

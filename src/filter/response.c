@@ -89,6 +89,7 @@ static void note_miss(const reeve_encounter *encounter, float weight, const esca
         weight *= escalate(terms, visit->misses);
         REEVE_STEP_UP(visit->misses, UINT8_MAX);
     }
+    visit->just_missed |= !is_fetch_of_page(encounter);
     reeve_encounter_charge(encounter, REEVE_STRAIN_PROBING, weight);
 }
 
@@ -127,7 +128,14 @@ static bool is_catch_all(const reeve_encounter *encounter, const reeve_response 
                           ? reeve_encounter_hash(encounter, response->etag) + response->length
                           : destination_of(encounter, response);
     uint32_t mark = comparable ? (uint32_t)reeve_hash_mix(answer, response->status) : 0;
-    bool same = comparable && mark == visit->last_answer;
+    /* Numbered pages from one template are often of one length. */
+    uint16_t form =
+        sort == REEVE_SORT_PAGE && comparable
+            ? (uint16_t)reeve_hash_without_numbers(&encounter->filter->model.keys.tables,
+                                                   encounter->decision->context.path)
+            : 0;
+    bool same = comparable && mark == visit->last_answer && (form == 0 || form != visit->last_form);
+    visit->last_form = form;
     visit->same_answers = same ? (uint8_t)REEVE_MIN(visit->same_answers + 1, UINT8_MAX) : 0;
     visit->last_answer = mark;
     return visit->same_answers >= SAME_ANSWERS_TELLING;
@@ -139,13 +147,15 @@ static void note_success(const reeve_encounter *encounter, reeve_sort sort, bool
     reeve_visit *visit = encounter->visit;
     bool download = sort == REEVE_SORT_STORED_FILE && !encounter->decision->context.has_query;
     REEVE_STEP_UP(visit->successes, UINT8_MAX);
-    if (visit->misses > 0 && !repeated) {
+    if ((visit->misses > 0 || visit->just_missed) && !repeated) {
+        visit->just_missed = 0;
         visit->misses = (uint8_t)REEVE_MAX(visit->misses - (download ? MISSES_PER_DOWNLOAD : 1), 0);
         reeve_encounter_charge(encounter, REEVE_STRAIN_PROBING,
                                download ? -MISSES_PER_DOWNLOAD : -weights.success_refund);
     }
     if (visit->record_since == 0 && visit->misses == 0) {
         visit->record_since = reeve_second_of(encounter->now);
+        visit->record_ms = (uint16_t)(encounter->now % REEVE_SECOND);
         visit->habit = (uint16_t)reeve_context_route(&encounter->decision->context,
                                                      &encounter->filter->model.keys.tables);
     }

@@ -46,11 +46,11 @@ reeve_span reeve_path_stem(reeve_span path)
     return path;
 }
 
-static uint64_t product_of(const reeve_context *context, const reeve_key *key)
+uint64_t reeve_hash_without_numbers(const reeve_key *key, const char *text)
 {
-    char letters[sizeof context->agent];
+    char letters[sizeof((reeve_context){0}.agent)];
     size_t length = 0;
-    for (const char *byte = context->agent; *byte; byte++) {
+    for (const char *byte = text; *byte && length < sizeof letters; byte++) {
         letters[length] = *byte;
         length += (*byte < '0' || *byte > '9') && *byte != '.';
     }
@@ -80,7 +80,7 @@ reeve_traits reeve_context_traits(const reeve_context *context, const reeve_key 
     return (reeve_traits){{
         [REEVE_TRAIT_SHAPE] = context->shape,
         [REEVE_TRAIT_AGENT] = reeve_hash_span(key, reeve_span_of(context->agent)),
-        [REEVE_TRAIT_PRODUCT] = product_of(context, key),
+        [REEVE_TRAIT_PRODUCT] = reeve_hash_without_numbers(key, context->agent),
         [REEVE_TRAIT_LANGUAGE] = context->language,
         [REEVE_TRAIT_PATH] = reeve_hash_span(key, reeve_span_of(context->path)),
         [REEVE_TRAIT_ROUTE] = reeve_context_route(context, key),

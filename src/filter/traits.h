@@ -45,5 +45,7 @@ void reeve_context_describe(const reeve_context *context, const reeve_traits *tr
                             const reeve_cohort_keys *cohort, const reeve_learner *learner,
                             reeve_description *description);
 
+uint64_t reeve_hash_without_numbers(const reeve_key *key, const char *text);
+
 /* The path without its extension, if it has one. */
 reeve_span reeve_path_stem(reeve_span path);

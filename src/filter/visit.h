@@ -34,6 +34,8 @@ typedef struct {
 
     uint32_t last_answer;
     uint16_t challenged_folder; /* the top folder in which the site asked it for credentials */
+    uint16_t record_ms;         /* within that second */
+    uint16_t last_form;         /* of the path behind last_answer */
     uint16_t habit;             /* the route on which a tool earned its record */
     uint16_t recent[REEVE_RECENT_TARGETS];
     uint16_t pending[REEVE_SIGNS]; /* not reported yet */
@@ -41,6 +43,7 @@ typedef struct {
     uint8_t admitted_kind, admitted_on_return;
     uint8_t tries;
     uint8_t requests, successes, misses; /* each stops at its most */
+    uint8_t just_missed;
     uint8_t fetched_pages;
     uint8_t won_under_block; /* for a clearance */
     uint8_t guesses;         /* blind writes in a row, to one target */

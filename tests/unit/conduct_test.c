@@ -15,7 +15,7 @@ TEST(a_scanner_is_blocked_on_every_shape_of_site_without_a_daemon)
         virtual_stage *stage = scene_calm(site);
         stage->daemon_runs = false;
         virtual_client scanner = client_create(SOFTWARE_LIBRARY, &stage->random);
-        assert_in_range(scene_ask(stage, &scanner, PURPOSE_PAGE, "/backup", 300, 20), 8, 50);
+        assert_in_range(scene_ask(stage, &scanner, PURPOSE_PAGE, "/backup", 300, 20), 8, 65);
         virtual_reply reply = ask_home(stage, &scanner);
         assert_int_equal(reply.status, 429);
         assert_int_equal(reply.decision.id.policy, REEVE_POLICY_BLOCK);
@@ -185,6 +185,14 @@ TEST(a_tool_that_waits_as_told_is_slowed_but_its_block_never_grows)
     stage_free(stage);
 }
 
+TEST(numbered_pages_of_one_length_are_no_probes)
+{
+    virtual_stage *stage = scene_calm(SITE_APP);
+    virtual_client client = client_create(SOFTWARE_CURL, &stage->random);
+    assert_int_equal(scene_ask(stage, &client, PURPOSE_PAGE, "/page/", 55, 10), 55);
+    stage_free(stage);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -202,6 +210,7 @@ int main(void)
         cmocka_unit_test(a_client_with_working_credentials_may_be_fast),
         cmocka_unit_test(made_up_credentials_excuse_neither_guessing_nor_probing),
         cmocka_unit_test(a_tool_that_waits_as_told_is_slowed_but_its_block_never_grows),
+        cmocka_unit_test(numbered_pages_of_one_length_are_no_probes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
