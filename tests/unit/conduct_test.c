@@ -19,7 +19,8 @@ TEST(a_scanner_is_blocked_on_every_shape_of_site_without_a_daemon)
         virtual_reply reply = ask_home(stage, &scanner);
         assert_int_equal(reply.status, 429);
         assert_int_equal(reply.decision.id.policy, REEVE_POLICY_BLOCK);
-        assert_int_equal(reply.decision.id.reason, REEVE_REASON_PROBING);
+        assert_int_equal(reply.decision.id.reason,
+                         site == SITE_APP ? REEVE_REASON_PACE : REEVE_REASON_PROBING);
         stage_free(stage);
     }
 }
