@@ -14,7 +14,7 @@ static const struct {
     [REEVE_GAUGE_SURGE] = {900, REEVE_MINUTE, REEVE_HOUR, 0, true},
     /* Their norm is the level that passed checks have explained, and only fades. */
     [REEVE_GAUGE_DOUBT] = {150, 30 * REEVE_MINUTE, 12 * REEVE_HOUR, 8, false},
-    [REEVE_GAUGE_CROWD] = {100, 30 * REEVE_MINUTE, 12 * REEVE_HOUR, 0.5F, false},
+    [REEVE_GAUGE_CROWD] = {100, 30 * REEVE_MINUTE, 12 * REEVE_HOUR, 0.125F, false},
 };
 
 static const float times_the_norm = 3;
@@ -39,8 +39,8 @@ static const float rush_factor_max = 4;
 /* Abuse has ended when its pressure has fallen to this share of its peak. */
 static const float quiet_share = 0.15F;
 
-/* Abuse began when a gauge rose this far above its norm, as a share of its threshold. */
-static const float onset_share = 0.02F;
+/* Abuse began when a gauge rose this far above its norm. */
+static const float onset_rise = 1.5F;
 
 static float fading(reeve_time elapsed, reeve_time half_life)
 {
@@ -98,8 +98,7 @@ static void raise_gauge(reeve_cohort *cohort, reeve_gauge gauge, float amount, r
 {
     float *level = &cohort->levels[gauge];
     /* Old, slow traffic may hold a gauge up, so a lull in the pressure also marks a fresh start. */
-    if (*level <= cohort->norms[gauge] + onset_share * gauges[gauge].threshold ||
-        cohort->pressure < 2) {
+    if (*level <= cohort->norms[gauge] + onset_rise || cohort->pressure < 2) {
         cohort->onsets[gauge] = began;
     }
     *level = fmaxf(*level + amount, 0);

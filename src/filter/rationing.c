@@ -123,6 +123,7 @@ static void ration(const reeve_encounter *encounter, const reeve_model_cohort *c
         decision->action = REEVE_ACTION_RESEND;
         return;
     }
+    tries = resends ? REEVE_MAX(tries, 1) : tries;
     reeve_budget_terms terms = shared_terms(context, cohort);
     if (reeve_budget_take(&encounter->filter->budgets,
                           reeve_hash_mix(cohort->key, REEVE_FACET_SHARED), &terms, tries,

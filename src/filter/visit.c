@@ -55,9 +55,13 @@ bool reeve_visit_was_told(const reeve_visit *visit, uint32_t target, reeve_time 
 
 unsigned reeve_visit_tries(const reeve_visit *visit, uint32_t target, reeve_time now)
 {
-    return reeve_visit_was_told(visit, target, now) && reeve_second_of(now) >= visit->told_from
-               ? visit->tries
-               : 0;
+    bool among_last = false;
+    for (int shift = 0; shift < 64; shift += 16) {
+        among_last = among_last || (uint16_t)(visit->told_last >> shift) == (uint16_t)target;
+    }
+    bool as_told = among_last && reeve_visit_was_told(visit, target, now) &&
+                   reeve_second_of(now) >= visit->told_from;
+    return as_told ? visit->tries : 0;
 }
 
 void reeve_visit_forget_telling(reeve_visit *visit, uint32_t target)
@@ -74,6 +78,7 @@ void reeve_visit_tell_to_return(reeve_visit *visit, uint32_t target, unsigned tr
         visit->tries = 0;
     }
     visit->told_targets |= bit_of(target);
+    visit->told_last = visit->told_last << 16 | (uint16_t)target;
     visit->told_from = reeve_second_of(now) + seconds;
     visit->tries = (uint8_t)REEVE_MIN(REEVE_MAX(tries + 1, visit->tries), UINT8_MAX);
 }

@@ -16,7 +16,8 @@ typedef struct {
      * that its address and agent stand in for.
      */
     uint64_t partner;
-    uint64_t told_targets;   /* a bit for each target that it was told to ask for again */
+    uint64_t told_targets; /* a bit for each target that it was told to ask for again */
+    uint64_t told_last;    /* 16 bits each of the last four, since a crawler soon sets every bit */
     uint32_t partner_target; /* until the stand-in is first used, the only target it is good for */
     reeve_second partnered_at;
 
