@@ -6,7 +6,8 @@
 #define UNKNOWN_HOST "site"
 
 enum {
-    NGINX_HUNG_UP = 444
+    NGINX_HUNG_UP = 444,
+    OTHER_FAULT = 422
 };
 
 static void add_header(reeve_exchange *exchange, reeve_span name, reeve_span value)
@@ -95,13 +96,23 @@ static void read_request_line(reeve_rebuilder *rebuilder, const reeve_entry *ent
     };
 }
 
+static unsigned telling_status(const reeve_entry *entry, const reeve_clues *clues)
+{
+    /* A refused call with no user and no sign of a password is a fault, but need not be a guess. */
+    if (entry->status == 401 && clues->writes && clues->content == REEVE_CONTENT_DATA &&
+        entry->user.length == 0) {
+        return OTHER_FAULT;
+    }
+    return entry->status == NGINX_HUNG_UP ? 403 : entry->status;
+}
+
 static reeve_response rebuild_response(const reeve_entry *entry, const reeve_clues *clues)
 {
     static const char *const types[REEVE_CONTENTS] = {"text/html", "text/css", "image/png",
                                                       "application/json", "application/zip"};
     reeve_content content = clues->content;
     return (reeve_response){
-        .status = entry->status == NGINX_HUNG_UP ? 403 : entry->status,
+        .status = telling_status(entry, clues),
         .content_type =
             entry->content_type.length > 0 ? entry->content_type : reeve_span_of(types[content]),
         .length = entry->size > 0 || clues->writes ? entry->size : -1,

@@ -120,7 +120,7 @@ describe("reading logs", () => {
 
   it("notices proxies, and looks behind those that it is told to trust", async () => {
     const from = (peer, tail = () => "") =>
-      log.logOf([people], (it) => log.combinedLine({ ...it, address: peer(it) }) + tail(it));
+      log.logOf([people], (one) => log.combinedLine({ ...one, address: peer(one) }) + tail(one));
     const edge = ({ address }) =>
       `198.${18 + (address.length % 2)}.${address.split(".", 3).slice(1).join(".")}`;
     assert.match((await replayText(from(edge))).warnings[0], /CDN/);

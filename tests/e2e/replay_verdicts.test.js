@@ -31,6 +31,9 @@ const HONEST = {
   "a webhook": [{ gap: 1, method: "POST", path: "/notify", size: 2, agent: "Hooks/1" }],
   "an API's client": [{ gap: 0.5, size: 300, agent: SCRIPT }, (i) => ({ path: `/items/${i}` })],
   "a package manager": [{ gap: 0.1, agent: "APT/1.3" }, (i) => ({ path: `/pool/${i}.deb` })],
+  "a caller that is refused": [
+    { gap: 1, method: "POST", path: "/ajax", status: 401, agent: "Site/6" },
+  ],
   git: [{ gap: 1, method: "POST", path: "/a.git/git-upload-pack", agent: "git/2.39" }],
   "a person in a web app": [
     { gap: 0.7, agent: log.CHROME, referrer: "https://wiki.example/" },
