@@ -17,8 +17,8 @@ reeve_census *reeve_census_new(const reeve_filter *filter, FILE *visits);
 bool reeve_census_count(reeve_census *census, const reeve_entry *entry,
                         const reeve_decision *decision);
 
-/* A trainer's on_outcome. */
-void reeve_census_judge(const reeve_outcome *outcome, void *census);
+/* A trainer's on_outcome, with the census as its `user`. */
+void reeve_census_judge(const reeve_outcome *outcome, void *user);
 
 /* Ends all visits, and returns the sums. */
 json_t *reeve_census_finish(reeve_census *census, const reeve_settings *settings);

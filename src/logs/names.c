@@ -7,8 +7,8 @@ enum {
 
 static const char *const names[] = {
     [REEVE_FIELD_TIME] = "time_local time_iso8601 msec time timestamp @timestamp ts StartUTC date",
-    [REEVE_FIELD_ADDRESS] = "remote_addr client_ip clientip client ip remote_address "
-                            "ClientHost c-ip",
+    [REEVE_FIELD_ADDRESS] = ("remote_addr client_ip clientip client ip remote_address "
+                             "ClientHost c-ip"),
     [REEVE_FIELD_PEER] = "remote_ip",
     [REEVE_FIELD_ENDPOINT] = "remote_endpoint ClientAddr",
     [REEVE_FIELD_IDENTITY] = "remote_identity",
@@ -17,18 +17,18 @@ static const char *const names[] = {
     [REEVE_FIELD_TARGET] = "request_uri RequestPath",
     [REEVE_FIELD_PATH] = "uri document_uri path url request_path cs-uri-stem",
     [REEVE_FIELD_QUERY] = "args query_string query cs-uri-query",
-    [REEVE_FIELD_PROTOCOL] = "server_protocol protocol proto request_proto RequestProtocol "
-                             "cs-version",
+    [REEVE_FIELD_PROTOCOL] = ("server_protocol protocol proto request_proto RequestProtocol "
+                              "cs-version"),
     [REEVE_FIELD_HOST] = "host http_host server_name vhost RequestHost cs-host",
     [REEVE_FIELD_VIRTUAL_HOST] = "virtual_host",
-    [REEVE_FIELD_AGENT] = "http_user_agent user_agent useragent userAgent agent ua User-Agent "
-                          "request_User-Agent cs(User-Agent)",
-    [REEVE_FIELD_REFERRER] = "http_referer http_referrer referer referrer Referer request_Referer "
-                             "cs(Referer) cs(Referrer)",
+    [REEVE_FIELD_AGENT] = ("http_user_agent user_agent useragent userAgent agent ua User-Agent "
+                           "request_User-Agent cs(User-Agent)"),
+    [REEVE_FIELD_REFERRER] = ("http_referer http_referrer referer referrer Referer request_Referer "
+                              "cs(Referer) cs(Referrer)"),
     [REEVE_FIELD_USER] = "remote_user user_id ClientUsername cs-username",
-    [REEVE_FIELD_FORWARDED_FOR] = "http_x_forwarded_for x_forwarded_for forwarded_for xff "
-                                  "http_cf_connecting_ip X-Forwarded-For request_X-Forwarded-For "
-                                  "cs(X-Forwarded-For)",
+    [REEVE_FIELD_FORWARDED_FOR] = ("http_x_forwarded_for x_forwarded_for forwarded_for xff "
+                                   "http_cf_connecting_ip X-Forwarded-For request_X-Forwarded-For "
+                                   "cs(X-Forwarded-For)"),
     [REEVE_FIELD_CAPTURES] = "captured_headers",
     [REEVE_FIELD_CONTENT_TYPE] = "sent_http_content_type Content-Type downstream_Content-Type",
     [REEVE_FIELD_STATUS] = "status status_code response_status DownstreamStatus sc-status",
