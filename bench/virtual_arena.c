@@ -10,7 +10,7 @@
 typedef struct {
     const char *scenario, *site, *learner, *pace;
     reeve_option_list ignored;
-    uint64_t first_seed, seeds;
+    uint64_t first_seed, seeds, nodes;
     bool frozen, no_beacon, each;
 } arena_options;
 
@@ -130,7 +130,10 @@ static bool run_arena(const arena_options *options, reeve_error *error)
             return REEVE_FAIL(error, "--pace is fast, slow or days");
         }
     }
-    virtual_run run = {.no_beacon = options->no_beacon, .lead = pace->lead, .length = pace->length};
+    virtual_run run = {.no_beacon = options->no_beacon,
+                       .nodes = (unsigned)options->nodes,
+                       .lead = pace->lead,
+                       .length = pace->length};
     if (!configure_trainer(options, &run.trainer, error)) {
         return false;
     }
@@ -157,6 +160,8 @@ int main(int argc, char **argv)
         {"site", "NAME", "only wiki, app or shop", .text = &options.site},
         {"seed", "N", "the first seed", .number = &options.first_seed, .most = UINT32_MAX},
         {"seeds", "N", "runs for each site", .number = &options.seeds, .least = 1, .most = 1000},
+        {"nodes", "N", "behind a round-robin balancer", .number = &options.nodes, .least = 1,
+         .most = 100},
         {"learner", "NAME", "default or cmabfas", .text = &options.learner},
         {"frozen", NULL, "never train the learner", .flag = &options.frozen},
         {"no-beacon", NULL, "never offer the beacon", .flag = &options.no_beacon},

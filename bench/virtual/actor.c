@@ -54,6 +54,11 @@ static bool go_to(virtual_actor *actor, virtual_step step, reeve_time when)
     return true;
 }
 
+static reeve_time arrival(const virtual_stage *stage, const virtual_reply *reply)
+{
+    return stage->now + reply->decision.delay + ROUND_TRIP_MS;
+}
+
 static bool finish_ask(virtual_actor *actor, virtual_stage *stage)
 {
     actor->asking_since = 0;
@@ -80,7 +85,7 @@ static bool retry(virtual_actor *actor, virtual_stage *stage, virtual_step step,
 static bool meet_refusal(virtual_actor *actor, virtual_stage *stage, const virtual_reply *reply)
 {
     if (reply->decision.action == REEVE_ACTION_RESEND) {
-        return actor->abilities & ABLE_RESEND ? go_to(actor, STEP_ASK, stage->now + ROUND_TRIP_MS)
+        return actor->abilities & ABLE_RESEND ? go_to(actor, STEP_ASK, arrival(stage, reply))
                                               : give_up(actor, stage);
     }
     if (reply->decision.action != REEVE_ACTION_CHECK) {
@@ -113,7 +118,7 @@ static bool ask(virtual_actor *actor, virtual_stage *stage)
     actor->beacon_offered = reply.beacon;
     bool renders = purpose == PURPOSE_PAGE && reply.status == 200 &&
                    (actor->abilities & (ABLE_ASSETS | ABLE_BEACON));
-    return renders ? go_to(actor, STEP_FOLLOW_UP, stage->now + ROUND_TRIP_MS)
+    return renders ? go_to(actor, STEP_FOLLOW_UP, arrival(stage, &reply))
                    : finish_ask(actor, stage);
 }
 
@@ -149,5 +154,5 @@ bool actor_act(virtual_actor *actor, virtual_stage *stage)
                               ? stage_solve(stage, &actor->client, actor->token)
                               : stage_redeem_wait(stage, &actor->client, actor->token);
     return reply.status == 429 ? retry(actor, stage, actor->step, &reply)
-                               : go_to(actor, STEP_ASK, stage->now + ROUND_TRIP_MS);
+                               : go_to(actor, STEP_ASK, arrival(stage, &reply));
 }

@@ -270,6 +270,9 @@ virtual_result scenario_run(const virtual_run *run)
     show->run = run;
     show->stage = stage_create(run->site, run->trainer, run->seed);
     stage_set_rules(show->stage, &(reeve_rules){.settings.beacon = !run->no_beacon});
+    if (run->nodes > 1) {
+        stage_grow(show->stage, run->nodes);
+    }
     show->abuse_start = STAGE_EPOCH + run->lead;
     bool abusive = !run->scenario->absent && !run->scenario->crowd;
     show->abuse_end = abusive ? INT64_MAX / 2 : show->abuse_start + run->length;

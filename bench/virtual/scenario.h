@@ -30,6 +30,7 @@ typedef struct {
     const virtual_site *site;
     reeve_trainer_options trainer;
     bool no_beacon;
+    unsigned nodes; /* behind a round-robin balancer; 0 counts as 1 */
     uint64_t seed;
     double abuse_rate, people_rate; /* asks and visits a second */
     reeve_time lead;                /* of calm before the abuse */

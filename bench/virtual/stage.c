@@ -27,12 +27,32 @@ static bool deliver(const reeve_batch *batch, void *user)
     return stage->daemon_runs;
 }
 
+static reeve_filter *node_filter(virtual_stage *stage, unsigned node)
+{
+    return node == 0 ? &stage->filter : &stage->peers[node - 1].filter;
+}
+
+static void deliver_echoes(const reeve_echo_batch *batch, void *user)
+{
+    virtual_stage *stage = user;
+    for (unsigned node = 0; node <= stage->peer_count && stage->daemon_runs; node++) {
+        reeve_filter *filter = node_filter(stage, node);
+        for (uint32_t i = 0; i < batch->count && batch != &filter->echoes; i++) {
+            reeve_echo echo = batch->echoes[i];
+            echo.heard = reeve_second_of(stage->now);
+            reeve_filter_hear(filter, &echo, stage->now);
+        }
+    }
+}
+
 static void publish(virtual_stage *stage)
 {
     size_t size = reeve_trainer_publish(stage->trainer, stage->now, stage->model);
     stage->published = stage->now;
-    if (!reeve_filter_take_model(&stage->filter, (reeve_span){stage->model, size})) {
-        abort();
+    for (unsigned node = 0; node <= stage->peer_count; node++) {
+        if (!reeve_filter_take_model(node_filter(stage, node), (reeve_span){stage->model, size})) {
+            abort();
+        }
     }
 }
 
@@ -44,16 +64,22 @@ void stage_set_rules(virtual_stage *stage, const reeve_rules *rules)
     publish(stage);
 }
 
+static void *start_filter(virtual_stage *stage, reeve_filter *filter)
+{
+    void *memory = zeroed(MEMORY_BYTES);
+    reeve_filter_prepare(memory, &stage->options.secret);
+    reeve_filter_init(filter, memory, MEMORY_BYTES, reeve_random_next(&stage->random));
+    filter->deliver = deliver;
+    filter->deliver_echoes = deliver_echoes;
+    filter->user = stage;
+    return memory;
+}
+
 static void start(virtual_stage *stage)
 {
     stage->trainer =
         reeve_trainer_init(zeroed(reeve_trainer_size(&stage->options)), &stage->options);
-    stage->memory = zeroed(MEMORY_BYTES);
-    reeve_filter_prepare(stage->memory, &stage->options.secret);
-    reeve_filter_init(&stage->filter, stage->memory, MEMORY_BYTES,
-                      reeve_random_next(&stage->random));
-    stage->filter.deliver = deliver;
-    stage->filter.user = stage;
+    stage->memory = start_filter(stage, &stage->filter);
 }
 
 virtual_stage *stage_create(const virtual_site *site, reeve_trainer_options options, uint64_t seed)
@@ -68,6 +94,17 @@ virtual_stage *stage_create(const virtual_site *site, reeve_trainer_options opti
     start(stage);
     stage_set_rules(stage, &REEVE_RULES_DEFAULT);
     return stage;
+}
+
+void stage_grow(virtual_stage *stage, unsigned nodes)
+{
+    stage->peers = zeroed((nodes - 1) * sizeof *stage->peers);
+    for (; stage->peer_count < nodes - 1; stage->peer_count++) {
+        virtual_peer *peer = &stage->peers[stage->peer_count];
+        peer->memory = start_filter(stage, &peer->filter);
+    }
+    reeve_trainer_set_fleet(stage->trainer, &(reeve_fleet_terms){.nodes = nodes});
+    publish(stage);
 }
 
 void stage_restart(virtual_stage *stage)
@@ -85,6 +122,10 @@ void stage_restart(virtual_stage *stage)
 
 void stage_free(virtual_stage *stage)
 {
+    for (unsigned i = 0; i < stage->peer_count; i++) {
+        free(stage->peers[i].memory);
+    }
+    free(stage->peers);
     free(stage->trainer);
     free(stage->memory);
     free(stage->model);
@@ -95,7 +136,9 @@ void stage_run_until(virtual_stage *stage, reeve_time time)
 {
     for (; stage->next_tick <= time; stage->next_tick += TICK_MS) {
         stage->now = stage->next_tick;
-        reeve_filter_flush(&stage->filter);
+        for (unsigned node = 0; node <= stage->peer_count; node++) {
+            reeve_filter_flush(node_filter(stage, node));
+        }
         if (!stage->daemon_runs) {
             continue;
         }
@@ -136,7 +179,8 @@ virtual_reply stage_send(virtual_stage *stage, virtual_client *client, virtual_p
     reeve_request request = client_request(client, purpose, target, headers);
     request.observe = stage->observing;
     virtual_reply reply = {0};
-    reeve_filter_decide(&stage->filter, &request, stage->now, &reply.decision);
+    reeve_filter *filter = node_filter(stage, stage->turn++ % (stage->peer_count + 1));
+    reeve_filter_decide(filter, &request, stage->now, &reply.decision);
     if (reply.decision.action != REEVE_ACTION_PROCEED) {
         take_answer(stage, client, &request, &reply);
         return reply;
@@ -145,14 +189,14 @@ virtual_reply stage_send(virtual_stage *stage, virtual_client *client, virtual_p
     reply.reached_site = true;
     reply.status = response.status;
     reply.beacon =
-        reeve_filter_see_response(&stage->filter, &request, &reply.decision, &response, stage->now);
+        reeve_filter_see_response(filter, &request, &reply.decision, &response, stage->now);
     return reply;
 }
 
 virtual_reply stage_solve(virtual_stage *stage, virtual_client *client, const char *token)
 {
     const reeve_keys *keys = &stage->filter.model.keys;
-    reeve_signer signer = {&keys->signing, reeve_site_key(&keys->tables, SITE_NAME)};
+    reeve_signer signer = {&keys->signing, reeve_site_key(&keys->tables, SITE_NAME), NULL};
     reeve_challenge challenge;
     char easy[REEVE_TOKEN_SIZE] = "";
     char nonce[16] = "0";

@@ -8,6 +8,13 @@
 
 #define STAGE_EPOCH ((reeve_time)1800000000000)
 
+/* A further nginx behind the balancer. Every node's trainer hears the same, so one stands for all.
+ */
+typedef struct {
+    reeve_filter filter;
+    void *memory;
+} virtual_peer;
+
 typedef struct {
     reeve_time now;
     const virtual_site *site;
@@ -18,6 +25,8 @@ typedef struct {
     reeve_trainer_options options;
     reeve_time next_tick, published;
     void *memory, *model;
+    virtual_peer *peers;
+    unsigned peer_count, turn;
 } virtual_stage;
 
 /* What a client gets back. */
@@ -33,6 +42,9 @@ void stage_free(virtual_stage *stage);
 
 /* Takes effect at once, as do the rules' arrays, which must outlive the stage. */
 void stage_set_rules(virtual_stage *stage, const reeve_rules *rules);
+
+/* Makes it a fleet of that many, once. Requests then go to each node in turn. */
+void stage_grow(virtual_stage *stage, unsigned nodes);
 
 /* Starts nginx and the daemon anew, keeping only what the daemon saves. */
 void stage_restart(virtual_stage *stage);

@@ -38,7 +38,8 @@ bool reeve_encounter_offer_beacon(const reeve_encounter *encounter, const reeve_
     if (!due || !encounter->filter->model.rules.settings.beacon || !may_load_beacon(response)) {
         return false;
     }
-    visit->beacon_pending = 1;
+    reeve_visit_offer_beacon(visit);
+    encounter->decision->deeds.flags |= REEVE_ECHO_BEACON_OFFERED;
     reeve_visit_count(visit, REEVE_SIGN_BEACONS_OFFERED, 1);
     return true;
 }

@@ -1,5 +1,4 @@
 /* Turns a visit's and its address's own conduct into refusals. */
-#include "filter/budget.h"
 #include "filter/encounter.h"
 
 #define ASSET_GRACE (10 * REEVE_SECOND)
@@ -76,12 +75,13 @@ static bool exceeds_person_pace(const reeve_encounter *encounter)
                                        encounter->now) ||
                   reeve_second_of(encounter->now) >= visit->told_from;
     unsigned tries = reeve_visit_tries(visit, decision->context.target, encounter->now);
-    if (waited && reeve_budget_take(&encounter->filter->budgets, abused_clearance_key(decision),
-                                    &person_pace, tries, encounter->now)) {
+    if (waited &&
+        reeve_encounter_draw(encounter, abused_clearance_key(decision), &person_pace, tries)) {
         return false;
     }
     reeve_visit_tell_to_return(visit, decision->context.target, tries, PERSON_PACE_SECONDS,
                                encounter->now);
+    reeve_encounter_echo(encounter, decision->visit_key, visit);
     reeve_encounter_choose(encounter, REEVE_POLICY_THROTTLE, REEVE_REASON_SHARED_ADDRESS);
     decision->action = REEVE_ACTION_LATER;
     decision->retry_seconds = PERSON_PACE_SECONDS;
@@ -131,6 +131,8 @@ void reeve_encounter_charge_apart(const reeve_encounter *encounter, reeve_strain
                                   float to_visit, float to_address)
 {
     reeve_conduct_scopes scopes = reeve_encounter_scopes(encounter);
+    encounter->decision->deeds.to_visit[strain] += to_visit;
+    encounter->decision->deeds.to_address[strain] += to_address;
     float share = reeve_encounter_is_confirmed(encounter) ? confirmed_share_of_address : 1;
     for (int scope = 0; scope < REEVE_SCOPES; scope++) {
         float part = scope == REEVE_SCOPE_VISIT ? to_visit : to_address * share;

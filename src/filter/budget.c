@@ -19,6 +19,17 @@ static reeve_budget *refilled(const reeve_table *budgets, uint64_t key,
     return budget;
 }
 
+reeve_budget_terms reeve_budget_divide(const reeve_budget_terms *terms, uint64_t nodes)
+{
+    reeve_budget_terms part = *terms;
+    if (nodes > 1) {
+        /* A reserve needs a burst of two. */
+        part.burst = fmaxf(ceilf(terms->burst / (float)nodes), terms->reserve > 0 ? 2 : 1);
+        part.per_second /= (float)nodes;
+    }
+    return part;
+}
+
 bool reeve_budget_take(const reeve_table *budgets, uint64_t key, const reeve_budget_terms *terms,
                        unsigned tries, reeve_time now)
 {

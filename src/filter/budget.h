@@ -19,6 +19,9 @@ typedef struct {
     float spent;
 } reeve_budget;
 
+/* One node's part. With fewer than two nodes, that is the whole. */
+reeve_budget_terms reeve_budget_divide(const reeve_budget_terms *terms, uint64_t nodes);
+
 /* Spends one unit if the budget allows it after that many earlier tries. */
 bool reeve_budget_take(const reeve_table *budgets, uint64_t key, const reeve_budget_terms *terms,
                        unsigned tries, reeve_time now);

@@ -52,15 +52,20 @@ static bool accepts_credentials(const reeve_encounter *encounter, unsigned statu
            ((status == 201 || status == 204) && (changes_file || context->credentials_count));
 }
 
+void reeve_filter_note_challenge(reeve_filter *filter, uint64_t site_key, reeve_time now)
+{
+    reeve_table_claim(&filter->marks, reeve_hash_mix(site_key, REEVE_FACET_ASKS_FOR_CREDENTIALS),
+                      reeve_second_of(now + REEVE_DAY));
+}
+
 void reeve_encounter_note_credentials(const reeve_encounter *encounter, unsigned status)
 {
     reeve_visit *visit = encounter->visit;
     const reeve_decision *decision = encounter->decision;
     reeve_second second = reeve_second_of(encounter->now);
     if (status == 401) {
-        reeve_table_claim(&encounter->filter->marks,
-                          reeve_hash_mix(decision->site_key, REEVE_FACET_ASKS_FOR_CREDENTIALS),
-                          second + reeve_second_of(REEVE_DAY));
+        reeve_filter_note_challenge(encounter->filter, decision->site_key, encounter->now);
+        encounter->decision->deeds.flags |= REEVE_ECHO_ASKED_FOR_CREDENTIALS;
     }
     if (!decision->context.has_credentials) {
         visit->challenged_folder = status == 401 ? top_folder(encounter) : visit->challenged_folder;

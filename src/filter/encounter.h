@@ -1,6 +1,7 @@
 /* One request in the filter's hands: what the parts of the filter pass among themselves. */
 #pragma once
 
+#include "filter/budget.h"
 #include "filter/filter.h"
 #include "filter/sort.h"
 
@@ -33,7 +34,22 @@ static inline uint64_t reeve_encounter_hash(const reeve_encounter *encounter, re
 
 static inline reeve_signer reeve_encounter_signer(const reeve_encounter *encounter)
 {
-    return (reeve_signer){&encounter->filter->model.keys.signing, encounter->decision->site_key};
+    const reeve_model *model = &encounter->filter->model;
+    return (reeve_signer){&model->keys.signing, encounter->decision->site_key,
+                          model->fleet.nodes > 0 ? model->fleet.also_accepted : NULL};
+}
+
+static inline bool reeve_encounter_is_in_fleet(const reeve_encounter *encounter)
+{
+    return encounter->filter->model.fleet.nodes > 1;
+}
+
+/* Spends one unit of this node's part of a budget. */
+static inline bool reeve_encounter_draw(const reeve_encounter *encounter, uint64_t key,
+                                        const reeve_budget_terms *terms, unsigned tries)
+{
+    reeve_budget_terms part = reeve_budget_divide(terms, encounter->filter->model.fleet.nodes);
+    return reeve_budget_take(&encounter->filter->budgets, key, &part, tries, encounter->now);
 }
 
 static inline void reeve_encounter_choose(const reeve_encounter *encounter, reeve_policy policy,
@@ -54,6 +70,7 @@ bool reeve_encounter_has_record(const reeve_encounter *encounter, reeve_time bef
 
 /* credentials.c: trust is how much of the usual weight the visit's conduct carries. */
 float reeve_encounter_trust(const reeve_encounter *encounter, reeve_sort sort);
+void reeve_filter_note_challenge(reeve_filter *filter, uint64_t site_key, reeve_time now);
 void reeve_encounter_note_credentials(const reeve_encounter *encounter, unsigned status);
 
 /* blocking.c: the visit's and its address's own conduct. True if that settles the request. */
@@ -86,6 +103,19 @@ bool reeve_encounter_offer_beacon(const reeve_encounter *encounter, const reeve_
 
 /* endpoints.c: the filter's own URLs. */
 void reeve_encounter_serve_own_path(reeve_encounter *encounter);
+void reeve_filter_put_on_probation(reeve_filter *filter, uint64_t key, reeve_visit *visit,
+                                   reeve_time now);
+
+/* echo.c: none of these does anything on a single node. */
+void reeve_encounter_echo(const reeve_encounter *encounter, uint64_t key, const reeve_visit *visit);
+void reeve_filter_flush_echoes(reeve_filter *filter);
+
+/* For what the client's very next request depends on: it also delays this one. */
+void reeve_encounter_echo_ahead(const reeve_encounter *encounter, uint64_t key,
+                                const reeve_visit *visit);
+
+/* Allows for what a new visit may just have done on another node, whose echo has not come yet. */
+void reeve_encounter_expect_echo(const reeve_encounter *encounter);
 
 /* reporting.c: reports what the visit has gathered, now if `urgent` and otherwise now and then. */
 void reeve_encounter_report(const reeve_encounter *encounter, bool urgent);

@@ -1,5 +1,4 @@
 /* The filter's own URLs: the beacon, the check's script, and the two ways to pass a check. */
-#include "filter/budget.h"
 #include "filter/encounter.h"
 
 /* The clearances that one alarmed cohort hands out, which bounds a swarm that passes the check. */
@@ -38,13 +37,22 @@ static bool draw_on_budget(const reeve_encounter *encounter, const reeve_challen
     uint64_t key =
         reeve_hash_mix(challenge->budget, solved ? REEVE_FACET_SOLVING : REEVE_FACET_WAITING);
     if (challenge->budget == 0 ||
-        reeve_budget_take(&encounter->filter->budgets, key, solved ? &solving : &waiting, tries,
-                          encounter->now)) {
+        reeve_encounter_draw(encounter, key, solved ? &solving : &waiting, tries)) {
         return true;
     }
     reeve_visit_tell_to_return(encounter->visit, target, tries, retry_seconds - 1, encounter->now);
+    reeve_encounter_echo(encounter, encounter->decision->visit_key, encounter->visit);
     encounter->decision->retry_seconds = retry_seconds;
     return false;
+}
+
+void reeve_filter_put_on_probation(reeve_filter *filter, uint64_t key, reeve_visit *visit,
+                                   reeve_time now)
+{
+    visit->won_under_block = 1;
+    reeve_conduct_put_on_probation(&filter->conducts, key, now);
+    reeve_conduct_put_on_probation(&filter->conducts, reeve_hash_mix(key, REEVE_FACET_INDUCED),
+                                   now);
 }
 
 static void begin_clearance(reeve_encounter *encounter, const reeve_challenge *challenge,
@@ -53,21 +61,19 @@ static void begin_clearance(reeve_encounter *encounter, const reeve_challenge *c
     reeve_filter *filter = encounter->filter;
     reeve_visit *heir = reeve_filter_claim_visit(filter, challenge->clearance, encounter->now);
     heir->partner = challenge->visit;
-    heir->won_under_block = challenge->under_block != 0;
     heir->partnered_at = reeve_second_of(encounter->now);
     reeve_table_rank(&filter->visits, heir,
                      heir->partnered_at + reeve_second_of(REEVE_CHALLENGE_LIFETIME));
     if (challenge->under_block) {
-        reeve_conduct_put_on_probation(&filter->conducts, challenge->clearance, encounter->now);
-        reeve_conduct_put_on_probation(&filter->conducts,
-                                       reeve_hash_mix(challenge->clearance, REEVE_FACET_INDUCED),
-                                       encounter->now);
+        reeve_filter_put_on_probation(filter, challenge->clearance, heir, encounter->now);
+        encounter->decision->deeds.flags |= REEVE_ECHO_PROBATION;
     }
     filter->batch.counters.checks_passed++;
     encounter->visit = heir;
     encounter->decision->visit_key = challenge->clearance;
     encounter->decision->cleared = true;
     reeve_encounter_choose(encounter, REEVE_POLICY_PASS, REEVE_REASON_CLEARED);
+    reeve_encounter_echo(encounter, challenge->clearance, heir);
     reeve_visit_count(heir, solved ? REEVE_SIGN_SOLVED : REEVE_SIGN_WAITED, 1);
     reeve_encounter_report(encounter, true);
 }
@@ -93,6 +99,7 @@ static bool grant_clearance(reeve_encounter *encounter, const reeve_challenge *c
     plain->partner = heir;
     plain->partner_target = stands_in ? 0 : challenge->target;
     plain->partnered_at = reeve_second_of(encounter->now);
+    reeve_encounter_echo_ahead(encounter, decision->plain_key, plain);
     reeve_clearance clearance = {heir, reeve_second_of(encounter->now)};
     reeve_clearance_seal(reeve_encounter_signer(encounter), &clearance, decision->token);
     return true;
@@ -136,9 +143,11 @@ static reeve_action note_beacon(const reeve_encounter *encounter)
 {
     reeve_visit *visit = encounter->visit;
     reeve_encounter_choose(encounter, REEVE_POLICY_PASS, REEVE_REASON_CALM);
-    if (visit->beacon_pending) {
-        visit->beacon_pending = 0;
-        visit->fetched_beacon = 1;
+    /* In a fleet it can overtake its offer, which the daemon then pairs it with. */
+    if (visit->beacon_pending || (reeve_encounter_is_in_fleet(encounter) && !visit->beacon_early)) {
+        reeve_visit_fetch_beacon(visit);
+        encounter->decision->deeds.flags |= REEVE_ECHO_BEACON_FETCHED;
+        reeve_encounter_echo(encounter, encounter->decision->visit_key, visit);
         reeve_visit_count(visit, REEVE_SIGN_BEACONS_FETCHED, 1);
         reeve_encounter_report(encounter, true);
     }

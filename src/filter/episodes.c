@@ -51,9 +51,29 @@ static int strictness(reeve_policy policy)
     return policy >= REEVE_POLICY_OWN ? 1 : 2 * (int)policy;
 }
 
+/* The node that served these could not know that they followed from a page. */
+static void count_as_assets(reeve_tally *tally)
+{
+    reeve_tally assets = {0};
+    const reeve_sign signs[] = {REEVE_SIGN_FILES, REEVE_SIGN_DATA, REEVE_SIGN_MISSES};
+    for (size_t i = 0; i < REEVE_COUNT(signs); i++) {
+        assets.counts[REEVE_SIGN_ASSETS] += tally->counts[signs[i]];
+        tally->counts[signs[i]] = 0;
+    }
+    reeve_tally_add(tally, &assets);
+}
+
 static void merge(reeve_report *sum, const reeve_report *report)
 {
-    reeve_tally_add(&sum->tally, &report->tally);
+    reeve_tally part = report->tally;
+    if (report->context.ahead_of_page && sum->context.kind == REEVE_KIND_NAVIGATION &&
+        sum->tally.counts[REEVE_SIGN_PAGES] > 0) {
+        count_as_assets(&part);
+    } else if (sum->context.ahead_of_page && report->context.kind == REEVE_KIND_NAVIGATION &&
+               part.counts[REEVE_SIGN_PAGES] > 0) {
+        count_as_assets(&sum->tally);
+    }
+    reeve_tally_add(&sum->tally, &part);
     sum->record = report->record != 0 ? report->record : sum->record;
     if (sum->context.kind == REEVE_KIND_FETCH && report->context.kind == REEVE_KIND_NAVIGATION) {
         sum->context = report->context;

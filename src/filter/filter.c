@@ -5,6 +5,7 @@
 
 typedef struct {
     reeve_keys keys;
+    uint64_t echoes_claimed;
 } memory_header;
 
 /* Lays a table over `sixteenths` of the memory, and returns what follows it. */
@@ -28,6 +29,8 @@ void reeve_filter_init(reeve_filter *filter, void *memory, size_t size, uint64_t
     filter->model = (reeve_model){.keys = header->keys, .rules = REEVE_RULES_DEFAULT};
     filter->random.state = seed;
     filter->batch.format = REEVE_BATCH_FORMAT;
+    filter->echoes.format = REEVE_ECHO_FORMAT;
+    filter->echoes_claimed = &header->echoes_claimed;
     size -= sizeof *header;
     char *next = (char *)(header + 1);
     next = lay_table(&filter->visits, next, size, 10, sizeof(reeve_visit));
@@ -156,6 +159,7 @@ static void carry_out(const reeve_encounter *encounter)
     if (decision->observing) {
         decision->action = REEVE_ACTION_PROCEED;
         decision->bytes_per_second = 0;
+        decision->delay = 0;
     }
     if (decision->action == REEVE_ACTION_CHECK) {
         issue_challenge(encounter);

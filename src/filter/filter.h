@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "filter/conduct.h"
+#include "filter/echo.h"
 #include "filter/model.h"
 #include "filter/request.h"
 #include "filter/token.h"
@@ -25,9 +25,12 @@ typedef struct {
     reeve_random random;
     /* Hands a batch to the daemon without waiting; false if it was dropped. */
     bool (*deliver)(const reeve_batch *batch, void *user);
+    void (*deliver_echoes)(const reeve_echo_batch *batch, void *user); /* may be NULL */
     void *user;
     bool has_news;
     reeve_batch batch;
+    uint64_t *echoes_claimed;
+    reeve_echo_batch echoes;
 } reeve_filter;
 
 typedef enum {
@@ -53,12 +56,14 @@ typedef struct {
     reeve_policy applied;
     uint32_t bytes_per_second; /* 0 for no limit */
     uint32_t retry_seconds;
+    reeve_time delay; /* before acting, so that a fleet's other nodes know of it first */
 
     reeve_context context;
     reeve_reading reading;
     uint64_t site_key, address_key, plain_key, visit_key;
     uint64_t check_budget;
     uint64_t record;
+    reeve_deeds deeds; /* not echoed yet */
     bool cleared, observing, judged, crawler;
     bool withheld; /* or would have been, when observing */
     reeve_span way_back;
@@ -87,3 +92,9 @@ bool reeve_filter_see_response(reeve_filter *filter, const reeve_request *reques
 
 /* Delivers what has gathered. Call it about ten times a second. */
 void reeve_filter_flush(reeve_filter *filter);
+
+/* Takes on the echoes up to number `next` that no other worker has, and returns the first. */
+uint64_t reeve_filter_claim_echoes(reeve_filter *filter, uint64_t next);
+
+/* Applies what a visit did on another node. */
+void reeve_filter_hear(reeve_filter *filter, const reeve_echo *echo, reeve_time now);

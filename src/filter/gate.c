@@ -2,7 +2,6 @@
  * What other visits' abuse means for this one. The learner may restrict a visit only while its
  * cohort is alarmed and it resembles the abuse, and never chooses a block.
  */
-#include "filter/budget.h"
 #include "filter/encounter.h"
 #include "filter/reward.h"
 
@@ -60,7 +59,7 @@ static bool check_as_sample(const reeve_encounter *encounter, const reeve_model_
     }
     uint64_t key = reeve_hash_mix(reeve_hash_mix(cohort->key, REEVE_FACET_GRANT), cohort->grant);
     const reeve_budget_terms grant = {.burst = cohort->grant_checks};
-    if (!reeve_budget_take(&encounter->filter->budgets, key, &grant, 0, encounter->now)) {
+    if (!reeve_encounter_draw(encounter, key, &grant, 0)) {
         return false;
     }
     reeve_encounter_choose(encounter, REEVE_POLICY_CHECK, REEVE_REASON_SAMPLED);

@@ -57,6 +57,7 @@ static bool stands_in(const reeve_encounter *encounter, reeve_visit *plain)
         return false;
     }
     plain->partner_target = 0;
+    reeve_encounter_echo_ahead(encounter, encounter->decision->plain_key, plain);
     return true;
 }
 
@@ -191,6 +192,7 @@ void reeve_encounter_identify(reeve_encounter *encounter)
         context->has_credentials &&
         reeve_table_find(&encounter->filter->marks,
                          reeve_hash_mix(decision->site_key, REEVE_FACET_ASKS_FOR_CREDENTIALS));
+    reeve_encounter_expect_echo(encounter);
     context->has_fetched_beacon = encounter->visit->fetched_beacon;
     context->standing = (uint8_t)standing_of(encounter);
     if (encounter->visit->requests == 0) {

@@ -13,4 +13,16 @@ typedef struct {
     reeve_key signing; /* for challenges and clearances */
 } reeve_keys;
 
+enum {
+    REEVE_OTHER_KEYS = 2
+};
+
+/* What a node's filter knows of its fleet. Zeroed without one. */
+typedef struct {
+    uint64_t nodes;    /* this one included */
+    reeve_key signing; /* in place of the one derived from the secret */
+    /* The previous signing key, and the next, which some node may have turned to already. */
+    reeve_key also_accepted[REEVE_OTHER_KEYS];
+} reeve_fleet_terms;
+
 reeve_keys reeve_keys_derive(const reeve_secret *secret);

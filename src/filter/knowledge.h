@@ -48,6 +48,7 @@ typedef struct {
 struct reeve_trainer {
     reeve_trainer_options options;
     reeve_keys keys;
+    reeve_fleet_terms fleet;
     reeve_rules rules;
     reeve_table cohorts, shapes, records, targets, voices, examples, sieges;
     reeve_learner *learner;

@@ -27,6 +27,7 @@ typedef struct {
     uint64_t sizes[SECTIONS];
     reeve_time published;
     reeve_keys keys;
+    reeve_fleet_terms fleet;
     reeve_settings settings;
 } model_header;
 
@@ -102,6 +103,7 @@ void reeve_model_write(const reeve_model *model, void *bytes)
     header->format = MODEL_FORMAT;
     header->published = model->published;
     header->keys = model->keys;
+    header->fleet = model->fleet;
     header->settings = model->rules.settings;
     char *starts[SECTIONS + 1] = {(char *)(header + 1)};
     for (int i = 0; i < SECTIONS; i++) {
@@ -177,6 +179,7 @@ bool reeve_model_open(reeve_span bytes, reeve_model *model)
     *model = (reeve_model){
         .published = header->published,
         .keys = header->keys,
+        .fleet = header->fleet,
         .rules = {.settings = header->settings,
                   .page_template = sections[TEMPLATE],
                   .paths = (const reeve_path_rule *)sections[PATHS].data,

@@ -37,6 +37,7 @@ typedef struct {
 typedef struct {
     reeve_time published;
     reeve_keys keys;
+    reeve_fleet_terms fleet;
     reeve_rules rules;
     const reeve_pardon *pardons;
     size_t pardon_count;

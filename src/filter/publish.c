@@ -13,7 +13,9 @@ bool reeve_trainer_should_publish(const reeve_trainer *trainer, reeve_time now)
 static reeve_model fullest_model(const reeve_trainer *trainer)
 {
     return (reeve_model){
-        .keys = trainer->keys,
+        .keys = {trainer->keys.tables,
+                 trainer->fleet.nodes > 0 ? trainer->fleet.signing : trainer->keys.signing},
+        .fleet = trainer->fleet,
         .rules = trainer->rules,
         .pardons = trainer->pardons,
         .pardon_count = trainer->pardon_count,

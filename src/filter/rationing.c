@@ -1,5 +1,4 @@
 /* The budgets of an alarmed cohort, and how sandbox, throttle and check draw on them. */
-#include "filter/budget.h"
 #include "filter/encounter.h"
 
 #define ADMISSION_LENGTH REEVE_MINUTE
@@ -52,6 +51,7 @@ static void admit(const reeve_encounter *encounter, bool on_return)
     visit->admitted_requests =
         reeve_kind_writes(visit->admitted_kind) ? THROTTLED_WRITES : THROTTLED_READS;
     visit->admitted_on_return = on_return;
+    reeve_encounter_echo_ahead(encounter, encounter->decision->visit_key, visit);
 }
 
 static reeve_budget_terms shared_terms(const reeve_context *context,
@@ -76,6 +76,7 @@ bool reeve_encounter_continue_admission(const reeve_encounter *encounter,
     }
     visit->admitted_requests--;
     reeve_budget_terms terms = shared_terms(&decision->context, cohort);
+    terms = reeve_budget_divide(&terms, encounter->filter->model.fleet.nodes);
     reeve_budget_charge(&encounter->filter->budgets,
                         reeve_hash_mix(cohort->key, REEVE_FACET_SHARED), &terms,
                         visit->admitted_on_return ? price_for_the_patient : 1, encounter->now);
@@ -92,7 +93,6 @@ bool reeve_encounter_spare_if_different(const reeve_encounter *encounter,
     reeve_budget_terms terms = terms_of(
         is_plain_reader(&encounter->decision->context) ? &unfamiliar_tools : &unfamiliar_others,
         cohort);
-    const reeve_table *budgets = &encounter->filter->budgets;
     reeve_visit *visit = encounter->visit;
     bool in_job = reeve_second_within(visit->spared_at, ADMISSION_LENGTH, encounter->now) &&
                   visit->misses < REEVE_TELLING_MISSES;
@@ -102,7 +102,7 @@ bool reeve_encounter_spare_if_different(const reeve_encounter *encounter,
     for (int trait = 0; trait < REEVE_TRAITS; trait++) {
         uint64_t key = reeve_hash_mix(cohort->key, REEVE_FACET_UNFAMILIAR + trait);
         if ((differences.unfamiliar >> trait & 1) &&
-            reeve_budget_take(budgets, key, &terms, 0, encounter->now)) {
+            reeve_encounter_draw(encounter, key, &terms, 0)) {
             visit->spared_at = reeve_second_of(encounter->now);
             return true;
         }
@@ -120,14 +120,14 @@ static void ration(const reeve_encounter *encounter, const reeve_model_cohort *c
     reeve_visit_count(encounter->visit, REEVE_SIGN_RETURNED, tries > 0);
     if (resends && !reeve_visit_was_told(encounter->visit, context->target, encounter->now)) {
         reeve_visit_tell_to_return(encounter->visit, context->target, 0, 0, encounter->now);
+        reeve_encounter_echo_ahead(encounter, decision->visit_key, encounter->visit);
         decision->action = REEVE_ACTION_RESEND;
         return;
     }
     tries = resends ? REEVE_MAX(tries, 1) : tries;
     reeve_budget_terms terms = shared_terms(context, cohort);
-    if (reeve_budget_take(&encounter->filter->budgets,
-                          reeve_hash_mix(cohort->key, REEVE_FACET_SHARED), &terms, tries,
-                          encounter->now)) {
+    if (reeve_encounter_draw(encounter, reeve_hash_mix(cohort->key, REEVE_FACET_SHARED), &terms,
+                             tries)) {
         admit(encounter, tries > 0 && !resends);
         reeve_visit_forget_telling(encounter->visit, context->target);
         decision->bytes_per_second = resends ? 0 : THROTTLED_BYTES_PER_SECOND;
@@ -138,6 +138,7 @@ static void ration(const reeve_encounter *encounter, const reeve_model_cohort *c
                                encounter->now);
     decision->retry_seconds = RETRY_SECONDS;
     encounter->visit->owes_check = context->kind == REEVE_KIND_SAVE;
+    reeve_encounter_echo(encounter, decision->visit_key, encounter->visit);
     decision->action =
         reeve_kind_shows_page(context->kind) ? REEVE_ACTION_CHECK : REEVE_ACTION_LATER;
 }

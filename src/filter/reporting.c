@@ -10,6 +10,7 @@ enum {
 void reeve_filter_flush(reeve_filter *filter)
 {
     reeve_batch *batch = &filter->batch;
+    reeve_filter_flush_echoes(filter);
     if (!filter->has_news) {
         return;
     }

@@ -84,8 +84,9 @@ static void note_miss(const reeve_encounter *encounter, float weight, const esca
         weight *= reeve_encounter_is_confirmed(encounter) ? weights.asset_miss
                                                           : weights.unconfirmed_asset_miss;
     }
+    reeve_visit_count(visit, REEVE_SIGN_MISSES, weight >= weights.same_page);
+    weight *= encounter->decision->context.ahead_of_page ? weights.asset_miss : 1;
     if (weight >= weights.same_page) {
-        reeve_visit_count(visit, REEVE_SIGN_MISSES, 1);
         weight *= escalate(terms, visit->misses);
         REEVE_STEP_UP(visit->misses, UINT8_MAX);
     }
@@ -119,7 +120,7 @@ static bool is_catch_all(const reeve_encounter *encounter, const reeve_response 
 {
     reeve_visit *visit = encounter->visit;
     if (is_fetch_of_page(encounter) || visit->loaded_assets ||
-        reeve_encounter_is_confirmed(encounter)) {
+        encounter->decision->context.ahead_of_page || reeve_encounter_is_confirmed(encounter)) {
         return false;
     }
     bool comparable =
@@ -312,6 +313,7 @@ bool reeve_filter_see_response(reeve_filter *filter, const reeve_request *reques
     }
     bool beacon =
         opens_page && sort == REEVE_SORT_PAGE && reeve_encounter_offer_beacon(&encounter, response);
+    reeve_encounter_echo(&encounter, decision->visit_key, encounter.visit);
     reeve_encounter_report(&encounter, beacon || reeve_kind_writes(decision->context.kind));
     return beacon;
 }

@@ -43,7 +43,13 @@ static bool unseal(reeve_signer signer, reeve_span token, void *payload, size_t 
     }
     memcpy(payload, bytes, size);
     sign(signer, payload, size, expected);
-    return crypto_verify_16(expected, bytes + size) == 0;
+    bool genuine = crypto_verify_16(expected, bytes + size) == 0;
+    for (int i = 0; !genuine && signer.also_accepted && i < REEVE_OTHER_KEYS; i++) {
+        signer.key = &signer.also_accepted[i];
+        sign(signer, payload, size, expected);
+        genuine = crypto_verify_16(expected, bytes + size) == 0;
+    }
+    return genuine;
 }
 
 void reeve_challenge_seal(reeve_signer signer, const reeve_challenge *challenge,

@@ -1,7 +1,7 @@
 /* Signed tokens: the challenge in a check page, and the clearance in a cookie. */
 #pragma once
 
-#include "base/hash.h"
+#include "filter/keys.h"
 #include "filter/seconds.h"
 
 #define REEVE_CHALLENGE_LIFETIME REEVE_HOUR
@@ -33,6 +33,7 @@ typedef struct {
 typedef struct {
     const reeve_key *key;
     uint64_t site;
+    const reeve_key *also_accepted; /* NULL, or REEVE_OTHER_KEYS of them */
 } reeve_signer;
 
 void reeve_challenge_seal(reeve_signer signer, const reeve_challenge *challenge,

@@ -57,6 +57,12 @@ void reeve_trainer_set_rules(reeve_trainer *trainer, const reeve_rules *rules)
     trainer->changed = true;
 }
 
+void reeve_trainer_set_fleet(reeve_trainer *trainer, const reeve_fleet_terms *fleet)
+{
+    trainer->changed |= memcmp(&trainer->fleet, fleet, sizeof *fleet) != 0;
+    trainer->fleet = *fleet;
+}
+
 void reeve_trainer_watch(reeve_trainer *trainer, const reeve_cohort *cohort)
 {
     if (!reeve_cohort_needs_attention(cohort)) {

@@ -25,6 +25,20 @@ bool reeve_visit_has_page(const reeve_visit *visit, reeve_time now)
     return reeve_second_within(visit->paged_at, PAGE_LIFETIME, now);
 }
 
+void reeve_visit_offer_beacon(reeve_visit *visit)
+{
+    visit->fetched_beacon |= visit->beacon_early;
+    visit->beacon_pending = !visit->beacon_early;
+    visit->beacon_early = 0;
+}
+
+void reeve_visit_fetch_beacon(reeve_visit *visit)
+{
+    visit->fetched_beacon |= visit->beacon_pending;
+    visit->beacon_early = !visit->beacon_pending;
+    visit->beacon_pending = 0;
+}
+
 bool reeve_visit_acts_as_browser(const reeve_visit *visit)
 {
     /* Where the beacon cannot be offered, assets are the best sign there is. */

@@ -51,8 +51,8 @@ typedef struct {
     uint8_t next_recent, same_answers;
     uint8_t reported_kind;
     uint8_t loaded_assets, beacon_pending, fetched_beacon;
-
-    uint8_t owes_check; /* a request of its page was refused, which a check would have spared */
+    uint8_t beacon_early; /* it was fetched before another node's offer was known here */
+    uint8_t owes_check;   /* a request of its page was refused, which a check would have spared */
 } reeve_visit;
 
 void reeve_visit_count(reeve_visit *visit, reeve_sign sign, uint32_t amount);
@@ -62,6 +62,10 @@ bool reeve_visit_repeats(reeve_visit *visit, uint64_t hash);
 
 /* Whether it was served a page recently enough that its requests may be that page's. */
 bool reeve_visit_has_page(const reeve_visit *visit, reeve_time now);
+
+/* An offer and a fetch confirm the browser, in whichever order a node learns of them. */
+void reeve_visit_offer_beacon(reeve_visit *visit);
+void reeve_visit_fetch_beacon(reeve_visit *visit);
 
 /* Whether it has done what a browser does unasked. */
 bool reeve_visit_acts_as_browser(const reeve_visit *visit);

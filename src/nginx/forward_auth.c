@@ -97,6 +97,9 @@ ngx_int_t reeve_forward_auth_answer(ngx_http_request_t *r, reeve_exchange *excha
         return result;
     }
     if (conf->mode != REEVE_MODE_OFF && reeve_exchange_decide(r)) {
+        if (exchange->decision.delay > 0) {
+            return NGX_BUSY;
+        }
         if (exchange->decision.action != REEVE_ACTION_PROCEED) {
             return reeve_nginx_send_answer(r, exchange, origin_of(r, exchange));
         }

@@ -3,11 +3,34 @@
 
 static ngx_http_output_header_filter_pt next_header_filter;
 
+static void end_delay(ngx_http_request_t *r)
+{
+    if (!r->connection->write->delayed) {
+        r->write_event_handler = ngx_http_core_run_phases;
+        ngx_http_core_run_phases(r);
+    } else if (ngx_handle_write_event(r->connection->write, 0) != NGX_OK) {
+        ngx_http_finalize_request(r, NGX_HTTP_INTERNAL_SERVER_ERROR);
+    }
+}
+
+/* As limit_req delays a request. The phase's handler is then called again. */
+static ngx_int_t begin_delay(ngx_http_request_t *r, reeve_decision *decision)
+{
+    r->write_event_handler = end_delay;
+    r->connection->write->delayed = 1;
+    ngx_add_timer(r->connection->write, (ngx_msec_t)decision->delay);
+    decision->delay = 0;
+    return NGX_DONE;
+}
+
 static ngx_int_t enforce(ngx_http_request_t *r)
 {
     reeve_exchange *exchange = r == r->main ? reeve_exchange_decide(r) : NULL;
     if (!exchange || exchange->enforced) {
         return NGX_DECLINED;
+    }
+    if (exchange->decision.delay > 0) {
+        return begin_delay(r, &exchange->decision);
     }
     exchange->enforced = true;
     if (exchange->decision.action == REEVE_ACTION_PROCEED) {
@@ -33,7 +56,11 @@ static ngx_int_t handle_arrival(ngx_http_request_t *r)
     if (own) {
         return enforce(r);
     }
-    ngx_http_finalize_request(r, reeve_forward_auth_answer(r, exchange));
+    ngx_int_t result = reeve_forward_auth_answer(r, exchange);
+    if (result == NGX_BUSY) {
+        return begin_delay(r, &exchange->decision);
+    }
+    ngx_http_finalize_request(r, result);
     return NGX_DONE;
 }
 

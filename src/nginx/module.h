@@ -90,6 +90,7 @@ bool reeve_nginx_add_header(ngx_http_request_t *r, reeve_header header);
 void reeve_nginx_forbid_storing(ngx_http_request_t *r);
 
 /* forward_auth.c: answers a front end that asks about a request which it holds. */
+/* NGX_BUSY, with nothing sent, while the decision has a delay to be served. */
 ngx_int_t reeve_forward_auth_answer(ngx_http_request_t *r, reeve_exchange *exchange);
 
 /* handlers.c */

@@ -24,7 +24,7 @@ static struct {
     unsigned ticks;
     ngx_socket_t socket;
     struct sockaddr_un daemon_address;
-    char model_path[sizeof(struct sockaddr_un)];
+    char model_path[sizeof(struct sockaddr_un)], echoes_path[sizeof(struct sockaddr_un)];
     struct stat model_file; /* the last one read, good or bad */
     int open_error;
     void *model;
@@ -54,12 +54,23 @@ ngx_int_t reeve_worker_prepare_zone(ngx_shm_zone_t *zone, void *earlier)
     return NGX_OK;
 }
 
+static bool send_to_daemon(const void *message, size_t size)
+{
+    return sendto(worker.socket, message, size, MSG_NOSIGNAL,
+                  (const struct sockaddr *)&worker.daemon_address,
+                  sizeof worker.daemon_address) >= 0;
+}
+
 static bool deliver(const reeve_batch *batch, void *user)
 {
     (void)user;
-    return sendto(worker.socket, batch, reeve_batch_size(batch), MSG_NOSIGNAL,
-                  (const struct sockaddr *)&worker.daemon_address,
-                  sizeof worker.daemon_address) >= 0;
+    return send_to_daemon(batch, reeve_batch_size(batch));
+}
+
+static void deliver_echoes(const reeve_echo_batch *batch, void *user)
+{
+    (void)user;
+    send_to_daemon(batch, reeve_echo_batch_size(batch));
 }
 
 static bool is_last_read(const struct stat *file)
@@ -111,9 +122,42 @@ static void look_for_model(ngx_log_t *log)
     close(descriptor);
 }
 
+static void read_echoes(int descriptor)
+{
+    reeve_echo_ring ring;
+    if (pread(descriptor, &ring, sizeof ring, 0) != sizeof ring ||
+        ring.format != REEVE_ECHO_FORMAT) {
+        return;
+    }
+    reeve_echo echoes[REEVE_BATCH_ECHOES_MAX];
+    for (uint64_t number = reeve_filter_claim_echoes(&worker.filter, ring.next);
+         number < ring.next;) {
+        size_t count = REEVE_MIN(ring.next - number, REEVE_COUNT(echoes));
+        count = REEVE_MIN(count, REEVE_ECHO_RING_CAPACITY - number % REEVE_ECHO_RING_CAPACITY);
+        ssize_t size = pread(descriptor, echoes, count * sizeof *echoes,
+                             (off_t)reeve_echo_ring_offset(number));
+        for (ssize_t i = 0; i < size / (ssize_t)sizeof *echoes; i++) {
+            reeve_filter_hear(&worker.filter, &echoes[i], reeve_nginx_now());
+        }
+        number += count;
+    }
+}
+
+static void look_for_echoes(void)
+{
+    int descriptor = open(worker.echoes_path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor >= 0) {
+        read_echoes(descriptor);
+        close(descriptor);
+    }
+}
+
 static void tick(ngx_event_t *timer)
 {
     reeve_filter_flush(&worker.filter);
+    if (worker.filter.model.fleet.nodes > 1) {
+        look_for_echoes();
+    }
     if (++worker.ticks % TICKS_BETWEEN_LOOKS == 0) {
         look_for_model(timer->log);
     }
@@ -139,12 +183,14 @@ ngx_int_t reeve_worker_start(ngx_cycle_t *cycle)
     ngx_sprintf((u_char *)worker.daemon_address.sun_path, "%V/" REEVE_LINK_SOCKET "%Z",
                 &conf->link_folder);
     ngx_sprintf((u_char *)worker.model_path, "%V/" REEVE_LINK_MODEL "%Z", &conf->link_folder);
+    ngx_sprintf((u_char *)worker.echoes_path, "%V/" REEVE_LINK_ECHOES "%Z", &conf->link_folder);
 
     const shared_memory *shared = conf->zone->data;
     uint64_t seed;
     randombytes_buf(&seed, sizeof seed);
     reeve_filter_init(&worker.filter, shared->memory, shared->size, seed);
     worker.filter.deliver = deliver;
+    worker.filter.deliver_echoes = deliver_echoes;
     reeve_worker_filter = &worker.filter;
     look_for_model(cycle->log);
 

@@ -1,0 +1,73 @@
+/*
+ * What the nodes of a fleet tell each other of a visit, so that it is one visit wherever its next
+ * request lands. An echo holds keyed hashes and numbers, for which every bit pattern is harmless.
+ */
+#pragma once
+
+#include "filter/conduct.h"
+
+/* How long an echo takes to reach every node, at most: the sender's timer, and the receiver's. */
+#define REEVE_ECHO_DELAY ((reeve_time)300)
+#define REEVE_ECHO_LIFETIME (10 * REEVE_SECOND)
+
+enum {
+    REEVE_ECHO_BEACON_OFFERED = 1,
+    REEVE_ECHO_BEACON_FETCHED = 2,
+    REEVE_ECHO_PROBATION = 4,
+    REEVE_ECHO_CLEARED = 8,
+    REEVE_ECHO_CRAWLER = 16,
+    REEVE_ECHO_INDUCED = 32,
+    REEVE_ECHO_FORWARDED = 64,
+    REEVE_ECHO_ASKED_FOR_CREDENTIALS = 128
+};
+
+/* What one request did, which every node must apply once. */
+typedef struct {
+    float to_visit[REEVE_STRAINS], to_address[REEVE_STRAINS];
+    uint32_t flags;
+} reeve_deeds;
+
+typedef struct {
+    uint64_t visit, address, site;
+    uint32_t shape;
+    reeve_second heard; /* set by the daemon that hands it to nginx */
+    reeve_deeds deeds;
+
+    /* The visit's state, as in reeve_visit. Applying it twice changes nothing. */
+    uint32_t partner_target;
+    uint64_t partner, told_targets;
+    reeve_second partnered_at, record_since, member_at, paged_at, sandboxed_at, spared_at;
+    reeve_second admitted_at, told_from, checked_at;
+    uint16_t habit, challenged_folder, admitted_requests;
+    uint8_t admitted_kind, admitted_on_return, tries, successes, misses;
+    uint8_t loaded_assets, fetched_pages, guesses, owes_check;
+} reeve_echo;
+
+enum {
+    REEVE_BATCH_ECHOES_MAX = 128,
+    REEVE_ECHO_FORMAT = 0x50524801,
+    REEVE_ECHO_RING_CAPACITY = 16384
+};
+
+/* One datagram to the daemon. It is sent only as far as its last echo. */
+typedef struct {
+    uint32_t format;
+    uint32_t count;
+    reeve_echo echoes[REEVE_BATCH_ECHOES_MAX];
+} reeve_echo_batch;
+
+static inline size_t reeve_echo_batch_size(const reeve_echo_batch *batch)
+{
+    return offsetof(reeve_echo_batch, echoes) + batch->count * sizeof(reeve_echo);
+}
+
+/* The file in which the daemon hands nginx the other nodes' echoes. `next` is written last. */
+typedef struct {
+    uint64_t format;
+    uint64_t next; /* echo number n is in place n % REEVE_ECHO_RING_CAPACITY */
+} reeve_echo_ring;
+
+static inline size_t reeve_echo_ring_offset(uint64_t number)
+{
+    return sizeof(reeve_echo_ring) + number % REEVE_ECHO_RING_CAPACITY * sizeof(reeve_echo);
+}
