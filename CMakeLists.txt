@@ -30,7 +30,7 @@ include(cmake/sources.cmake)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
 pkg_check_modules(libraries REQUIRED IMPORTED_TARGET
-  sqlite3 libevent libconfuse jansson libcurl libcares libarchive gumbo libcrypto)
+  sqlite3 libevent libconfuse jansson libcurl libcares libarchive gumbo libcrypto hiredis)
 find_library(csv_library csv REQUIRED)
 
 # The core does no I/O and reads no clock: nginx, the daemon and the simulators share it.
@@ -40,7 +40,7 @@ add_library(reeve_core STATIC ${core_sources})
 target_include_directories(reeve_core PUBLIC src)
 target_link_libraries(reeve_core PUBLIC PkgConfig::sodium m)
 
-reeve_sources(program_sources admin cli config daemon logs patrol serve sim store)
+reeve_sources(program_sources admin cli config daemon fleet logs patrol serve sim store)
 reeve_embed(program_sources dashboard demo report)
 reeve_command_table(program_sources)
 list(FILTER program_sources EXCLUDE REGEX "/cli/main\\.c$")

@@ -41,6 +41,17 @@ static void write_patrol(const json_t *patrol, struct evbuffer *output)
                 json_is_true(json_object_get(patrol, "running")));
 }
 
+static void write_fleet(const json_t *fleet, struct evbuffer *output)
+{
+    write_gauge(output, "fleet_connected", "1 while this node can use Redis.",
+                json_is_true(json_object_get(fleet, "connected")));
+    write_gauge(output, "fleet_nodes", "Nodes among which budgets are divided.",
+                reeve_json_get_integer(fleet, "node_count"));
+    write_head(output, "fleet_messages", true,
+               "Messages between nodes, by their fate on this one.");
+    write_each(output, "fleet_messages_total", "fate", json_object_get(fleet, "messages"));
+}
+
 void reeve_metrics_write(const json_t *status, struct evbuffer *output)
 {
     write_head(output, "requests", true, "Requests, by the policy chosen for them.");
@@ -63,6 +74,9 @@ void reeve_metrics_write(const json_t *status, struct evbuffer *output)
                 json_is_true(json_object_get(status, "healthy")));
     write_gauge(output, "warnings", "Warnings that portreeve status shows.",
                 (long long)json_array_size(json_object_get(status, "warnings")));
+    if (json_object_get(status, "fleet")) {
+        write_fleet(json_object_get(status, "fleet"), output);
+    }
     if (json_object_get(status, "patrol")) {
         write_patrol(json_object_get(status, "patrol"), output);
     }

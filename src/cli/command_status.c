@@ -73,6 +73,27 @@ static void print_patrol(const json_t *patrol)
     }
 }
 
+static void print_fleet(const json_t *fleet)
+{
+    if (!fleet) {
+        return;
+    }
+    const json_t *messages = json_object_get(fleet, "messages");
+    printf("Fleet     %s Redis at %s; messages: %lld sent, %lld received, %lld rejected, %lld "
+           "unsent, %lld missed\n",
+           json_is_true(json_object_get(fleet, "connected")) ? "joined through" : "cut off from",
+           TEXT(fleet, "redis"), NUMBER(messages, "sent"), NUMBER(messages, "received"),
+           NUMBER(messages, "rejected"), NUMBER(messages, "unsent"), NUMBER(messages, "missed"));
+    const json_t *nodes = json_object_get(fleet, "nodes");
+    for (size_t i = 0; i < json_array_size(nodes); i++) {
+        const json_t *node = json_array_get(nodes, i);
+        printf("Node      %s, %s%s: %lld requests, %lld kept from the site\n", TEXT(node, "name"),
+               TEXT(node, "admin"),
+               json_is_true(json_object_get(node, "is_this")) ? " (this one)" : "",
+               NUMBER(node, "requests"), NUMBER(node, "refused"));
+    }
+}
+
 static void print_status(json_t *status)
 {
     if (!json_is_true(json_object_get(status, "running"))) {
@@ -92,6 +113,7 @@ static void print_status(json_t *status)
     print_counters(status);
     print_alarms(status);
     print_patrol(json_object_get(status, "patrol"));
+    print_fleet(json_object_get(status, "fleet"));
     const json_t *warnings = json_object_get(status, "warnings");
     for (size_t i = 0; i < json_array_size(warnings); i++) {
         printf("Warning   %s\n", TEXT(json_array_get(warnings, i), "text"));

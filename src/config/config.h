@@ -33,6 +33,14 @@ typedef struct {
 } reeve_upstream;
 
 typedef struct {
+    const char *name;            /* for messages, so without the password; NULL without Redis */
+    const char *host, *socket;   /* one is NULL */
+    const char *user, *password; /* either may be NULL */
+    uint16_t port;
+    unsigned database;
+} reeve_redis_address;
+
+typedef struct {
     reeve_config_head head;
     reeve_texts aliases;
     reeve_upstream upstream;
@@ -83,6 +91,9 @@ typedef struct {
     const char *decision_log;
     const char *notify_webhook;
     reeve_texts notify_command; /* a program and its arguments */
+
+    reeve_redis_address redis;
+    const char *redis_password; /* from a file; it beats the URL's */
 
     reeve_endpoints listen, redirect_listen;
     reeve_texts server_names;

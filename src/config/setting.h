@@ -88,6 +88,8 @@ extern const reeve_value_type reeve_value_upstream; /* reeve_upstream */
 extern const reeve_value_type reeve_value_endpoint; /* reeve_endpoint */
 extern const reeve_value_type reeve_value_network;  /* reeve_network */
 extern const reeve_value_type reeve_value_ranges;   /* reeve_networks, from a file */
+extern const reeve_value_type reeve_value_redis;    /* reeve_redis_address */
+extern const reeve_value_type reeve_value_password; /* const char *, from a file */
 
 /* Parses the value into the section's struct, and notes it as given. */
 bool reeve_setting_store(const reeve_setting *table, const reeve_value *value, void *section,

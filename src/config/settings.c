@@ -89,6 +89,11 @@ const reeve_setting reeve_settings_table[] = {
     {TOP("notify_command", text, notify_command), .list = true,
      .help = "a program and its arguments, run for each notification"},
 
+    {TOP("redis", redis, redis), FLAG("redis", DAEMON),
+     .help = "the Redis or Valkey through which several nodes learn as one"},
+    {TOP("redis_password_file", password, redis_password), FLAG("redis-password-file", DAEMON),
+     .help = "a file whose first line is its password"},
+
     {TOP("observe", switch, observe), FLAG("observe", DAEMON), .fallback = "false",
      .help = "decide and record, but restrict nobody"},
     {TOP("learner", learner, learner), FLAG("learner", DAEMON), .fallback = "default",

@@ -52,7 +52,9 @@ static bool needs_restart(const reeve_config *old, const reeve_config *new)
 {
     return strcmp(old->state, new->state) != 0 || strcmp(old->link, new->link) != 0 ||
            !reeve_endpoint_equals(&old->admin, &new->admin) || old->learner != new->learner ||
-           old->learn != new->learn || old->ignored_signs != new->ignored_signs;
+           old->learn != new->learn || old->ignored_signs != new->ignored_signs ||
+           strcmp(old->redis.name ? old->redis.name : "", new->redis.name ? new->redis.name : "") !=
+               0;
 }
 
 static bool reload_config(reeve_daemon *daemon, reeve_error *error)
@@ -71,9 +73,8 @@ static bool reload_config(reeve_daemon *daemon, reeve_error *error)
     daemon->reloaded = config;
     reeve_log("the config has been reloaded");
     return !needs_restart(daemon->options->config, config) ||
-           REEVE_FAIL(
-               error,
-               "a change of state, link, admin or the learner's settings waits for a restart");
+           REEVE_FAIL(error, "a change of state, link, admin, redis or the learner's settings "
+                             "waits for a restart");
 }
 
 static bool open_decision_log(reeve_daemon *daemon, reeve_error *error)
@@ -176,6 +177,7 @@ static bool open_files(reeve_daemon *daemon, reeve_error *error)
                   .group = account->second_group ? account->second_group : account->group},
         .events = daemon->events,
         .take = reeve_daemon_take_batch,
+        .take_echoes = reeve_daemon_take_echoes,
         .user = daemon,
         .folder = -1,
         .socket = -1};
@@ -221,6 +223,7 @@ static bool start(reeve_daemon *daemon, reeve_error *error)
 
 static void release(reeve_daemon *daemon)
 {
+    reeve_fleet_close(daemon->fleet);
     reeve_patrol_close(daemon->patrol);
     reeve_admin_free(daemon->admin);
     reeve_swarm_free(daemon->swarm);

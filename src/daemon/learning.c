@@ -31,6 +31,18 @@ static void on_outcome(const reeve_outcome *outcome, void *user)
         is_forgotten(daemon, &outcome->report) || !reeve_sample_offer(&daemon->sample, outcome);
 }
 
+static void absorb(const reeve_batch *batch, void *user)
+{
+    reeve_daemon *daemon = user;
+    reeve_time now = reeve_clock_now();
+    daemon->has_unsaved_learning |= batch->report_count > 0;
+    reeve_totals_add_batch(&daemon->totals, batch);
+    reeve_trainer_absorb(daemon->trainer, batch, now);
+    for (size_t i = 0; i < batch->report_count; i++) {
+        reeve_crawlers_consider(daemon->crawlers, &batch->reports[i].context, now);
+    }
+}
+
 void reeve_daemon_take_batch(const reeve_batch *batch, void *user)
 {
     reeve_daemon *daemon = user;
@@ -38,13 +50,15 @@ void reeve_daemon_take_batch(const reeve_batch *batch, void *user)
         daemon->totals.counts[REEVE_COUNTER_REJECTED_BATCHES]++;
         return;
     }
-    reeve_time now = daemon->last_evidence = reeve_clock_now();
-    daemon->has_unsaved_learning |= batch->report_count > 0;
-    reeve_totals_add_batch(&daemon->totals, batch);
-    reeve_trainer_absorb(daemon->trainer, batch, now);
-    for (size_t i = 0; i < batch->report_count; i++) {
-        reeve_crawlers_consider(daemon->crawlers, &batch->reports[i].context, now);
-    }
+    daemon->last_evidence = reeve_clock_now();
+    reeve_fleet_share_reports(daemon->fleet, batch);
+    absorb(batch, daemon);
+}
+
+void reeve_daemon_take_echoes(const reeve_echo_batch *batch, void *user)
+{
+    const reeve_daemon *daemon = user;
+    reeve_fleet_share_echoes(daemon->fleet, batch);
 }
 
 static void hand_over_rules(reeve_daemon *daemon)
@@ -132,18 +146,43 @@ static void restore(reeve_daemon *daemon)
     free(saved);
 }
 
+static reeve_trainer_options trainer_options(reeve_daemon *daemon, const reeve_secret *secret)
+{
+    const reeve_config *config = daemon->options->config;
+    return (reeve_trainer_options){.secret = *secret,
+                                   .learner = config->learner,
+                                   .frozen = !config->learn,
+                                   .ignored_signs = config->ignored_signs,
+                                   .on_outcome = on_outcome,
+                                   .user = daemon};
+}
+
+static void start_over(const reeve_secret *secret, void *user)
+{
+    reeve_daemon *daemon = user;
+    reeve_trainer_options options = trainer_options(daemon, secret);
+    reeve_trainer_init(memset(daemon->trainer_memory, 0, reeve_trainer_size(&options)), &options);
+    daemon->has_unsaved_learning = true;
+    hand_over_rules(daemon);
+    reeve_daemon_publish(daemon);
+}
+
+static void follow_fleet(void *user)
+{
+    reeve_daemon *daemon = user;
+    daemon->has_unsaved_learning = true;
+    reeve_daemon_follow_orders(daemon);
+}
+
 bool reeve_daemon_start_learning(reeve_daemon *daemon, reeve_error *error)
 {
     const reeve_config *config = daemon->config;
     reeve_db *db = daemon->home.db;
-    reeve_trainer_options options = {.learner = config->learner,
-                                     .frozen = !config->learn,
-                                     .ignored_signs = config->ignored_signs,
-                                     .on_outcome = on_outcome,
-                                     .user = daemon};
-    if (!reeve_state_key(db, "secret", &options.secret, sizeof options.secret, error)) {
+    reeve_secret secret;
+    if (!reeve_state_key(db, "secret", &secret, sizeof secret, error)) {
         return false;
     }
+    reeve_trainer_options options = trainer_options(daemon, &secret);
     daemon->trainer_memory = reeve_allocate(reeve_trainer_size(&options));
     daemon->trainer = reeve_trainer_init(daemon->trainer_memory, &options);
     /* Relearning needs the operator's own policies. */
@@ -151,6 +190,9 @@ bool reeve_daemon_start_learning(reeve_daemon *daemon, reeve_error *error)
     restore(daemon);
     reeve_modes_follow_config(db, config->observe);
     reeve_troubles_note(&daemon->troubles, REEVE_TROUBLE_STORE, reeve_db_finish(db, error), error);
+    daemon->fleet = reeve_fleet_open(
+        &(reeve_fleet_host){config, daemon->events, &daemon->home, &daemon->link, &daemon->troubles,
+                            daemon->trainer, secret, absorb, start_over, follow_fleet, daemon});
     return reeve_daemon_merge_rules(daemon, &config->rules, error);
 }
 

@@ -7,6 +7,7 @@
 
 #include "daemon/trouble.h"
 #include "filter/link.h"
+#include "fleet/message.h"
 #include "store/file.h"
 #include "store/socket.h"
 
@@ -14,18 +15,29 @@ enum {
     BATCHES_AT_ONCE = 64 /* then timers and commands get their turn */
 };
 
+static bool holds_echoes(const reeve_echo_batch *batch, size_t size)
+{
+    return size >= offsetof(reeve_echo_batch, echoes) && batch->format == REEVE_ECHO_FORMAT &&
+           batch->count <= REEVE_BATCH_ECHOES_MAX && size == reeve_echo_batch_size(batch);
+}
+
 static void on_readable(evutil_socket_t socket, short what, void *user)
 {
     (void)what;
     const reeve_link *link = user;
-    reeve_batch batch;
+    reeve_payload batch;
     for (int i = 0; i < BATCHES_AT_ONCE; i++) {
         ssize_t size = recv(socket, &batch, sizeof batch, MSG_TRUNC);
         if (size < 0) {
             return;
         }
-        bool valid = (size_t)size <= sizeof batch && reeve_batch_is_valid(&batch, (size_t)size);
-        link->take(valid ? &batch : NULL, link->user);
+        if (holds_echoes(&batch.echoes, (size_t)size)) {
+            link->take_echoes(&batch.echoes, link->user);
+            continue;
+        }
+        bool valid =
+            (size_t)size <= sizeof batch && reeve_batch_is_valid(&batch.reports, (size_t)size);
+        link->take(valid ? &batch.reports : NULL, link->user);
     }
 }
 

@@ -4,6 +4,7 @@
 #include <event2/event.h>
 #include <limits.h>
 
+#include "filter/echo.h"
 #include "filter/evidence.h"
 #include "store/account.h"
 
@@ -13,6 +14,7 @@ typedef struct {
     reeve_account owner; /* with the group of nginx's workers */
     struct event_base *events;
     void (*take)(const reeve_batch *batch, void *user);
+    void (*take_echoes)(const reeve_echo_batch *batch, void *user);
     void *user;
 
     int folder, socket; /* -1 at first */

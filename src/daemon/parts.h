@@ -10,6 +10,7 @@
 #include "daemon/link.h"
 #include "daemon/sample.h"
 #include "filter/model.h"
+#include "fleet/fleet.h"
 #include "patrol/patrol.h"
 #include "store/overrides.h"
 #include "store/snapshot.h"
@@ -43,6 +44,7 @@ typedef struct {
     reeve_notifier *notifier;
     reeve_bulletin bulletin;
     reeve_patrol *patrol;
+    reeve_fleet *fleet; /* NULL for a single node */
 
     /* learning.c */
     void *trainer_memory;
@@ -69,6 +71,7 @@ typedef struct {
 /* learning.c: evidence and the operator's orders in, the model out. */
 REEVE_MUST_CHECK bool reeve_daemon_start_learning(reeve_daemon *daemon, reeve_error *error);
 void reeve_daemon_take_batch(const reeve_batch *batch, void *user); /* the daemon */
+void reeve_daemon_take_echoes(const reeve_echo_batch *batch, void *user);
 REEVE_MUST_CHECK bool reeve_daemon_merge_rules(reeve_daemon *daemon, const reeve_rules *base,
                                                reeve_error *error);
 void reeve_daemon_follow_orders(reeve_daemon *daemon);

@@ -172,5 +172,6 @@ json_t *reeve_daemon_status(reeve_daemon *daemon, const char *site)
     add_alarms(daemon, site, status);
     add_health(daemon, status);
     reeve_patrol_add_status(daemon->patrol, status);
+    reeve_fleet_add_status(daemon->fleet, status);
     return status;
 }

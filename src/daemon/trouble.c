@@ -32,6 +32,8 @@ const char *reeve_trouble_name(reeve_trouble trouble)
         [REEVE_TROUBLE_WEBHOOK] = "notify_webhook",
         [REEVE_TROUBLE_COMMAND] = "notify_command",
         [REEVE_TROUBLE_RESOLVER] = "resolver",
+        [REEVE_TROUBLE_REDIS] = "redis",
+        [REEVE_TROUBLE_ECHOES] = "echoes",
     };
     return names[trouble];
 }

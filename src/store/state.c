@@ -21,6 +21,8 @@ static const char *const migrations[] = {
     "CREATE TABLE modes (site TEXT PRIMARY KEY, mode TEXT NOT NULL, time INTEGER NOT NULL);"
     "CREATE TABLE actions (id INTEGER PRIMARY KEY AUTOINCREMENT, time INTEGER NOT NULL,"
     " actor TEXT, action TEXT, subject TEXT, site TEXT, expires INTEGER);"
+    "CREATE TABLE shared_orders (slot TEXT PRIMARY KEY, time INTEGER NOT NULL, action TEXT,"
+    " subject TEXT, site TEXT, expires INTEGER);"
     "CREATE TABLE traffic (time INTEGER, counter TEXT, count INTEGER NOT NULL,"
     " PRIMARY KEY (time, counter)) WITHOUT ROWID;",
     NULL,

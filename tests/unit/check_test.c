@@ -16,14 +16,15 @@ static virtual_reply meet_check(virtual_stage *stage, virtual_client *client)
 TEST(a_changed_foreign_or_old_challenge_does_not_open)
 {
     const reeve_key key = {{1}};
-    const reeve_signer signer = {&key, 5};
+    const reeve_signer signer = {&key, 5, NULL};
     reeve_challenge challenge = {1, 2, 3, 4, reeve_second_of(STAGE_EPOCH), REEVE_CHALLENGE_BITS, 0};
     reeve_clearance clearance;
     char token[REEVE_TOKEN_SIZE];
     reeve_challenge_seal(signer, &challenge, token);
     reeve_span text = reeve_span_of(token);
     assert_true(reeve_challenge_open(signer, text, STAGE_EPOCH, &challenge));
-    assert_false(reeve_challenge_open((reeve_signer){&key, 6}, text, STAGE_EPOCH, &challenge));
+    assert_false(
+        reeve_challenge_open((reeve_signer){&key, 6, NULL}, text, STAGE_EPOCH, &challenge));
     assert_false(
         reeve_challenge_open(signer, text, STAGE_EPOCH + REEVE_CHALLENGE_LIFETIME, &challenge));
     assert_false(reeve_clearance_open(signer, text, STAGE_EPOCH, &clearance));

@@ -4,13 +4,28 @@ import { policiesIn, showChart } from "./chart.js";
 import { send } from "./dialogs.js";
 import { byId, html, show } from "./dom.js";
 import { showKinds } from "./kinds.js";
-import { button, counted, figure, percent, sum, tag, toggles, when } from "./parts.js";
+import {
+  button,
+  card,
+  counted,
+  figure,
+  percent,
+  quoted,
+  sum,
+  table,
+  tag,
+  toggles,
+  when,
+} from "./parts.js";
 import { adjust, linkTo, linkToVisits } from "./place.js";
 
 /**
  * @typedef {{ site: string, mode: string, since: string, visits_per_second: number, cause: string,
  *   policy: string, visitor_kind?: string }} Alarm
- * @typedef {{ mode: string, alarms: Alarm[], alarm_count: number, last_evidence: string | null,
+ * @typedef {{ name: string, admin: string, started: string, is_this: boolean, requests: number,
+ *   refused: number }} FleetNode
+ * @typedef {{ connected: boolean, nodes: FleetNode[] }} Fleet
+ * @typedef {{ fleet?: Fleet, mode: string, alarms: Alarm[], alarm_count: number, last_evidence: string | null,
  *   site_modes: Record<string, string>,
  *   requests: Record<string, number>, warnings: { name: string, text: string }[],
  *   patrol?: { open_incidents: number }, demo?: { url: string, seconds_left: number } }} Status
@@ -155,6 +170,24 @@ function showAdvice({ alarms, demo, warnings, patrol }) {
   );
 }
 
+/** @param {Fleet} fleet */
+function fleetCard({ connected, nodes }) {
+  const rows = [...nodes]
+    .sort((a, b) => `${a.name} ${a.admin}`.localeCompare(`${b.name} ${b.admin}`))
+    .map(({ name, admin, started, is_this, requests, refused }) => [
+      [quoted(name), is_this && html("span.faint", {}, " (this one)")],
+      quoted(admin),
+      when(started),
+      figure(requests),
+      figure(refused),
+    ]);
+  return card(
+    connected ? `Fleet of ${counted(nodes.length, "node")}` : "Fleet, as last seen",
+    html("p.faint", {}, "The figures above are those of all nodes together."),
+    table("nodes", ["Node", "Admin", "Started", "Requests", "Refused"], rows),
+  );
+}
+
 /** @param {import("./chart.js").Traffic} traffic */
 function showFigures(traffic) {
   const total = (/** @type {string} */ name) => sum(traffic.counters[name]);
@@ -208,5 +241,6 @@ export async function overview({ site, span }, status) {
     byId("sampled").hidden = !site;
     byId("observed").hidden = status.mode !== "observe";
     showKinds(kinds);
+    show("fleet", status.fleet && fleetCard(status.fleet));
   };
 }

@@ -1,0 +1,77 @@
+/* The fleet as the operator sees it. What other nodes say of themselves is strangers' text. */
+#include <stdlib.h>
+
+#include "daemon/clock.h"
+#include "fleet/state.h"
+#include "store/json.h"
+
+/* A node's description can be some seconds old. */
+#define CLOCK_LAG_TO_WARN (8 * REEVE_SECOND)
+
+enum {
+    NODES_SHOWN = 128 /* keeps the status within one write to the control socket */
+};
+
+static json_t *text_of(const json_t *node, const char *key)
+{
+    return reeve_json_text(reeve_json_get_text(node, key));
+}
+
+static json_t *describe(const reeve_fleet *fleet, const json_t *node)
+{
+    char started[REEVE_TIME_TEXT_SIZE];
+    return json_pack("{so so so ss sb sI sI}", "name", text_of(node, "name"), "admin",
+                     text_of(node, "admin"), "version", text_of(node, "version"), "started",
+                     reeve_clock_format(reeve_json_get_integer(node, "started"), started),
+                     "is_this", strcmp(reeve_json_get_text(node, "id"), fleet->id) == 0, "requests",
+                     reeve_json_get_integer(node, "requests"), "refused",
+                     reeve_json_get_integer(node, "refused"));
+}
+
+static void warn(json_t *status, const char *name, const char *text)
+{
+    json_array_append_new(json_object_get(status, "warnings"),
+                          json_pack("{ss ss}", "name", name, "text", text));
+}
+
+static void add_warnings(const reeve_fleet *fleet, json_t *status)
+{
+    bool clocks_differ = false;
+    bool releases_differ = fleet->snapshots_refused > 0 && !fleet->wants_snapshot;
+    for (size_t i = 0; i < json_array_size(fleet->nodes); i++) {
+        const json_t *node = json_array_get(fleet->nodes, i);
+        clocks_differ |= llabs(reeve_json_get_integer(node, "clock_lag")) > CLOCK_LAG_TO_WARN;
+        releases_differ |= strcmp(reeve_json_get_text(node, "version"), REEVE_VERSION) != 0;
+    }
+    if (clocks_differ) {
+        warn(status, "fleet_clocks",
+             "the nodes' clocks differ, so they may ignore each other; run NTP on all");
+    }
+    if (releases_differ) {
+        warn(status, "fleet_releases",
+             "some node has another release or learner, so not all is shared; give all the same");
+    }
+}
+
+void reeve_fleet_add_status(const reeve_fleet *fleet, json_t *status)
+{
+    if (!fleet) {
+        return;
+    }
+    json_t *nodes = json_array();
+    for (size_t i = 0; i < REEVE_MIN(json_array_size(fleet->nodes), NODES_SHOWN); i++) {
+        json_array_append_new(nodes, describe(fleet, json_array_get(fleet->nodes, i)));
+    }
+    const reeve_stream *stream = &fleet->stream;
+    const reeve_stream_counts *counts = &stream->counts;
+    json_object_set_new(
+        status, "fleet",
+        json_pack("{so sb sI so s{sI sI sI sI sI}}", "redis", reeve_json_text(fleet->address.name),
+                  "connected",
+                  fleet->redis.is_ready && stream->writer.is_ready && stream->reader.is_ready,
+                  "node_count", (json_int_t)fleet->node_count, "nodes", nodes, "messages", "sent",
+                  (json_int_t)counts->sent, "received", (json_int_t)counts->received, "rejected",
+                  (json_int_t)(counts->rejected + fleet->rejected), "unsent",
+                  (json_int_t)counts->unsent, "missed", (json_int_t)counts->missed));
+    add_warnings(fleet, status);
+}

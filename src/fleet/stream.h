@@ -1,0 +1,54 @@
+/* The one stream to which every node adds its workers' batches, and from which it reads the rest.
+ */
+#pragma once
+
+#include <sys/queue.h>
+
+#include "fleet/message.h"
+#include "fleet/redis.h"
+
+enum {
+    REEVE_SENDERS_MAX = 4096,
+    REEVE_ENTRY_ID_SIZE = 48
+};
+
+/* In messages. */
+typedef struct {
+    uint64_t sent, received;
+    uint64_t rejected; /* malformed, or of another format */
+    uint64_t unsent;   /* Redis was away too long */
+    uint64_t missed;   /* other nodes' that never came, or came too late */
+} reeve_stream_counts;
+
+typedef struct {
+    /* Set by the caller, and then reeve_stream_open. */
+    uint64_t sender;
+    reeve_key key;
+    void (*take)(reeve_message_kind kind, reeve_payload *payload, void *user);
+    void *user;
+
+    reeve_redis writer, reader;
+    reeve_stream_counts counts;
+    uint64_t serial;
+    STAILQ_HEAD(, reeve_parcel) outbox; /* until Redis has acknowledged them */
+    size_t outbox_bytes;
+    reeve_time trimmed_at;
+
+    reeve_time opened_at; /* what is older may have been counted before a restart */
+    char position[REEVE_ENTRY_ID_SIZE], last_rejected[REEVE_ENTRY_ID_SIZE];
+    uint64_t serials[REEVE_TABLE_SIZE(REEVE_SENDERS_MAX, sizeof(uint64_t)) / sizeof(uint64_t)];
+} reeve_stream;
+
+void reeve_stream_open(reeve_stream *stream, const reeve_redis_address *address,
+                       struct event_base *events);
+
+/* Connects, and drops what has waited too long. Call it a few times a second. */
+void reeve_stream_tick(reeve_stream *stream);
+
+/* Never waits. `payload` points to a valid batch of that kind. */
+void reeve_stream_add(reeve_stream *stream, reeve_message_kind kind, const void *payload);
+
+/* Drops what is unsent, which the other nodes could not read, and connects anew. */
+void reeve_stream_change_key(reeve_stream *stream, const reeve_key *key);
+
+void reeve_stream_close(reeve_stream *stream);

@@ -1,0 +1,105 @@
+// Several `portreeve serve` around one Redis, behind an nginx that takes them in turn.
+// REEVE_REDIS names another server program than redis-server, such as Valkey's.
+import { join } from "node:path";
+import { temporaryFile, temporaryFolder } from "./files.js";
+import { freePort } from "./network.js";
+import { startServe } from "./portreeve.js";
+import { findProgram, output, startListening } from "./processes.js";
+import { until } from "./wait.js";
+
+export const REDIS_PASSWORD = "s3cret/word";
+
+/** A Redis that saves nothing. `start()` brings it back, empty, after `server.stop()`. */
+export async function startRedis() {
+  const port = await freePort();
+  const socket = join(temporaryFolder(), "redis.sock");
+  const program = process.env.REEVE_REDIS ?? findProgram("redis-server");
+  const settings = [
+    ...["--bind", "127.0.0.1", "--port", `${port}`, "--save", "", "--requirepass", REDIS_PASSWORD],
+    ...["--unixsocket", socket, "--unixsocketperm", "777"],
+  ];
+  const redis = {
+    port,
+    socket,
+    url: `redis://:${encodeURIComponent(REDIS_PASSWORD)}@127.0.0.1:${port}`,
+    start: async () => (redis.server = await startListening(port, program, settings)),
+    ask: async (...words) =>
+      (
+        await output("redis-cli", ["-p", `${port}`, ...words], {
+          env: { REDISCLI_AUTH: REDIS_PASSWORD },
+        })
+      ).trim(),
+  };
+  await redis.start();
+  return redis;
+}
+
+export async function startBalancer(ports) {
+  const port = await freePort();
+  const folder = temporaryFolder();
+  const paths = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"];
+  const config = `daemon off; pid ${folder}/nginx.pid; events {}
+    http {
+      access_log off;
+      ${paths.map((path) => `${path}_temp_path ${folder}/temp;`).join(" ")}
+      upstream nodes { ${ports.map((each) => `server 127.0.0.1:${each} max_fails=0;`).join(" ")} }
+      server {
+        listen 127.0.0.1:${port};
+        location / {
+          proxy_pass http://nodes;
+          proxy_http_version 1.1;
+          proxy_set_header Host $http_host;
+          proxy_set_header X-Forwarded-For $remote_addr;
+        }
+      }
+    }`;
+  const args = ["-e", "stderr", "-p", folder, "-c", temporaryFile("nginx.conf", config)];
+  const server = await startListening(port, findProgram("nginx"), args);
+  return Object.assign(server, { port, url: `http://127.0.0.1:${port}` });
+}
+
+/** Waits until the node's `status` meets the condition, and returns it. */
+export function shows(node, what, condition) {
+  const met = () =>
+    node.command("status").then(
+      (status) => condition(status) && status,
+      () => false,
+    );
+  return until(what, met, { interval: 200 });
+}
+
+/** `options` are startServe()'s, for every node. */
+export async function startFleet(size, { args = [], ...options }) {
+  const redis = await startRedis();
+  const startNode = (more) =>
+    startServe({
+      args: ["--workers", "2", "--trust-proxy", "127.0.0.1", "--redis", redis.url, ...args],
+      ...options,
+      ...more,
+    });
+  const nodes = await Promise.all(Array.from({ length: size }, () => startNode()));
+  const balancer = await startBalancer(nodes.map(({ port }) => port));
+  const fleet = {
+    redis,
+    nodes,
+    startNode,
+    port: balancer.port,
+    url: balancer.url,
+    joined: () =>
+      Promise.all(
+        nodes.map((node) =>
+          shows(
+            node,
+            "every node to know the others",
+            ({ fleet, warnings }) =>
+              fleet.connected &&
+              fleet.nodes.length === nodes.length &&
+              !warnings.some(({ name }) => name === "redis"),
+          ),
+        ),
+      ),
+    stop: () => Promise.all([balancer, ...nodes, redis.server].map((part) => part.stop())),
+  };
+  await fleet.joined();
+  return fleet;
+}
