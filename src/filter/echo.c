@@ -61,7 +61,6 @@ void reeve_encounter_echo(const reeve_encounter *encounter, uint64_t key, const 
         .admitted_at = visit->admitted_at,
         .told_from = visit->told_from,
         .told_targets = visit->told_targets,
-        .checked_at = visit->checked_at,
         .habit = visit->habit,
         .admitted_requests = visit->admitted_requests,
         .admitted_kind = visit->admitted_kind,
@@ -122,7 +121,6 @@ static void merge_rations(reeve_visit *visit, const reeve_echo *echo)
 {
     visit->sandboxed_at = REEVE_MAX(visit->sandboxed_at, echo->sandboxed_at);
     visit->spared_at = REEVE_MAX(visit->spared_at, echo->spared_at);
-    visit->checked_at = REEVE_MAX(visit->checked_at, echo->checked_at);
     visit->owes_check = echo->owes_check;
     if (echo->admitted_at > visit->admitted_at ||
         (echo->admitted_at == visit->admitted_at &&

@@ -27,8 +27,9 @@ static reeve_episode *find_open(reeve_episodes *episodes, uint64_t visit, episod
 {
     reeve_table index = index_of(episodes);
     const uint64_t *serial = reeve_table_find(&index, reeve_hash_mix(visit, manner));
-    return serial && *serial >= episodes->first ? &episodes->ring[*serial % REEVE_EPISODES_MAX]
-                                                : NULL;
+    reeve_episode *episode =
+        serial && *serial >= episodes->first ? &episodes->ring[*serial % REEVE_EPISODES_MAX] : NULL;
+    return episode && !episode->dissolved ? episode : NULL;
 }
 
 /* git reads and then posts; an app logs in and then reads with its token. */
@@ -51,29 +52,9 @@ static int strictness(reeve_policy policy)
     return policy >= REEVE_POLICY_OWN ? 1 : 2 * (int)policy;
 }
 
-/* The node that served these could not know that they followed from a page. */
-static void count_as_assets(reeve_tally *tally)
-{
-    reeve_tally assets = {0};
-    const reeve_sign signs[] = {REEVE_SIGN_FILES, REEVE_SIGN_DATA, REEVE_SIGN_MISSES};
-    for (size_t i = 0; i < REEVE_COUNT(signs); i++) {
-        assets.counts[REEVE_SIGN_ASSETS] += tally->counts[signs[i]];
-        tally->counts[signs[i]] = 0;
-    }
-    reeve_tally_add(tally, &assets);
-}
-
 static void merge(reeve_report *sum, const reeve_report *report)
 {
-    reeve_tally part = report->tally;
-    if (report->context.ahead_of_page && sum->context.kind == REEVE_KIND_NAVIGATION &&
-        sum->tally.counts[REEVE_SIGN_PAGES] > 0) {
-        count_as_assets(&part);
-    } else if (sum->context.ahead_of_page && report->context.kind == REEVE_KIND_NAVIGATION &&
-               part.counts[REEVE_SIGN_PAGES] > 0) {
-        count_as_assets(&sum->tally);
-    }
-    reeve_tally_add(&sum->tally, &part);
+    reeve_tally_add(&sum->tally, &report->tally);
     sum->record = report->record != 0 ? report->record : sum->record;
     if (sum->context.kind == REEVE_KIND_FETCH && report->context.kind == REEVE_KIND_NAVIGATION) {
         sum->context = report->context;
@@ -85,10 +66,9 @@ static void merge(reeve_report *sum, const reeve_report *report)
     }
 }
 
-void reeve_episodes_add(reeve_episodes *episodes, const reeve_report *report, reeve_time now)
+static void place(reeve_episodes *episodes, const reeve_report *report, episode_manner manner,
+                  reeve_time now)
 {
-    episode_manner manner = manner_of(&report->context);
-    vouch_for_sibling(episodes, report, manner);
     reeve_episode *open = find_open(episodes, report->visit, manner);
     if (open) {
         merge(&open->report, report);
@@ -98,11 +78,46 @@ void reeve_episodes_add(reeve_episodes *episodes, const reeve_report *report, re
     uint64_t *serial = reeve_table_claim(&index, reeve_hash_mix(report->visit, manner),
                                          (uint32_t)(episodes->next / REEVE_TABLE_WAYS + 1));
     *serial = episodes->next++;
-    episodes->ring[*serial % REEVE_EPISODES_MAX] = (reeve_episode){*report, now, false};
+    episodes->ring[*serial % REEVE_EPISODES_MAX] =
+        (reeve_episode){.report = *report, .opened = now};
+}
+
+/* A node that served a page's requests before it heard of the page could not count them as such. */
+static void unite_page_and_assets(reeve_episodes *episodes, uint64_t visit)
+{
+    reeve_episode *early = find_open(episodes, visit, READING);
+    reeve_episode *page =
+        early && early->report.context.ahead_of_page ? find_open(episodes, visit, BROWSING) : NULL;
+    if (!page || page->report.tally.counts[REEVE_SIGN_PAGES] == 0) {
+        return;
+    }
+    uint32_t *counts = early->report.tally.counts;
+    const reeve_sign signs[] = {REEVE_SIGN_FILES, REEVE_SIGN_DATA, REEVE_SIGN_MISSES};
+    for (size_t i = 0; i < REEVE_COUNT(signs); i++) {
+        counts[REEVE_SIGN_ASSETS] += counts[signs[i]];
+        counts[signs[i]] = 0;
+    }
+    reeve_tally_add(&page->report.tally, &early->report.tally);
+    early->dissolved = true;
+}
+
+void reeve_episodes_add(reeve_episodes *episodes, const reeve_report *report, reeve_time now)
+{
+    episode_manner manner = manner_of(&report->context);
+    vouch_for_sibling(episodes, report, manner);
+    place(episodes, report, manner, now);
+    episodes->span_nodes |= report->context.ahead_of_page != 0;
+    if (episodes->span_nodes) {
+        unite_page_and_assets(episodes, report->visit);
+    }
 }
 
 reeve_episode *reeve_episodes_take_due(reeve_episodes *episodes, reeve_time now)
 {
+    while (episodes->first < episodes->next &&
+           episodes->ring[episodes->first % REEVE_EPISODES_MAX].dissolved) {
+        episodes->first++;
+    }
     reeve_episode *oldest = &episodes->ring[episodes->first % REEVE_EPISODES_MAX];
     uint64_t open = episodes->next - episodes->first;
     bool young = now >= oldest->opened && now - oldest->opened < REEVE_EPISODE_LENGTH;

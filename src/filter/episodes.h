@@ -17,12 +17,14 @@ enum {
 typedef struct {
     reeve_report report;
     reeve_time opened;
-    bool vouched; /* the visit went on to do other, honest-looking work */
+    bool vouched;   /* the visit went on to do other, honest-looking work */
+    bool dissolved; /* into another episode */
 } reeve_episode;
 
 /* Starts zeroed. */
 typedef struct {
     uint64_t first, next; /* serial numbers of the oldest open episode and of the next new one */
+    bool span_nodes;      /* some report has shown that this is a fleet */
     reeve_episode ring[REEVE_EPISODES_MAX];
     uint64_t index[REEVE_TABLE_SIZE(2 * REEVE_EPISODES_MAX, sizeof(uint64_t)) / sizeof(uint64_t)];
 } reeve_episodes;

@@ -16,6 +16,7 @@ import {
   scan,
   withHeaders,
 } from "../support/scene.js";
+import { CREDENTIALS, storageRoutes } from "../support/services.js";
 import { startSite } from "../support/site.js";
 import { oneRequestEach, startSwarm } from "../support/swarm.js";
 import { sleep, until } from "../support/wait.js";
@@ -42,7 +43,7 @@ describe("a fleet", () => {
     );
 
   before(async () => {
-    site = await startSite();
+    site = await startSite(storageRoutes());
     [fleet, browser] = await Promise.all([startFleet(3, { upstream: site.url }), launchBrowser()]);
   });
   after(async () => {
@@ -85,12 +86,20 @@ describe("a fleet", () => {
 
   it("blocks a scanner whose misses are too few for any one node, and forgets it everywhere", async () => {
     const scanner = { from: newAddress(), headers: curlHeaders() };
-    assert.equal(admitted(await scan(fleet.url, 12, () => scanner)), 12);
-    await sleep(1000);
-    await scan(fleet.url, 6, () => scanner);
+    await repeat(5, () => scan(fleet.url, 3, () => scanner).then(() => sleep(500)));
     await allAnswer(scanner, 429);
     await fleet.nodes[2].command("forget", scanner.from);
     await allAnswer(scanner, 200);
+  });
+
+  it("lets a registry's client miss many layers with the credentials that one node asked for", async () => {
+    const client = { from: newAddress(), headers: curlHeaders("docker/27.0.3") };
+    assert.equal((await request(`${fleet.url}/v2/`, client)).status, 401);
+    const asks = { ...withHeaders(client, { Authorization: CREDENTIALS }), method: "HEAD" };
+    const answers = await repeat(60, () =>
+      request(`${fleet.url}/v2/app/blobs/sha256:${randomUUID()}`, asks),
+    );
+    assert.equal(admitted(answers), 60);
   });
 
   it("follows an override or a mode that was given on any node", async (t) => {

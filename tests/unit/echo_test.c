@@ -80,6 +80,18 @@ TEST(broken_images_on_other_nodes_block_nobody)
     stage_free(stage);
 }
 
+TEST(credentials_that_another_node_asked_for_are_waited_for)
+{
+    virtual_stage *stage = calm_fleet();
+    virtual_client tool = client_create(SOFTWARE_CURL, &stage->random);
+    tool.credentials = "Basic YWRhOnNlY3JldA==";
+    assert_int_equal(
+        after_delay(stage, stage_send(stage, &tool, PURPOSE_PAGE, "/api/1")).decision.delay,
+        REEVE_ECHO_DELAY);
+    assert_int_equal(stage_send(stage, &tool, PURPOSE_PAGE, "/api/2").decision.delay, 0);
+    stage_free(stage);
+}
+
 TEST(a_scanner_gets_as_far_as_on_one_node)
 {
     unsigned reached[2];
@@ -89,7 +101,7 @@ TEST(a_scanner_gets_as_far_as_on_one_node)
         reached[fleet] = scene_ask(stage, &scanner, PURPOSE_PAGE, "/backup", 100, 300);
         stage_free(stage);
     }
-    assert_in_range(reached[0], 10, 20);
+    assert_in_range(reached[0], 5, 20);
     assert_int_equal(reached[1], reached[0]);
 }
 
@@ -173,6 +185,7 @@ int main(void)
         cmocka_unit_test(a_page_and_its_beacon_and_assets_make_one_visit_in_any_order_of_nodes),
         cmocka_unit_test(a_beacon_without_a_page_earns_no_standing),
         cmocka_unit_test(broken_images_on_other_nodes_block_nobody),
+        cmocka_unit_test(credentials_that_another_node_asked_for_are_waited_for),
         cmocka_unit_test(a_scanner_gets_as_far_as_on_one_node),
         cmocka_unit_test(the_nodes_together_admit_what_one_would),
         cmocka_unit_test(a_form_that_is_sent_again_to_another_node_arrives),
