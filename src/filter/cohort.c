@@ -73,6 +73,7 @@ static void pass_time(reeve_cohort *cohort, reeve_time now)
         }
     }
     cohort->pressure *= fading(elapsed, PRESSURE_HALF_LIFE);
+    cohort->offenders_harm *= fading(elapsed, gauges[REEVE_GAUGE_HARM].half_life);
     cohort->rush *= fading(elapsed, PRESSURE_HALF_LIFE);
     cohort->peak_pressure *= fading(elapsed, PEAK_HALF_LIFE);
     cohort->updated = now;
@@ -143,6 +144,8 @@ void reeve_cohort_add(reeve_cohort *cohort, reeve_judgement *judgement, uint32_t
                       reeve_time began, reeve_time now)
 {
     pass_time(cohort, now);
+    cohort->offenders_harm +=
+        judgement->unwanted >= REEVE_UNWANTED_FROM ? judgement->gauges[REEVE_GAUGE_HARM] : 0;
     cohort->rush += judgement->gauges[REEVE_GAUGE_CROWD];
     judgement->gauges[REEVE_GAUGE_CROWD] *=
         fminf(fmaxf(cohort->rush / calm_rush, 1), rush_factor_max);

@@ -22,6 +22,8 @@ typedef struct {
     float levels[REEVE_GAUGES];
     float norms[REEVE_GAUGES];     /* the levels of an ordinary day */
     float pressure, peak_pressure; /* unwanted visits, fading within a minute */
+    float offenders_harm;          /* the part of the harm that is beyond doubt */
+    uint32_t profiles_offenders;   /* and that is most of it, so only they are profiled */
     float rush;                    /* what the crowd gauge took in, fading as fast */
     reeve_time quiet_since;
     reeve_time alarmed_since; /* 0 when calm */

@@ -84,10 +84,12 @@ static float leak(reeve_conduct *conduct, reeve_time now)
     return fullest;
 }
 
-static void punish(reeve_conduct *conduct, reeve_strain strain, bool lenient, reeve_time now)
+static void punish(reeve_conduct *conduct, reeve_strain strain, float amount, bool lenient,
+                   reeve_time now)
 {
-    /* A busy tool that waits whenever it is told to is only ever slowed down. */
-    bool obeyed = conduct->knocks <= KNOCKS_FORGIVEN && strain != REEVE_STRAIN_PROBING;
+    /* A busy tool that waits as told is only slowed down, unlike a patient guesser. */
+    bool obeyed = conduct->knocks <= KNOCKS_FORGIVEN && strain != REEVE_STRAIN_PROBING &&
+                  amount <= strains[strain].limit;
     conduct->knocks = 0;
     bool repeated =
         !lenient && !obeyed && reeve_second_within(conduct->blocked_at, OFFENCE_MEMORY, now);
@@ -112,7 +114,7 @@ bool reeve_conduct_charge(const reeve_conduct_scopes *scopes, reeve_scope scope,
     bool offends = level > strains[strain].limit && block_left(conduct, now) == 0;
     conduct->levels[strain] = fmaxf(fminf(level, strains[strain].limit), 0);
     if (offends) {
-        punish(conduct, strain, scopes->lenient, now);
+        punish(conduct, strain, amount, scopes->lenient, now);
     }
     /* Ranked by how bad it is, so that a flood of newcomers cannot flush an abuser out. */
     reeve_second keep = (reeve_second)(fullest * KEEP_SECONDS_WHEN_FULL);

@@ -8,8 +8,12 @@ enum {
     NOVELTY_MEMORY = 32   /* samples */
 };
 
-/* Above this novelty the abuse varies the trait. */
+/*
+ * Above this novelty the abuse varies the trait. Honest tools seen along with a little abuse each
+ * bring a shape of their own, so shapes must vary far more.
+ */
 static const float novelty_limit = 0.1F;
+static const float shape_novelty_limit = 0.7F;
 
 /* And above this it hardly ever repeats a value. */
 static const float made_up_novelty = 0.9F;
@@ -85,6 +89,14 @@ void reeve_profile_add_unwanted(reeve_profile *profile, const reeve_traits *trai
     }
 }
 
+void reeve_profile_forget_unwanted(reeve_profile *profile)
+{
+    profile->samples = 0;
+    for (int trait = 0; trait < REEVE_TRAITS; trait++) {
+        memset(profile->traits[trait].unwanted, 0, sizeof profile->traits[trait].unwanted);
+    }
+}
+
 void reeve_profile_add_wanted(reeve_profile *profile, const reeve_traits *traits)
 {
     for (int trait = 0; trait < REEVE_TRAITS; trait++) {
@@ -111,7 +123,7 @@ reeve_differences reeve_profile_compare(const reeve_profile *profile, const reev
     }
     for (int trait = 0; trait < REEVE_TRAITS && profile->samples > USUAL_COUNT; trait++) {
         const reeve_trait_profile *seen = &profile->traits[trait];
-        if (seen->novelty > novelty_limit) {
+        if (seen->novelty > (trait == REEVE_TRAIT_SHAPE ? shape_novelty_limit : novelty_limit)) {
             continue;
         }
         uint16_t tag = (uint16_t)traits->values[trait];

@@ -39,6 +39,7 @@ typedef struct {
 void reeve_profile_add_unwanted(reeve_profile *profile, const reeve_traits *traits);
 /* A visit that was spared proved suspect: its values lose standing, without becoming usual. */
 void reeve_profile_discredit(reeve_profile *profile, const reeve_traits *traits);
+void reeve_profile_forget_unwanted(reeve_profile *profile);
 void reeve_profile_add_wanted(reeve_profile *profile, const reeve_traits *traits);
 /* Notes a product in calm times: it stands out later from abuse that makes its names up. */
 void reeve_profile_add_product(reeve_profile *profile, const reeve_traits *traits);

@@ -83,6 +83,19 @@ static reeve_judgement judge(reeve_trainer *trainer, reeve_episode *episode, ree
     return judgement;
 }
 
+/* Where a few scanners do the harm, the honest tools seen meanwhile would outnumber them. */
+static bool is_profiled(reeve_cohort *cohort, float unwanted)
+{
+    if (cohort->kind != REEVE_KIND_NAVIGATION && !cohort->alarmed_since) {
+        bool offenders_lead = cohort->offenders_harm > cohort->levels[REEVE_GAUGE_HARM] / 2;
+        if (offenders_lead && !cohort->profiles_offenders) {
+            reeve_profile_forget_unwanted(&cohort->profile);
+        }
+        cohort->profiles_offenders = offenders_lead;
+    }
+    return unwanted >= (cohort->profiles_offenders ? REEVE_UNWANTED_FROM : REEVE_SUSPECT_FROM);
+}
+
 static void teach_profile(reeve_trainer *trainer, reeve_cohort *cohort, const reeve_report *report,
                           const reeve_traits *traits, const reeve_judgement *judgement, bool heard)
 {
@@ -94,7 +107,7 @@ static void teach_profile(reeve_trainer *trainer, reeve_cohort *cohort, const re
         !cohort->alarmed_since) {
         reeve_profile_add_product(&cohort->profile, traits);
     }
-    if (judgement->unwanted >= REEVE_SUSPECT_FROM && telling) {
+    if (is_profiled(cohort, judgement->unwanted) && telling) {
         reeve_profile_add_unwanted(&cohort->profile, traits);
         *(reeve_context *)reeve_table_claim(&trainer->examples, cohort->key,
                                             reeve_second_of(report->time)) = report->context;

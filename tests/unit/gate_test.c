@@ -249,6 +249,23 @@ TEST(established_monitors_going_round_the_same_pages_raise_none)
     stage_free(stage);
 }
 
+TEST(tools_seen_along_with_a_few_scanners_are_not_taken_for_them)
+{
+    virtual_stage *stage = scene_calm(SITE_WIKI);
+    for (int round = 0; round < 30; round++) {
+        virtual_client scanner = client_create(SOFTWARE_LIBRARY, &stage->random);
+        scanner.software = SOFTWARE_FEED_READER;
+        scene_ask(stage, &scanner, PURPOSE_PAGE, "/backup", 40, 25);
+        virtual_client tool =
+            client_create(round % 2 ? SOFTWARE_CURL : SOFTWARE_GIT, &stage->random);
+        char prefix[32];
+        snprintf(prefix, sizeof prefix, "/page/%d", round);
+        assert_int_equal(scene_ask(stage, &tool, PURPOSE_PAGE, prefix, 1, 0), 1);
+    }
+    assert_int_equal(stage_count_alarms(stage), 1);
+    stage_free(stage);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -268,6 +285,7 @@ int main(void)
         cmocka_unit_test(a_pages_parallel_requests_are_each_redirected_once),
         cmocka_unit_test(a_small_pool_of_patient_crawlers_raises_the_alarm),
         cmocka_unit_test(established_monitors_going_round_the_same_pages_raise_none),
+        cmocka_unit_test(tools_seen_along_with_a_few_scanners_are_not_taken_for_them),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
