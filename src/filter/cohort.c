@@ -161,7 +161,7 @@ void reeve_cohort_add(reeve_cohort *cohort, reeve_judgement *judgement, uint32_t
     }
     /* A few persistent addresses must not keep an alarm up. */
     if (judgement->unwanted >= REEVE_SUSPECT_FROM && !judgement->own_fault &&
-        reeve_recent_add(&cohort->suspects, address)) {
+        !judgement->presumed && reeve_recent_add(&cohort->suspects, address)) {
         cohort->pressure += 1;
         cohort->peak_pressure = fmaxf(cohort->peak_pressure, cohort->pressure);
     }

@@ -56,6 +56,8 @@ static void judge_unchecked_page(const reeve_episode *episode,
 {
     const reeve_context *context = &episode->report.context;
     bool resembles = circumstances->alarmed && episode->report.reason != REEVE_REASON_DIFFERS;
+    judgement->presumed =
+        resembles && (REEVE_SEEN(BEACONS_FETCHED) > 0 || REEVE_SEEN(BEACONS_OFFERED) == 0);
     float pages_spoken_for = context->has_fetched_beacon ? REEVE_PAGES_PER_BEACON : 1;
     judgement->checks =
         context->standing == REEVE_STANDING_NEW ? checks_per_newcomer : checks_per_later_page;

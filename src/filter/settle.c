@@ -10,6 +10,8 @@ enum {
     LESSONS_PER_PERIOD = 64 /* for each cohort */
 };
 
+static const float excused_share = 0.1F;
+
 static void train_on(reeve_trainer *trainer, const reeve_report *report, const reeve_traits *traits,
                      const reeve_cohort_keys *keys, float unwanted)
 {
@@ -132,9 +134,29 @@ static bool is_lesson(reeve_cohort *cohort, const reeve_report *report, reeve_ti
            counts[REEVE_SIGN_SOLVED] + counts[REEVE_SIGN_WAITED] > 0;
 }
 
+/* Some browsers in any crowd ignore the beacon, so the others' writes excuse a share of blind ones.
+ */
+static void excuse_blind_writes(reeve_trainer *trainer, const reeve_report *report)
+{
+    const uint32_t *counts = report->tally.counts;
+    if (!reeve_kind_is_browser(report->context.kind) ||
+        report->context.standing == REEVE_STANDING_NEW || counts[REEVE_SIGN_WRITES] == 0 ||
+        counts[REEVE_SIGN_BLIND_WRITES] > 0) {
+        return;
+    }
+    reeve_context newcomer = report->context;
+    newcomer.standing = REEVE_STANDING_NEW;
+    reeve_cohort *cohort = reeve_trainer_find_cohort(trainer, &newcomer);
+    if (cohort) {
+        cohort->levels[REEVE_GAUGE_HARM] =
+            REEVE_MAX(cohort->levels[REEVE_GAUGE_HARM] - excused_share, 0);
+    }
+}
+
 void reeve_trainer_settle(reeve_trainer *trainer, reeve_episode *episode, reeve_time now)
 {
     place_late_pass(episode);
+    excuse_blind_writes(trainer, &episode->report);
     const reeve_report *report = &episode->report;
     reeve_cohort_keys keys = reeve_trainer_cohort_keys(trainer, &report->context);
     reeve_cohort *cohort = reeve_trainer_claim_cohort(trainer, &keys, &report->context, now);

@@ -35,7 +35,8 @@ typedef struct {
     float checks;               /* sample checks that it earns the cohort */
     uint32_t explained;         /* bit n: it proved a real browser, which accounts for gauge n */
     bool spared;                /* no alarm held it back, though a sample check may have */
-    bool own_fault;             /* it was refused for its own conduct or by the operator */
+    bool presumed;  /* unwanted only for looking like the abuse, which cannot keep an alarm up */
+    bool own_fault; /* it was refused for its own conduct or by the operator */
 } reeve_judgement;
 
 reeve_judgement reeve_episode_judge(const reeve_episode *episode,

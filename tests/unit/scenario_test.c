@@ -32,10 +32,21 @@ TEST(every_scenario_meets_its_targets)
     assert_true(wanted.calm_after <= 5 * REEVE_MINUTE);
 }
 
+TEST(a_huge_crowds_few_odd_browsers_raise_no_alarm)
+{
+    const virtual_scenario crowd = {"crowd", .crowd = true};
+    virtual_run run = {&crowd,           &virtual_sites[SITE_APP],  .seed = 304, .abuse_rate = 160,
+                       .people_rate = 1, .length = 3 * REEVE_MINUTE};
+    virtual_result result = scenario_run(&run);
+    assert_int_equal(result.locked_out, 0);
+    assert_true(result.calm_after < 5 * REEVE_SECOND);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_scenario_meets_its_targets),
+        cmocka_unit_test(a_huge_crowds_few_odd_browsers_raise_no_alarm),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
