@@ -41,24 +41,24 @@ const post = (headers, index) => ({
 });
 
 const MEASURES = {
-  [`Scanner: admitted of ${TRIES}`]: async (_, { url }) => {
+  [`Scanner, of ${TRIES}`]: async (_, { url }) => {
     const client = { from: newAddress(), headers: libraryHeaders() };
     return admitted(await scan(url, TRIES, () => client));
   },
-  [`Password guesser: admitted of ${TRIES}`]: (_, { url }) =>
+  [`Password guesser, of ${TRIES}`]: (_, { url }) =>
     fromOneAddress(url, (index) => [
       "/dav/",
       { headers: { ...curlHeaders(), Authorization: CREDENTIALS + index } },
     ]),
-  [`Form spam from a tool: admitted of ${TRIES}`]: (_, { url }) =>
+  [`Form spam from a tool, of ${TRIES}`]: (_, { url }) =>
     fromOneAddress(url, (index) => ["/notes", post(libraryHeaders(), index)]),
-  [`Form spam with Chrome's headers: admitted of ${TRIES}`]: (_, { url }) =>
+  [`Form spam with Chrome's headers, of ${TRIES}`]: (_, { url }) =>
     fromOneAddress(url, (index) => ["/notes", post(navigationHeaders(), index)]),
-  [`Crawler with Chrome's headers: admitted of ${TRIES}`]: (_, { url }) =>
+  [`Crawler with Chrome's headers, of ${TRIES}`]: (_, { url }) =>
     fromOneAddress(url, (index) => [`/articles/${index}`, { headers: navigationHeaders() }]),
-  [`Swarm of libraries: admitted of ${SWARM_SIZE}`]: (scene, { url }) =>
+  [`Swarm of libraries, of ${SWARM_SIZE}`]: (scene, { url }) =>
     fromSwarm(scene, oneRequestEach(article(url))),
-  [`Swarm with Chrome's headers: admitted of ${SWARM_SIZE}`]: (scene, { url }) =>
+  [`Swarm with Chrome's headers, of ${SWARM_SIZE}`]: (scene, { url }) =>
     fromSwarm(
       scene,
       oneRequestEach(article(url), () => navigationHeaders()),
@@ -87,7 +87,7 @@ const { rounds } = readFlags({
   rounds: { help: "runs of which the median is shown", read: count, preset: 3 },
 });
 
-console.log(`| | ${Object.keys(WAYS).join(" | ")} |\n|---|---|---|`);
+console.log(`| Requests that reach the site | ${Object.keys(WAYS).join(" | ")} |\n|---|---|---|`);
 for (const [name, measure] of Object.entries(MEASURES)) {
   const runs = await repeat(rounds, () =>
     Promise.all(Object.values(WAYS).map((way) => take(measure, way))),

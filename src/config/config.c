@@ -32,12 +32,15 @@ static bool read_file(reeve_config *config, const char *name, const char *folder
 
 static bool choose_state_folder(reeve_config *config, reeve_error *error)
 {
+    /* The daemon reloads its config after it has given up root. */
+    static bool has_been_root;
+    has_been_root |= geteuid() == 0;
     if (config->state) {
         return true;
     }
     const char *xdg = getenv("XDG_STATE_HOME");
     const char *home = getenv("HOME");
-    if (geteuid() == 0) {
+    if (has_been_root) {
         config->state = "/var/lib/portreeve";
     } else if (xdg && xdg[0] == '/') {
         config->state = reeve_pool_format(&config->pool, "%s/portreeve", xdg);

@@ -91,6 +91,12 @@ describe("forward-auth", () => {
     assert.equal(admitted(await repeat(600, (index) => ask(tool, `/files/${index}.zip`))), 600);
   });
 
+  it("blocks a tool that crawls fast, at the allowance for data", async () => {
+    const tool = behindFront(curlHeaders());
+    const passed = admitted(await repeat(600, (index) => ask(tool, `/page?id=${index}`)));
+    assert.ok(passed >= 350 && passed < 600, `${passed} were admitted`);
+  });
+
   it("reads a target as nginx would, and never says yes by mistake", async () => {
     const denied = behindFront(curlHeaders());
     await scene.server.command("deny", denied.headers["X-Forwarded-For"]);

@@ -214,6 +214,20 @@ static int enter_folder(void **state __attribute__((unused)))
     return !mkdtemp(folder) || chdir(folder) != 0;
 }
 
+static void the_default_state_folder_outlasts_giving_up_root(void **state __attribute__((unused)))
+{
+    static const reeve_config_flags none;
+    const uid_t self = geteuid();
+    const uid_t nobody = 65534;
+    load("", NULL);
+    assert_int_equal(seteuid(self == 0 ? nobody : self), 0);
+    reeve_config *reloaded = reeve_config_load(&none, &error);
+    assert_int_equal(seteuid(self), 0);
+    assert_non_null(reloaded);
+    assert_string_equal(reloaded->state, config->state);
+    reeve_config_free(reloaded);
+}
+
 static int remove_folder(void **state __attribute__((unused)))
 {
     reeve_config_free(config);
@@ -232,6 +246,7 @@ int main(void)
         cmocka_unit_test(range_files_are_lines_or_json),
         cmocka_unit_test(faults_are_named_with_their_line),
         cmocka_unit_test(the_admin_listener_yields_its_default_port),
+        cmocka_unit_test(the_default_state_folder_outlasts_giving_up_root),
         cmocka_unit_test(a_file_reads_alike_however_it_was_saved),
         cmocka_unit_test(any_jumble_of_tokens_loads_or_is_refused_with_a_reason),
     };
