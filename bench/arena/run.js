@@ -32,7 +32,7 @@ const FLAGS = {
     preset: null,
   },
   people: { help: "new people in each cell", read: count, preset: 2 },
-  jobs: { help: "cells that run at once", read: count, preset: 10 * availableParallelism() },
+  jobs: { help: "cells that run at once", read: count, preset: 5 * availableParallelism() },
   json: { help: "a file for the results" },
   resume: {
     help: "a file of earlier results, whose cells without a fault are kept and not run again",
