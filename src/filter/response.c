@@ -314,6 +314,6 @@ bool reeve_filter_see_response(reeve_filter *filter, const reeve_request *reques
     bool beacon =
         opens_page && sort == REEVE_SORT_PAGE && reeve_encounter_offer_beacon(&encounter, response);
     reeve_encounter_echo(&encounter, decision->visit_key, encounter.visit);
-    reeve_encounter_report(&encounter, beacon || reeve_kind_writes(decision->context.kind));
+    reeve_encounter_report(&encounter, reeve_kind_writes(decision->context.kind));
     return beacon;
 }
