@@ -61,6 +61,8 @@ void reeve_encounter_echo(const reeve_encounter *encounter, uint64_t key, const 
         .admitted_at = visit->admitted_at,
         .told_from = visit->told_from,
         .told_targets = visit->told_targets,
+        .record_ms = visit->record_ms,
+        .just_missed = visit->just_missed,
         .habit = visit->habit,
         .admitted_requests = visit->admitted_requests,
         .admitted_kind = visit->admitted_kind,
@@ -96,6 +98,7 @@ static void merge_standing(reeve_visit *visit, const reeve_echo *echo)
         visit->record_since == 0 ? visit->successes == 0 : echo->record_since < visit->record_since;
     if (echo->record_since != 0 && is_older) {
         visit->record_since = echo->record_since;
+        visit->record_ms = echo->record_ms;
         visit->habit = echo->habit;
     }
     visit->member_at = REEVE_MAX(visit->member_at, echo->member_at);
@@ -108,6 +111,7 @@ static void merge_standing(reeve_visit *visit, const reeve_echo *echo)
     visit->successes = REEVE_MAX(visit->successes, echo->successes);
     visit->misses = echo->misses;
     visit->loaded_assets |= echo->loaded_assets;
+    visit->just_missed = echo->just_missed;
     visit->guesses = echo->guesses;
     if (echo->partnered_at > visit->partnered_at ||
         (echo->partnered_at == visit->partnered_at && echo->partner_target == 0)) {

@@ -38,9 +38,9 @@ typedef struct {
     uint64_t partner, told_targets;
     reeve_second partnered_at, record_since, member_at, paged_at, sandboxed_at, spared_at;
     reeve_second admitted_at, told_from;
-    uint16_t habit, challenged_folder, admitted_requests;
+    uint16_t record_ms, habit, challenged_folder, admitted_requests;
     uint8_t admitted_kind, admitted_on_return, tries, successes, misses;
-    uint8_t loaded_assets, fetched_pages, guesses, owes_check;
+    uint8_t loaded_assets, just_missed, fetched_pages, guesses, owes_check;
 } reeve_echo;
 
 enum {
