@@ -29,7 +29,8 @@ static json_t *read_components(reeve_db *ledger, const char *site)
 
 static void add_components(json_t *view, json_t *components)
 {
-    static const char *const states[] = {"finding", "unknown", "new", "recorded", "clean"};
+    static const char *const states[] = {"finding",  "unknown", "new",
+                                         "recorded", "clean",   "elsewhere"};
     json_t *listed = json_array();
     json_t *counts = json_object();
     for (size_t i = 0; i < REEVE_COUNT(states); i++) {

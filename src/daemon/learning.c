@@ -190,9 +190,9 @@ bool reeve_daemon_start_learning(reeve_daemon *daemon, reeve_error *error)
     restore(daemon);
     reeve_modes_follow_config(db, config->observe);
     reeve_troubles_note(&daemon->troubles, REEVE_TROUBLE_STORE, reeve_db_finish(db, error), error);
-    daemon->fleet = reeve_fleet_open(
-        &(reeve_fleet_host){config, daemon->events, &daemon->home, &daemon->link, &daemon->troubles,
-                            daemon->trainer, secret, absorb, start_over, follow_fleet, daemon});
+    daemon->fleet = reeve_fleet_open(&(reeve_fleet_host){
+        config, daemon->events, &daemon->home, &daemon->link, &daemon->troubles, daemon->trainer,
+        daemon->patrol, secret, absorb, start_over, follow_fleet, daemon});
     return reeve_daemon_merge_rules(daemon, &config->rules, error);
 }
 

@@ -9,6 +9,7 @@
 #include "daemon/trouble.h"
 #include "filter/echo.h"
 #include "filter/trainer.h"
+#include "patrol/patrol.h"
 
 typedef struct reeve_fleet reeve_fleet;
 
@@ -20,6 +21,7 @@ typedef struct {
     const reeve_link *link;
     reeve_troubles *troubles;
     reeve_trainer *trainer;
+    reeve_patrol *patrol;
     reeve_secret secret;
     void (*take_reports)(const reeve_batch *batch, void *user); /* another node's */
     void (*start_over)(const reeve_secret *secret, void *user); /* the trainer, in its place */

@@ -5,6 +5,7 @@
 #include "daemon/clock.h"
 #include "fleet/state.h"
 #include "store/json.h"
+#include "store/state.h"
 
 #define NODES REEVE_REDIS_KEY("nodes")
 #define NODE REEVE_REDIS_KEY("node:")
@@ -40,6 +41,10 @@ void reeve_roster_load(reeve_fleet *fleet)
     reeve_fleet_finish(fleet);
     fleet->node_count = REEVE_MAX(count, 1);
     fleet->learning_since = since ? since : fleet->learning_since;
+    reeve_error error;
+    if (!reeve_state_key(db, "seat", &fleet->seat, sizeof fleet->seat, &error)) {
+        reeve_troubles_note(fleet->host.troubles, REEVE_TROUBLE_STORE, false, &error);
+    }
     fleet->wants_snapshot = true;
     fleet->nodes = json_array();
 }
@@ -124,6 +129,19 @@ static void count_nodes(reeve_fleet *fleet)
     }
 }
 
+static void tell_patrol(const reeve_fleet *fleet)
+{
+    json_t *shares = json_array();
+    for (size_t i = 0; i < json_array_size(fleet->nodes); i++) {
+        const json_t *node = json_array_get(fleet->nodes, i);
+        if (strcmp(reeve_json_get_text(node, "id"), fleet->id) != 0) {
+            json_array_append(shares, json_object_get(node, "patrol"));
+        }
+    }
+    reeve_patrol_meet_peers(fleet->host.patrol, shares);
+    json_decref(shares);
+}
+
 static bool is_node(const json_t *node)
 {
     const char *const texts[] = {"id", "name", "admin", "version"};
@@ -153,6 +171,10 @@ static void on_nodes(const redisReply *reply, void *user)
     }
     count_nodes(fleet);
     pass_snapshot(fleet);
+    /* Right after a flush the others are missing, but not gone. */
+    if ((int64_t)json_array_size(fleet->nodes) == fleet->node_count) {
+        tell_patrol(fleet);
+    }
 }
 
 static void on_node_keys(const redisReply *reply, void *user)
@@ -179,6 +201,8 @@ static char *describe(const reeve_fleet *fleet)
                              "learning_since", (json_int_t)fleet->learning_since, "wants_snapshot",
                              fleet->wants_snapshot, "requests", (json_int_t)fleet->requests,
                              "refused", (json_int_t)fleet->refused);
+    json_object_set_new(node, "patrol",
+                        reeve_patrol_describe_share(fleet->host.patrol, fleet->seat));
     char *text = json_dumps(node, JSON_COMPACT);
     json_decref(node);
     return text;

@@ -30,6 +30,7 @@ struct reeve_fleet {
 
     /* roster.c */
     json_t *nodes; /* as last read, this one among them */
+    uint32_t seat; /* unlike the id, it outlives a restart */
     int64_t node_count;
     unsigned beats_with_fewer;
     reeve_time learning_since; /* by this node, or by those whose snapshot it took */

@@ -37,9 +37,10 @@ void reeve_announce_finding(reeve_patrol *patrol, const reeve_member *member,
     reeve_pool pool = {0};
     json_t *details = details_of(incident);
     bool is_first = !*incident->announced.text;
-    const char *repair = !member->has_repair                         ? "none"
-                         : reeve_ledger_suspends_repairs(patrol->db) ? "suspended"
-                                                                     : "starting";
+    const char *repair = !member->has_repair ? "none"
+                         : member->withholds_repair || reeve_ledger_suspends_repairs(patrol->db)
+                             ? "suspended"
+                             : "starting";
     json_object_set_new(details, "repair", json_string(repair));
     reeve_crossing_add_writers(patrol, incident->id, details);
     const char *text = reeve_pool_format(

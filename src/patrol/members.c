@@ -55,6 +55,7 @@ static void enrol(reeve_patrol *patrol, reeve_member *member, json_t *component)
     json_t *sites = json_object_get(component, "sites");
     reeve_db_value name = REEVE_DB_TEXT(member->name);
     member->has_repair = json_is_true(json_object_get(component, "repairs"));
+    member->is_shared = json_is_true(json_object_get(component, "shared"));
     index_sites(patrol, member, sites);
     reeve_db_run(
         patrol->db,

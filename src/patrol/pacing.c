@@ -144,6 +144,10 @@ void reeve_pacing_tick(reeve_patrol *patrol)
     /* Backwards, since each goes to the head of the queue. */
     for (uint32_t i = reeve_scheduler_choose(patrol->scheduler, slots, chosen); i-- > 0;) {
         reeve_member *member = patrol->members[chosen[i]];
+        if (member->running == REEVE_TASKS && reeve_sharing_leaves_to_peer(patrol, member)) {
+            reeve_pacing_end(patrol, member, false, false);
+            continue;
+        }
         member->is_scheduled = true;
         patrol->scheduled++;
         reeve_dispatch_want(patrol, member, REEVE_TASK_PROBE, true);

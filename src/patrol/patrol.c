@@ -258,5 +258,6 @@ void reeve_patrol_close(reeve_patrol *patrol)
     reeve_db_close(patrol->db);
     reeve_members_free(patrol);
     json_decref(patrol->sites);
+    json_decref(patrol->peers);
     free(patrol);
 }

@@ -43,5 +43,11 @@ reeve_db *reeve_patrol_ledger(reeve_patrol *patrol);
 /* Adds reeve_report_summary as `patrol`, if there are components, and extends `warnings`. */
 void reeve_patrol_add_status(reeve_patrol *patrol, json_t *status);
 
+/* What the fleet's other nodes need to know to divide the shared components; NULL without any. */
+json_t *reeve_patrol_describe_share(reeve_patrol *patrol, uint32_t seat);
+
+/* Takes an array of what the other live nodes have described. */
+void reeve_patrol_meet_peers(reeve_patrol *patrol, json_t *shares);
+
 /* Call it before the event base is freed. `patrol` may be NULL. */
 void reeve_patrol_close(reeve_patrol *patrol);

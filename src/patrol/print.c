@@ -18,6 +18,7 @@ static void print_counts(const json_t *summary)
                                             {"finding", "with a finding"},
                                             {"unknown", "unknown"},
                                             {"recorded", "with a fresh baseline"},
+                                            {"elsewhere", "probed by another node"},
                                             {"new", "not yet probed"}};
     const json_t *counts = json_object_get(summary, "states");
     printf("Components: %lld", reeve_json_get_integer(summary, "component_count"));

@@ -75,6 +75,7 @@ json_t *reeve_report_summary(reeve_db *ledger)
         "  'new', count(*) FILTER (WHERE state = 'new'),"
         "  'recorded', count(*) FILTER (WHERE state = 'recorded'),"
         "  'clean', count(*) FILTER (WHERE state = 'clean'),"
+        "  'elsewhere', count(*) FILTER (WHERE state = 'elsewhere'),"
         "  'finding', count(*) FILTER (WHERE state = 'finding'),"
         "  'unknown', count(*) FILTER (WHERE state = 'unknown')) FROM components))) FROM patrol",
         NULL);

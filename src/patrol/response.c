@@ -26,6 +26,7 @@ static bool is_accepted(reeve_db *db, const reeve_member *member, const reeve_in
     }
     return is_acceptable && member->confirms != REEVE_TASK_ACCEPT &&
            (is_requested(db, member, REEVE_TASK_ACCEPT) ||
+            strcmp(member->accepted_elsewhere.text, incident->fingerprint.text) == 0 ||
             reeve_db_integer(db,
                              "SELECT count(*) FROM updates WHERE fingerprint = ? AND accepted_at >"
                              " iif(closed_at IS NULL, 0, (SELECT seen_at FROM components"
@@ -130,6 +131,9 @@ bool reeve_respond(reeve_patrol *patrol, reeve_member *member, reeve_incident *i
         announce(patrol, member, incident);
     }
     incident->announced = incident->fingerprint;
+    if (member->withholds_repair) {
+        incident->repaired = incident->fingerprint;
+    }
     reeve_incident_store_progress(patrol->db, incident);
     if (needs_repair(patrol->db, member, incident)) {
         reeve_dispatch_want(patrol, member, REEVE_TASK_REPAIR, true);

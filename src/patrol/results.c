@@ -131,9 +131,13 @@ void reeve_result_of_probe(reeve_patrol *patrol, reeve_member *member, json_t *a
 {
     overview view = look_over(answer);
     reeve_incident incident = reeve_incident_load(patrol->db, member->name);
+    member->withholds_repair = reeve_sharing_withholds_repair(patrol, member);
     bool is_new = json_object_get(answer, "probes") &&
                   update_incident(patrol, member, answer, &view, &incident);
     member->confirms = REEVE_TASKS;
+    if (!(member->wanted & 1U << REEVE_TASK_PROBE)) {
+        member->accepted_elsewhere.text[0] = '\0';
+    }
     store_state(patrol, member, &view,
                 view.has_findings  ? "finding"
                 : view.has_unknown ? "unknown"

@@ -100,11 +100,11 @@ static json_t *describe_component(const runner *r, const reeve_component *compon
     uint64_t probes =
         (component->path && settings->files) + settings->pages.count + settings->commands.count;
     json_t *description =
-        json_pack("{ss sb sf so sb sb sI}", "name", component->name, "exposed",
-                  shares_daemon_user(r, component, &job.pool), "cost", settings->cost, "sites",
-                  list_sites(r, component, &job.pool), "repairs", settings->repair.count > 0, "new",
-                  reeve_job_lacks_baseline(&job), "longest_probe",
-                  (json_int_t)probes * (json_int_t)settings->timeout);
+        json_pack("{ss sb sb sf so sb sb sI}", "name", component->name, "shared", settings->shared,
+                  "exposed", shares_daemon_user(r, component, &job.pool), "cost", settings->cost,
+                  "sites", list_sites(r, component, &job.pool), "repairs",
+                  settings->repair.count > 0, "new", reeve_job_lacks_baseline(&job),
+                  "longest_probe", (json_int_t)probes * (json_int_t)settings->timeout);
     reeve_pool_free(&job.pool);
     return description;
 }

@@ -23,6 +23,10 @@ typedef struct reeve_member {
     bool is_scheduled; /* it holds one of the tick's slots */
     bool is_witness;   /* it is probed to learn whether a finding is an update */
     bool is_held;      /* its finding waits for the witnesses */
+    bool is_shared, is_handed_over;
+    bool withholds_repair;           /* for what its latest probe found */
+    reeve_digest accepted_elsewhere; /* findings that its next probe may accept */
+    reeve_time accepted_elsewhere_at;
     char name[];
 } reeve_member;
 
@@ -50,6 +54,10 @@ struct reeve_patrol {
     uint32_t running, scheduled, witnesses;
     bool may_hold; /* some member may be held */
     bool has_ticked;
+
+    json_t *peers; /* the shares of the other nodes that have the same shared components */
+    json_int_t shared_names;
+    uint32_t seat;
 };
 
 /* members.c */
@@ -87,6 +95,12 @@ void reeve_respond_to_held(reeve_patrol *patrol);
 
 /* Records that the repair begins; false if it no longer should. */
 bool reeve_respond_begin_repair(reeve_patrol *patrol, reeve_member *member);
+
+/* sharing.c: whether a scheduled probe is another node's to make. */
+bool reeve_sharing_leaves_to_peer(reeve_patrol *patrol, reeve_member *member);
+
+/* Whether the repair is a peer's, or this node's baseline may have fallen behind a peer's. */
+bool reeve_sharing_withholds_repair(reeve_patrol *patrol, const reeve_member *member);
 
 /* announce.c: the notifications. */
 void reeve_announce_finding(reeve_patrol *patrol, const reeve_member *member,

@@ -44,7 +44,7 @@ describe("a fleet in trouble", () => {
   async function allCountOnce() {
     await fleet.joined();
     for (const { requests } of await onEach((node) =>
-      shows(node, "every request", ({ requests }) => requests.pass >= served),
+      shows(node, "every request", (status) => status.requests.pass >= served),
     )) {
       assert.equal(requests.pass, served);
     }
@@ -102,7 +102,7 @@ describe("a fleet in trouble", () => {
       await shows(
         newcomer,
         "four nodes",
-        ({ fleet }) => fleet.connected && fleet.nodes.length === 4,
+        (status) => status.fleet.connected && status.fleet.nodes.length === 4,
       );
       await serveSome();
       await shows(newcomer, "the others' requests", ({ requests }) => requests.pass === 6);
@@ -150,7 +150,7 @@ describe("a fleet in trouble", () => {
     }
     await victim.exited;
     await serveSome();
-    await onEach((node) => shows(node, "two nodes", ({ fleet }) => fleet.node_count === 2));
+    await onEach((node) => shows(node, "two nodes", (status) => status.fleet.node_count === 2));
     await allCountOnce();
     const { stdout } = await portreeve(["status", "--state", fleet.nodes[0].state]);
     assert.equal(stdout.match(/^Node /gm).length, 2);

@@ -185,6 +185,18 @@ describe("a fleet", () => {
       ]);
     });
 
+    it("every node has raised both alarms", async (t) => {
+      const statuses = await onEach((node) =>
+        shows(node, "both alarms", ({ alarm_count }) => alarm_count >= 2),
+      );
+      const raised = statuses.map(({ alarms }) =>
+        Math.min(...alarms.map(({ since }) => Date.parse(since))),
+      );
+      t.diagnostic(
+        `their first alarms were ${(Math.max(...raised) - Math.min(...raised)) / 1000} whole seconds apart`,
+      );
+    });
+
     it("people pass one check at most, also without cookies or JavaScript", async () => {
       const browse = async (options) => {
         const person = await read("/articles/1", "Article 1", options);

@@ -41,6 +41,7 @@ export async function startBalancer(ports) {
   const config = `daemon off; pid ${folder}/nginx.pid; events {}
     http {
       access_log off;
+      client_max_body_size 0;
       ${paths.map((path) => `${path}_temp_path ${folder}/temp;`).join(" ")}
       upstream nodes { ${ports.map((each) => `server 127.0.0.1:${each} max_fails=0;`).join(" ")} }
       server {
@@ -91,9 +92,9 @@ export async function startFleet(size, { args = [], ...options }) {
           shows(
             node,
             "every node to know the others",
-            ({ fleet, warnings }) =>
-              fleet.connected &&
-              fleet.nodes.length === nodes.length &&
+            ({ fleet: seen, warnings }) =>
+              seen.connected &&
+              seen.nodes.length === nodes.length &&
               !warnings.some(({ name }) => name === "redis"),
           ),
         ),

@@ -24,6 +24,7 @@ const STATES = {
   clean: "clean",
   recorded: "fresh baseline",
   new: "not yet probed",
+  elsewhere: "probed by another node",
 };
 
 /** @param {number} milliseconds */
