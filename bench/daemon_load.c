@@ -219,7 +219,7 @@ static void measure_full_store(void)
     TIME_VIEW("explain", reeve_explain(scratch_db, "192.0.2.7", "", now, &error));
     TIME_VIEW("search", reeve_outcomes_json(scratch_db, &search));
     TIME_VIEW("sites", reeve_outcomes_sites(scratch_db));
-    TIME_VIEW("a week's traffic", reeve_traffic_json(scratch_db, now, 7 * REEVE_DAY));
+    TIME_VIEW("a week's traffic", reeve_traffic_json(scratch_db, NULL, now, 7 * REEVE_DAY));
     start_daemon();
     printf("full store, start: %.3f CPU s; %.0f MB\n", daemon_seconds(),
            (double)reeve_db_integer(
