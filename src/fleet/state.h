@@ -19,28 +19,27 @@ struct reeve_fleet {
     reeve_stream stream;
     struct event *timer;
     reeve_time beat_at, well_since;
-    char id[REEVE_NODE_ID_SIZE];
     reeve_time started;
     uint64_t requests, refused; /* this node's own */
     uint64_t rejected;          /* besides the stream's */
+
+    /* orders.c */
+    int64_t last_action;
+    reeve_time orders_due;
+    char orders_version[REEVE_NODE_ID_SIZE];
 
     /* joining.c */
     reeve_charter charter;
     bool has_joined; /* it has read the fleet's charter since it started */
 
     /* roster.c */
-    json_t *nodes; /* as last read, this one among them */
-    uint32_t seat; /* unlike the id, it outlives a restart */
-    int64_t node_count;
-    unsigned beats_with_fewer;
-    reeve_time learning_since; /* by this node, or by those whose snapshot it took */
+    char id[REEVE_NODE_ID_SIZE];
     bool wants_snapshot;
-    unsigned snapshots_refused;
-
-    /* orders.c */
-    char orders_version[REEVE_NODE_ID_SIZE];
-    int64_t last_action;
-    reeve_time orders_due;
+    unsigned snapshots_refused, beats_with_fewer;
+    uint32_t seat; /* unlike the id, it outlives a restart */
+    json_t *nodes; /* as last read, this one among them */
+    int64_t node_count;
+    reeve_time learning_since; /* by this node, or by those whose snapshot it took */
 
     /* echoes.c */
     int ring_file;

@@ -64,6 +64,7 @@ void reeve_fleet_add_status(const reeve_fleet *fleet, json_t *status)
     }
     const reeve_stream *stream = &fleet->stream;
     const reeve_stream_counts *counts = &stream->counts;
+    uint64_t rejected = counts->rejected + fleet->rejected;
     json_object_set_new(
         status, "fleet",
         json_pack("{so sb sI so s{sI sI sI sI sI}}", "redis", reeve_json_text(fleet->address.name),
@@ -71,7 +72,7 @@ void reeve_fleet_add_status(const reeve_fleet *fleet, json_t *status)
                   fleet->redis.is_ready && stream->writer.is_ready && stream->reader.is_ready,
                   "node_count", (json_int_t)fleet->node_count, "nodes", nodes, "messages", "sent",
                   (json_int_t)counts->sent, "received", (json_int_t)counts->received, "rejected",
-                  (json_int_t)(counts->rejected + fleet->rejected), "unsent",
-                  (json_int_t)counts->unsent, "missed", (json_int_t)counts->missed));
+                  (json_int_t)rejected, "unsent", (json_int_t)counts->unsent, "missed",
+                  (json_int_t)counts->missed));
     add_warnings(fleet, status);
 }

@@ -5,7 +5,10 @@ import { temporaryFile, temporaryFolder } from "./files.js";
 import { freePort } from "./network.js";
 import { startServe } from "./portreeve.js";
 import { findProgram, output, startListening } from "./processes.js";
-import { until } from "./wait.js";
+import { sleep, until } from "./wait.js";
+
+/** From when a daemon knows of the others until its nginx does, and begins to echo. */
+const MODEL_DELAY_MS = 1500;
 
 export const REDIS_PASSWORD = "s3cret/word";
 
@@ -102,5 +105,6 @@ export async function startFleet(size, { args = [], ...options }) {
     stop: () => Promise.all([balancer, ...nodes, redis.server].map((part) => part.stop())),
   };
   await fleet.joined();
+  await sleep(MODEL_DELAY_MS);
   return fleet;
 }
