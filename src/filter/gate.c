@@ -103,7 +103,7 @@ static bool demand_owed_check(const reeve_encounter *encounter)
 static bool withhold_orphan_fetch(const reeve_encounter *encounter)
 {
     reeve_decision *decision = encounter->decision;
-    if (decision->context.kind != REEVE_KIND_FETCH ||
+    if (decision->context.kind != REEVE_KIND_FETCH || decision->reading.induced ||
         !reeve_second_within(encounter->visit->checked_at, ORPHAN_WINDOW, encounter->now)) {
         return false;
     }

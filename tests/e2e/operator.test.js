@@ -99,7 +99,7 @@ describe("the operator's commands", { concurrency: true }, () => {
     );
     const { stdout } = await rig.run("explain", from);
     assert.match(stdout, /to a\.test as "probe\\x9b2J<b>"/);
-    assert.match(stdout, /what is not there: \d\d/);
+    assert.match(stdout, /what is not there: \d+;/);
 
     const alone = await portreeve(["explain", id, "--state", join(rig.folder, "absent")]);
     assert.ok(alone.stdout.includes(decision.cause));
