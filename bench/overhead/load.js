@@ -52,7 +52,8 @@ async function h2load({ url, headers }, seconds) {
 /** Gives the number of requests answered, and fails unless all were answered as `load` expects. */
 export async function applyLoad(load, seconds) {
   const { requests, refused } = await (load.http2 ? h2load : wrk)(load, seconds);
-  if (requests === 0 || refused !== (load.refused ? requests : 0)) {
+  // A block that runs out lets a few requests in before the next begins.
+  if (requests === 0 || (load.refused ? refused < 0.999 * requests : refused > 0)) {
     throw new Error(`${refused} of ${requests} requests for ${load.url} were refused`);
   }
   return requests;
