@@ -31,14 +31,29 @@ static bool differs_in_content(const reeve_entry *before, const reeve_entry *now
            (*before->digest && *now->digest && strcmp(before->digest, now->digest) != 0);
 }
 
+static bool lies_in_closed_folder(const json_t *survey, const char *key)
+{
+    reeve_entry folder;
+    for (const char *end = key; end; end = strchr(end + 1, '/')) {
+        const json_t *value = end == key ? json_object_get(survey, ".")
+                                         : json_object_getn(survey, key, (size_t)(end - key));
+        if (reeve_entry_parse(value, &folder) && folder.type == REEVE_ENTRY_CLOSED_FOLDER) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* NULL if it is no finding. A folder that holds something is spoken for by what it holds. */
 static const char *judge_present(const reeve_comparison *comparison, const char *key,
                                  const reeve_entry *now)
 {
     reeve_entry before;
     if (!reeve_entry_parse(json_object_get(comparison->baseline, key), &before)) {
-        return now->type == REEVE_ENTRY_FOLDER || is_vouched_for(comparison, key, now) ? NULL
-                                                                                       : "added";
+        bool is_harmless = now->type == REEVE_ENTRY_FOLDER ||
+                           is_vouched_for(comparison, key, now) ||
+                           lies_in_closed_folder(comparison->baseline, key);
+        return is_harmless ? NULL : "added";
     }
     if (differs_in_content(&before, now) && !is_vouched_for(comparison, key, now)) {
         return "changed";
@@ -54,23 +69,41 @@ static bool is_in_view(const reeve_comparison *comparison, const json_t *survey,
                        const reeve_entry *entry)
 {
     const reeve_texts *ignore = &comparison->settings->ignore;
-    if (reeve_tree_ignores(ignore, key, reeve_entry_is_folder(entry)) != REEVE_IGNORE_NOTHING) {
+    if (reeve_tree_ignores(ignore, key, reeve_entry_is_folder(entry)) != REEVE_IGNORE_NOTHING ||
+        lies_in_closed_folder(survey, key)) {
         return false;
     }
-    char *slash;
-    do {
-        slash = strrchr(key, '/');
-        if (slash) {
-            *slash = '\0';
-        }
-        reeve_entry folder;
-        if ((slash && reeve_tree_ignores(ignore, key, true) == REEVE_IGNORE_SUBTREE) ||
-            (reeve_entry_parse(json_object_get(survey, slash ? key : "."), &folder) &&
-             folder.type == REEVE_ENTRY_CLOSED_FOLDER)) {
+    for (char *slash; (slash = strrchr(key, '/'));) {
+        *slash = '\0';
+        if (reeve_tree_ignores(ignore, key, true) == REEVE_IGNORE_SUBTREE) {
             return false;
         }
-    } while (slash);
+    }
     return true;
+}
+
+static bool is_unread(const reeve_entry *entry)
+{
+    return entry->type == REEVE_ENTRY_CLOSED_FOLDER ||
+           ((entry->type == REEVE_ENTRY_FILE || entry->type == REEVE_ENTRY_LINK) &&
+            !*entry->digest);
+}
+
+/* Whether the baseline knows something that the survey could not read. */
+static bool would_forget(json_t *baseline, const json_t *survey)
+{
+    const char *key;
+    json_t *value;
+    json_object_foreach (baseline, key, value) {
+        reeve_entry before;
+        reeve_entry now;
+        if (reeve_entry_parse(json_object_get(survey, key), &now)
+                ? is_unread(&now) && reeve_entry_parse(value, &before) && !is_unread(&before)
+                : lies_in_closed_folder(survey, key)) {
+            return true;
+        }
+    }
+    return false;
 }
 
 static void compare(const reeve_comparison *comparison, json_t *survey, reeve_findings *findings)
@@ -108,7 +141,8 @@ void reeve_probe_files(const reeve_comparison *comparison, reeve_findings *findi
         }
         /* Harmless differences renew the baseline, unless that would forget what was not read. */
         if (!comparison->baseline || findings->list.count > 0 ||
-            (tree.unread == 0 && !json_equal(tree.survey, comparison->baseline))) {
+            (!json_equal(tree.survey, comparison->baseline) &&
+             !would_forget(comparison->baseline, tree.survey))) {
             findings->survey = json_incref(tree.survey);
         }
     }

@@ -35,6 +35,15 @@ static const char *probe(void)
     return text;
 }
 
+static const char *probe_without_root(void)
+{
+    uid_t self = geteuid();
+    assert_int_equal(seteuid(self == 0 ? NOBODY : self), 0);
+    const char *text = probe();
+    assert_int_equal(seteuid(self), 0);
+    return text;
+}
+
 static void begin(const char **ignore, size_t count)
 {
     json_decref(comparison.baseline);
@@ -128,12 +137,33 @@ TEST(what_cannot_be_read_is_named_and_neither_changed_nor_removed)
 {
     begin(NULL, 0);
     assert_int_equal(chmod("site/lib", 0) | chmod("site/index.php", 0), 0);
-    uid_t self = geteuid();
-    assert_int_equal(seteuid(self == 0 ? NOBODY : self), 0);
-    const char *text = probe();
-    assert_int_equal(seteuid(self) | chmod("site/lib", 0755), 0);
+    const char *text = probe_without_root();
+    assert_int_equal(chmod("site/lib", 0755), 0);
     assert_string_equal(text, "mode index.php; mode lib");
     assert_non_null(strstr(trouble.text, "Permission denied (2 unread in all)"));
+}
+
+TEST(a_folder_that_is_read_for_the_first_time_joins_the_baseline)
+{
+    scratch_write("site/private/deep/key.php", "1");
+    scratch_write("site/shut/x", "");
+    begin(NULL, 0);
+    assert_int_equal(chmod("site/private", 0) | chmod("site/shut", 0), 0);
+    json_decref(comparison.baseline);
+    comparison.baseline = NULL;
+    assert_string_equal(probe_without_root(), "");
+    assert_int_equal(chmod("site/private", 0755), 0);
+    /* As if the user had changed, and not the mode. */
+    json_t *entry = json_object_get(comparison.baseline, "private");
+    json_object_set_new(comparison.baseline, "private",
+                        json_sprintf("c 0755%s", json_string_value(entry) + strlen("c 0000")));
+
+    assert_string_equal(probe_without_root(), "");
+    scratch_write("site/private/deep/key.php", "2");
+    scratch_write("site/private/new.php", "");
+    const char *text = probe_without_root();
+    assert_int_equal(chmod("site/shut", 0755), 0);
+    assert_string_equal(text, "added private/new.php; changed private/deep/key.php");
 }
 
 TEST(a_missing_tree_is_trouble_and_no_finding)
@@ -208,6 +238,7 @@ int main(void)
         TEST_IN_FOLDER(patterns_ignore_what_they_name_and_no_more),
         TEST_IN_FOLDER(what_is_newly_ignored_has_not_been_removed),
         TEST_IN_FOLDER(what_cannot_be_read_is_named_and_neither_changed_nor_removed),
+        TEST_IN_FOLDER(a_folder_that_is_read_for_the_first_time_joins_the_baseline),
         TEST_IN_FOLDER(a_missing_tree_is_trouble_and_no_finding),
         TEST_IN_FOLDER(nesting_past_the_limit_is_a_finding),
         TEST_IN_FOLDER(files_that_the_operator_vouches_for_join_the_baseline),
