@@ -129,7 +129,9 @@ void reeve_incident_store_findings(reeve_db *db, reeve_incident *incident, reeve
     }
     reeve_db_value id = REEVE_DB_INTEGER(incident->id);
     reeve_db_run(
-        db, "UPDATE incidents SET fingerprint = ?, changed_at = ? WHERE id = ?",
+        db,
+        "UPDATE incidents SET fingerprint = ?1, changed_at = iif(fingerprint IS ?1, changed_at, ?2)"
+        " WHERE id = ?3",
         REEVE_DB_VALUES(REEVE_DB_TEXT(incident->fingerprint.text), REEVE_DB_INTEGER(now), id));
     reeve_ledger_put_json(db, "UPDATE incidents SET probes = ? WHERE id = ?", incident->probes, id);
 }

@@ -45,8 +45,8 @@ static bool has_bit(unsigned bits, int status)
     return status < 8 && (bits >> status & 1);
 }
 
-/* Digits are mostly times and measurements, and the path differs between sites that are alike. */
-static void add_line(reeve_findings *findings, reeve_span line, const char *path)
+/* A plugin's digits are mostly measurements, and the path differs between sites that are alike. */
+static void add_line(reeve_findings *findings, reeve_span line, const char *path, convention kind)
 {
     char subject[LINE_SIZE];
     char identity[LINE_SIZE];
@@ -54,7 +54,7 @@ static void add_line(reeve_findings *findings, reeve_span line, const char *path
     for (const char *from = reeve_text_printable(line, subject, sizeof subject); *from; from++) {
         if (path && strncmp(from, path, strlen(path)) == 0) {
             from += strlen(path) - 1;
-        } else if (!isdigit((unsigned char)*from)) {
+        } else if (kind != PLUGIN || !isdigit((unsigned char)*from)) {
             *end++ = *from;
         }
     }
@@ -62,14 +62,22 @@ static void add_line(reeve_findings *findings, reeve_span line, const char *path
     reeve_findings_add(findings, "reported", subject, identity);
 }
 
+static bool tells_of_finding(reeve_span line, convention kind)
+{
+    if (kind == AIDE && (reeve_span_starts(line, REEVE_SPAN("Start timestamp:")) ||
+                         reeve_span_starts(line, REEVE_SPAN("End timestamp:")))) {
+        return false;
+    }
+    return kind == CLAMSCAN ? reeve_span_contains(line, REEVE_SPAN(" FOUND")) : line.length > 0;
+}
+
 static void add_lines(reeve_findings *findings, reeve_span output, const char *path,
                       convention kind)
 {
     while (output.length > 0) {
         reeve_span line = reeve_span_trim(reeve_span_cut(&output, '\n'));
-        if (line.length > 0 &&
-            (kind != CLAMSCAN || reeve_span_contains(line, REEVE_SPAN(" FOUND")))) {
-            add_line(findings, line, path);
+        if (tells_of_finding(line, kind)) {
+            add_line(findings, line, path, kind);
         }
     }
 }
@@ -81,13 +89,14 @@ static reeve_span plugin_summary(reeve_span output)
     return reeve_span_trim(reeve_span_cut(&line, '|'));
 }
 
-/* Plugins also exit with 2 on their own time-out, as interpreters do on a broken script. */
+/* Plugins also exit with 1 or 2 on their own time-out, as interpreters do on a broken script. */
 static bool plugin_failed(const reeve_errand_result *result)
 {
     char summary[LINE_SIZE];
     reeve_span_copy(plugin_summary(result->output), summary, sizeof summary);
-    return strcasestr(summary, "timed out") || strcasestr(summary, "timeout") ||
-           (result->output.length == 0 && result->errors.length > 0);
+    return strcasestr(summary, "timed out") || strcasestr(summary, "timeout after") ||
+           strcasestr(summary, "socket timeout") ||
+           (reeve_span_trim(result->output).length == 0 && result->errors.length > 0);
 }
 
 static void report_finding(reeve_findings *findings, const reeve_errand_result *result,
@@ -127,15 +136,15 @@ void reeve_probe_command(const reeve_config_command *command, const char *path,
     convention kind = convention_of(command);
     int status = result->status;
     bool is_mapped = command->finding.count > 0;
+    bool has_failed = kind == PLUGIN && status != 0 && plugin_failed(result);
     bool is_clean = command->clean.count > 0 ? reeve_exit_codes_hold(&command->clean, status)
                     : is_mapped              ? status == 0
-                                             : has_bit(statuses[kind].clean, status);
+                                             : has_bit(statuses[kind].clean, status) && !has_failed;
     if (reeve_exit_codes_hold(&command->finding, status)) {
         report_finding(findings, result, result->output, path, kind);
     } else if (is_clean) {
         report_clean(findings, result, path, kind);
-    } else if (is_mapped || !has_bit(statuses[kind].finding, status) ||
-               (kind == PLUGIN && plugin_failed(result))) {
+    } else if (is_mapped || !has_bit(statuses[kind].finding, status) || has_failed) {
         reeve_errand_describe(result, &findings->trouble);
     } else {
         report_finding(findings, result,

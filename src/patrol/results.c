@@ -113,7 +113,7 @@ static bool update_incident(reeve_patrol *patrol, reeve_member *member, json_t *
                              : incident->is_repairing              ? "repaired"
                                                                    : "cleared",
                              now);
-    } else if (!is_over && has_changed) {
+    } else if (!is_over) {
         reeve_incident_store_findings(patrol->db, incident, now);
     }
     if (has_changed && !is_new) {

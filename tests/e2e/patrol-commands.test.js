@@ -98,6 +98,20 @@ test("case 30: a probe that crashes, hangs, floods or is missing is unknown", as
   await until("what they started to end", () => !linesOf(join(notes, "pids")).some(isAlive));
 });
 
+test("a plugin's incident shows its latest words, and outlasts its crash", async (t) => {
+  const root = temporaryFolder({ "site/do": "echo CRITICAL 1001.php; exit 2" });
+  const patrol = await startPatrol(t, config(root, script(`. "$0/do"`)));
+  const first = (await patrol.probe("site")).incident;
+  writeFiles(root, { "site/do": "echo CRITICAL 2002.php; exit 2" });
+  const { incident } = await patrol.probe("site");
+  assert.deepEqual(describeFindings(incident), ["reported CRITICAL 2002.php"]);
+  assert.equal(incident.changed, first.changed);
+  writeFiles(root, { "site/do": "echo Traceback >&2; exit 1" });
+  const crashed = await patrol.probe("site");
+  assert.deepEqual([crashed.state, crashed.incident.state], ["unknown", "open"]);
+  assert.equal((await patrol.events(1)).length, 1);
+});
+
 test("case 31: slow probes never overlap or exceed the budget, and status tells", async (t) => {
   const log = join(temporaryFolder(), "log");
   const slow = script(`echo "+$0" >> ${log}; sleep 0.3; echo "-$0" >> ${log}`);

@@ -35,6 +35,10 @@ TEST(each_program_is_read_by_its_own_convention)
         {"check_x", 2, "CRITICAL - Socket timeout after 10 seconds", "", "unknown"},
         {"check_x", 2, "CRITICAL - Plugin timed out", "", "unknown"},
         {"check_x", 2, "", "sh: 1: Syntax error", "unknown"},
+        {"check_x", 1, "", "Traceback (most recent call last):", "unknown"},
+        {"check_x", 1, "WARNING", "deprecated", "clean"},
+        {"check_x", 0, "", "deprecated", "clean"},
+        {"check_x", 2, "CRITICAL: malware in timeout.php", "", "finding"},
         {"check_x", 3, "UNKNOWN", "", "unknown"},
         {"check_x", 127, "", "", "unknown"},
         {"/usr/bin/clamscan", 0, "a: OK", "", "clean"},
@@ -82,6 +86,9 @@ TEST(times_order_and_the_sites_path_are_no_further_change)
     assert_true(are_alike("check_x", 2, "CRITICAL 12 ms|t=1\nmore", "CRITICAL 7 ms|u=2\nother"));
     assert_true(are_alike("yara", 0, "r /srv/a/x\nr /srv/a/y\n", "r /srv/b/y\nr /srv/b/x\n"));
     assert_true(are_alike("clamscan", 1, "x: V FOUND\ny: OK", "z: OK\nx: V FOUND"));
+    assert_true(are_alike("aide", 1, "Start timestamp: 1\nf+: /x\nEnd timestamp: 2",
+                          "Start timestamp: 3\nf+: /x\nEnd timestamp: 4"));
+    assert_false(are_alike("yara", 0, "r /srv/a/1001.php", "r /srv/a/2002.php"));
     assert_false(are_alike("yara", 0, "r /srv/a/x1\n", "r /srv/a/x1\nr /srv/a/x2\n"));
 }
 
