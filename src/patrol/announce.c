@@ -64,17 +64,27 @@ void reeve_announce_update(reeve_patrol *patrol, const reeve_incident *incident,
     reeve_pool_free(&pool);
 }
 
-void reeve_announce_failed_repair(reeve_patrol *patrol, const reeve_incident *incident)
+static void announce_unresolved(reeve_patrol *patrol, const reeve_incident *incident,
+                                const char *event, const char *news)
 {
     reeve_pool pool = {0};
     json_t *details = details_of(incident);
-    const char *text = reeve_pool_format(
-        &pool,
-        "%s still has a finding after its repair: %s; see `portreeve patrol incidents %" PRId64
-        "`.",
-        incident->component, summarise(details, &pool), incident->id);
-    reeve_notifier_send(patrol->notifier, "repair_failed", text, details);
+    const char *text =
+        reeve_pool_format(&pool, "%s %s: %s; see `portreeve patrol incidents %" PRId64 "`.",
+                          incident->component, news, summarise(details, &pool), incident->id);
+    reeve_notifier_send(patrol->notifier, event, text, details);
     reeve_pool_free(&pool);
+}
+
+void reeve_announce_failed_repair(reeve_patrol *patrol, const reeve_incident *incident)
+{
+    announce_unresolved(patrol, incident, "repair_failed", "still has a finding after its repair");
+}
+
+void reeve_announce_left(reeve_patrol *patrol, const reeve_incident *incident)
+{
+    announce_unresolved(patrol, incident, "component_left",
+                        "was renamed, moved or removed while it had a finding");
 }
 
 void reeve_announce_failing_probe(reeve_patrol *patrol, const reeve_member *member, json_t *notes)

@@ -59,12 +59,17 @@ bool reeve_baselines_lock(int folder, const char *component, reeve_error *error)
     return (file >= 0 && flock(file, LOCK_EX) == 0) || fail("lock", error);
 }
 
-reeve_baseline reeve_baseline_of(int folder, const char *component, const char *target)
+reeve_baseline reeve_baseline_of_page(int folder, const char *component, const char *url)
 {
     reeve_digest_begin();
     reeve_digest_add_text(component);
-    reeve_digest_add_text(target);
+    reeve_digest_add_text(url);
     return (reeve_baseline){folder, reeve_digest_end()};
+}
+
+reeve_baseline reeve_baseline_of_files(int folder, const char *path)
+{
+    return (reeve_baseline){folder, reeve_digest_of(reeve_span_of(path))};
 }
 
 bool reeve_baseline_exists(const reeve_baseline *baseline, struct timespec *written)

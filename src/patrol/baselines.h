@@ -22,8 +22,10 @@ int reeve_baselines_open(const char *state, reeve_error *error);
 /* Waits until no other job works on the component, and holds it until the process ends. */
 REEVE_MUST_CHECK bool reeve_baselines_lock(int folder, const char *component, reeve_error *error);
 
-/* `target` is the path or URL that is compared. */
-reeve_baseline reeve_baseline_of(int folder, const char *component, const char *target);
+reeve_baseline reeve_baseline_of_page(int folder, const char *component, const char *url);
+
+/* By the path alone, or renaming a component would make a break-in its baseline. */
+reeve_baseline reeve_baseline_of_files(int folder, const char *path);
 
 /* False if there is no baseline. `written` may be NULL. */
 bool reeve_baseline_exists(const reeve_baseline *baseline, struct timespec *written);

@@ -136,6 +136,21 @@ static bool check(const reeve_component *component, const char *state, reeve_err
                              "baseline; move the state folder out of it");
 }
 
+/* Two that compare one path would overwrite each other's baseline. */
+static bool claim_baseline(const reeve_component *component, json_t *claims, reeve_error *error)
+{
+    if (!component->path || !component->settings->files) {
+        return true;
+    }
+    const char *other = json_string_value(json_object_get(claims, component->path));
+    if (other) {
+        return REEVE_FAIL(error, "has the path of %s; merge them, or give one `files = false`",
+                          other);
+    }
+    json_object_set_new_nocheck(claims, component->path, json_string_nocheck(component->name));
+    return true;
+}
+
 bool reeve_components_list(const reeve_config *config, reeve_pool *pool,
                            reeve_components *components, reeve_error *error)
 {
@@ -151,13 +166,16 @@ bool reeve_components_list(const reeve_config *config, reeve_pool *pool,
     }
     char real[PATH_MAX];
     const char *state = realpath(config->state, real) ? real : config->state;
+    json_t *claims = json_object();
     for (size_t i = 0; i < components->count; i++) {
         const reeve_component *component = &components->items[i];
-        if (!check(component, state, error)) {
+        if (!check(component, state, error) || !claim_baseline(component, claims, error)) {
+            json_decref(claims);
             return REEVE_FAIL(error, "%s:%d: component %s %s", config->file,
                               component->settings->head.line, component->name, error->text);
         }
     }
+    json_decref(claims);
     if (components->count > 0) {
         qsort(components->items, components->count, sizeof(reeve_component), compare_names);
     }

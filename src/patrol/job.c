@@ -29,11 +29,14 @@ typedef REEVE_LIST(comparer) comparers;
 
 static void add_comparer(reeve_job *job, comparers *list, const char *name, const char *target)
 {
+    bool is_files = target == job->component->path;
     *REEVE_LIST_ADD(&job->pool, list) =
         (comparer){.name = name,
-                   .compare = target == job->component->path ? reeve_probe_files : reeve_probe_page,
+                   .compare = is_files ? reeve_probe_files : reeve_probe_page,
                    .comparison = {job->component->settings, target},
-                   .baseline = reeve_baseline_of(job->baselines, job->component->name, target)};
+                   .baseline = is_files ? reeve_baseline_of_files(job->baselines, target)
+                                        : reeve_baseline_of_page(job->baselines,
+                                                                 job->component->name, target)};
 }
 
 static comparers list_comparers(reeve_job *job)
@@ -213,7 +216,11 @@ static bool accept_candidates(reeve_job *job, reeve_error *error)
 json_t *reeve_job_run(reeve_job *job, reeve_task task)
 {
     reeve_error error;
-    bool locked = reeve_baselines_lock(job->baselines, job->component->name, &error);
+    const reeve_component *component = job->component;
+    /* A repair that began under an earlier name must still be waited for. */
+    const char *subject =
+        component->path && component->settings->files ? component->path : component->name;
+    bool locked = reeve_baselines_lock(job->baselines, subject, &error);
     if (locked && (task == REEVE_TASK_PROBE || task == REEVE_TASK_BASELINE)) {
         return run_probes(job, task == REEVE_TASK_BASELINE);
     }

@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 
+#include "config/pool.h"
 #include "daemon/clock.h"
 #include "filter/rules.h"
 #include "patrol/state.h"
@@ -83,14 +84,26 @@ static void enrol(reeve_patrol *patrol, reeve_member *member, json_t *component)
 }
 
 /* Their baselines stay, so that a component that returns is compared with what it was. */
-static void dismiss_absent(reeve_db *db)
+void reeve_members_close_left(reeve_patrol *patrol)
 {
-    reeve_db_run(db,
-                 "UPDATE incidents SET closed_at = ?, resolution = 'left' WHERE closed_at IS NULL"
-                 " AND component IN (SELECT name FROM components WHERE NOT present)",
-                 REEVE_DB_VALUES(REEVE_DB_INTEGER(reeve_clock_now())));
-    reeve_db_run(db, "DELETE FROM components WHERE NOT present", NULL);
+    reeve_db *db = patrol->db;
+    reeve_pool pool = {0};
+    REEVE_LIST(const char *) names = {0};
+    sqlite3_stmt *query = reeve_db_query(db,
+                                         "SELECT component FROM incidents WHERE closed_at IS NULL"
+                                         " AND component NOT IN (SELECT name FROM components)",
+                                         NULL);
+    while (reeve_db_row(db, query)) {
+        *REEVE_LIST_ADD(&pool, &names) = reeve_pool_copy(&pool, reeve_db_bytes(query, 0));
+    }
+    for (size_t i = 0; i < names.count; i++) {
+        reeve_incident incident = reeve_incident_load(db, names.items[i]);
+        reeve_announce_left(patrol, &incident);
+        reeve_incident_close(db, names.items[i], "left", reeve_clock_now());
+        json_decref(incident.probes);
+    }
     reeve_ledger_tidy(db, reeve_clock_now());
+    reeve_pool_free(&pool);
 }
 
 static void replace_members(reeve_patrol *patrol, json_t *components)
@@ -129,7 +142,7 @@ bool reeve_members_adopt(reeve_patrol *patrol, json_t *description, reeve_error 
     for (uint32_t n = 0; n < patrol->member_count; n++) {
         enrol(patrol, patrol->members[n], json_array_get(components, n));
     }
-    dismiss_absent(patrol->db);
+    reeve_db_run(patrol->db, "DELETE FROM components WHERE NOT present", NULL);
     return reeve_pacing_start(patrol, description, error);
 }
 

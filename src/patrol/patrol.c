@@ -27,14 +27,19 @@ static void begin_work(reeve_patrol *patrol)
     reeve_db_begin(patrol->db, REEVE_DB_QUICK);
 }
 
-/* Orders reach the runner only after this commit, since the link is written by the event loop. */
-static void finish_work(reeve_patrol *patrol)
+static void commit(reeve_patrol *patrol)
 {
     reeve_error error;
-    reeve_dispatch_run(patrol);
     if (!reeve_db_finish(patrol->db, &error)) {
         reeve_announce_trouble(patrol, error.text);
     }
+}
+
+/* Orders reach the runner only after this commit, since the link is written by the event loop. */
+static void finish_work(reeve_patrol *patrol)
+{
+    reeve_dispatch_run(patrol);
+    commit(patrol);
 }
 
 static void show_trouble(reeve_patrol *patrol, const char *text)
@@ -60,6 +65,7 @@ static void take_message(reeve_patrol *patrol, json_t *message)
     if (json_object_get(message, "component")) {
         reeve_dispatch_take_answer(patrol, message);
     } else if (take_description(patrol, message, &error)) {
+        reeve_members_close_left(patrol);
         reeve_respond_to_held(patrol);
     } else {
         reeve_error_set(&error, "the earlier components stay in force: %s", error.text);
@@ -193,6 +199,9 @@ void reeve_patrol_attach(reeve_patrol *patrol, const reeve_patrol_host *host)
     patrol->request_timer = evtimer_new(host->events, on_request_timer, patrol);
     arm(patrol->tick_timer, REEVE_MIN(patrol->tick, FIRST_TICK_MOST_MS));
     arm(patrol->request_timer, REQUEST_INTERVAL_MS);
+    begin_work(patrol);
+    reeve_members_close_left(patrol);
+    commit(patrol);
 }
 
 void reeve_patrol_reload(reeve_patrol *patrol)

@@ -63,6 +63,9 @@ struct reeve_patrol {
 /* members.c */
 REEVE_MUST_CHECK bool reeve_members_adopt(reeve_patrol *patrol, json_t *description,
                                           reeve_error *error);
+
+/* Closes and announces the incidents of components that are gone. It needs the notifier. */
+void reeve_members_close_left(reeve_patrol *patrol);
 void reeve_members_free(reeve_patrol *patrol);
 reeve_member *reeve_member_find(const reeve_patrol *patrol, const char *name);
 
@@ -107,6 +110,7 @@ void reeve_announce_finding(reeve_patrol *patrol, const reeve_member *member,
                             const reeve_incident *incident);
 void reeve_announce_update(reeve_patrol *patrol, const reeve_incident *incident, int64_t update);
 void reeve_announce_failed_repair(reeve_patrol *patrol, const reeve_incident *incident);
+void reeve_announce_left(reeve_patrol *patrol, const reeve_incident *incident);
 void reeve_announce_failing_probe(reeve_patrol *patrol, const reeve_member *member, json_t *notes);
 void reeve_announce_trouble(reeve_patrol *patrol, const char *text);
 

@@ -54,10 +54,10 @@ json_t *reeve_job_suspects(reeve_job *job, const json_t *summary)
     size_t most = 2 * job->config->patrol_mass_update;
     for (size_t i = 0; i < job->components->count && json_array_size(suspects) < most; i++) {
         const reeve_component *peer = &job->components->items[i];
-        if (peer == job->component || !peer->path) {
+        if (peer == job->component || !peer->path || !peer->settings->files) {
             continue;
         }
-        reeve_baseline baseline = reeve_baseline_of(job->baselines, peer->name, peer->path);
+        reeve_baseline baseline = reeve_baseline_of_files(job->baselines, peer->path);
         struct timespec written;
         if (reeve_baseline_exists(&baseline, &written) &&
             changed_alike(reeve_pool_format(&job->pool, "%s/%s", peer->path, sample),

@@ -101,6 +101,29 @@ test("components join and leave on reload, and a broken config changes nothing",
   assert.equal((await patrol.probe("a b;$(c)")).state, "clean");
 });
 
+test("a site keeps its baseline under a new name, and none leaves in silence", async (t) => {
+  const root = siteFolders(2);
+  const patrol = await startPatrol(t, sites(root));
+  writeFiles(root, { "site0.test/x.php": "marker" });
+  await patrol.events(1);
+  patrol.reload(`${sites(root)}\ncomponent shop { path = "${root}/site0.test" }`);
+  await patrol.events(3);
+  await patrol.daemon.stop();
+  patrol.configure(sites(root));
+  rmSync(join(root, "site0.test"), { recursive: true });
+  await patrol.start();
+  const events = await patrol.events(4);
+  assert.deepEqual(
+    events.map((each) => `${each.event} ${each.component}: ${describeFindings(each)}`),
+    [
+      "finding site0.test: added x.php",
+      "component_left site0.test: added x.php",
+      "finding shop: added x.php",
+      "component_left shop: added x.php",
+    ],
+  );
+});
+
 test("baselines, incidents and counts survive kill -9, and no process does", async (t) => {
   const root = siteFolders(3);
   const patrol = await startPatrol(t, sites(root));

@@ -63,6 +63,7 @@ export async function startPatrol(t, config) {
   const patrol = {
     ...operate(state),
     state,
+    configure,
     adminUrl: `http://${admin}`,
     events: webhook.events,
     async start() {

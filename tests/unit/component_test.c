@@ -56,6 +56,7 @@ TEST(a_malformed_component_is_refused_with_its_file_and_line)
          "test.conf:2: component a runs no shell"},
         {"component a { path = x checksums = {y} }", "test.conf:2: component a has unusable"},
         {"command b { run = {x} clean = {1} finding = {1} }", "test.conf:2: command b lists"},
+        {"component a { path = x } component b { path = x }", "component b has the path of a"},
         {"patrol_scheduler = best", "test.conf:2: patrol_scheduler is unusable"},
         {"component a { path = \".\" } state = \"inside\"",
          "test.conf:2: component a holds the state"},
