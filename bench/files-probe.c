@@ -46,7 +46,7 @@ static _Noreturn void run_probe(void)
     sigprocmask(SIG_BLOCK, &all, NULL);
     reeve_error error;
     reeve_config_component settings = {.files = true, .timeout = REEVE_HOUR};
-    reeve_component component = {"tree", tree, &settings};
+    reeve_component component = {.name = "tree", .path = tree, .settings = &settings};
     reeve_job job = {.component = &component, .baselines = reeve_baselines_open(scratch, &error)};
     json_t *probes = json_object_get(reeve_job_run(&job, REEVE_TASK_PROBE), "probes");
     _exit(strcmp(reeve_json_get_text(json_object_get(probes, "files"), "state"), "clean") != 0);

@@ -4,6 +4,7 @@
 #include <glob.h>
 #include <limits.h>
 #include <pwd.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -21,6 +22,7 @@ typedef struct {
     reeve_pool *pool;
     reeve_components *components;
     json_t *names, *paths; /* those taken */
+    json_t *folders;       /* from a device and inode to the index of its component */
 } listing;
 
 static bool has_wildcard(reeve_span text)
@@ -66,26 +68,108 @@ static char *tidy_path(reeve_pool *pool, const char *path)
 static void add(listing *list, const reeve_config_component *settings, const char *name,
                 const char *path)
 {
-    *REEVE_LIST_ADD(list->pool, list->components) = (reeve_component){name, path, settings};
+    *REEVE_LIST_ADD(list->pool, list->components) =
+        (reeve_component){.name = name, .path = path, .settings = settings};
     json_object_set_nocheck(list->names, name, json_true());
     if (path) {
         json_object_set_nocheck(list->paths, path, json_true());
     }
 }
 
-/* A folder that an earlier or a single section names is left to that one. */
+/*
+ * The last owner on the path who is not root, up to the first link of such an owner: whoever can
+ * point the path elsewhere must not gain the rights of what it then leads to.
+ */
+static bool find_owner(const char *path, reeve_pool *pool, struct stat *owner, reeve_error *error)
+{
+    *owner = (struct stat){0};
+    for (const char *end = path; *end && !S_ISLNK(owner->st_mode);) {
+        end = strchrnul(end + 1, '/');
+        const char *start = reeve_pool_copy(pool, (reeve_span){path, (size_t)(end - path)});
+        struct stat status;
+        if (lstat(start, &status) != 0 || (status.st_uid == 0 && stat(start, &status) != 0)) {
+            return REEVE_FAIL(error, "cannot find %s: %s; check `path`", start, strerror(errno));
+        }
+        if (status.st_uid != 0) {
+            *owner = status;
+        }
+    }
+    return true;
+}
+
+/* NULL if it is no folder. */
+static const char *folder_key(reeve_pool *pool, const char *path)
+{
+    struct stat status;
+    return path && stat(path, &status) == 0 && S_ISDIR(status.st_mode)
+               ? reeve_pool_format(pool, "%ju:%ju", (uintmax_t)status.st_dev,
+                                   (uintmax_t)status.st_ino)
+               : NULL;
+}
+
+/* Gives the folder to the component that is added next. */
+static void take_folder(listing *list, const char *key)
+{
+    if (key && !json_object_get(list->folders, key)) {
+        json_object_set_new(list->folders, key, json_integer((json_int_t)list->components->count));
+    }
+}
+
+/* Links before the first wildcard are the same for every match, and do not count. */
+static bool passes_link(reeve_pool *pool, const char *pattern, const char *path)
+{
+    size_t start = strcspn(pattern, "*?[\\");
+    char *rest = reeve_pool_copy(pool, reeve_span_of(path));
+    struct stat status;
+    for (char *end = rest + strlen(rest); end && end > rest + start; end = strrchr(rest, '/')) {
+        *end = '\0';
+        if (lstat(rest, &status) == 0 && S_ISLNK(status.st_mode)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void add_match(listing *list, const reeve_config_component *settings, reeve_alias match,
+                      bool is_link)
+{
+    const char *key = folder_key(list->pool, match.path);
+    if (!key || json_object_get(list->paths, match.path)) {
+        return;
+    }
+    /* Where there are only links, one user's must not take the site from another's. */
+    struct stat owner;
+    reeve_error ignored;
+    if (is_link && !json_object_get(list->folders, key) &&
+        find_owner(match.path, list->pool, &owner, &ignored)) {
+        key = reeve_pool_format(list->pool, "%s:%u", key, owner.st_uid);
+    }
+    const json_t *index = json_object_get(list->folders, key);
+    if (index) {
+        reeve_component *component = &list->components->items[json_integer_value(index)];
+        *REEVE_LIST_ADD(list->pool, &component->aliases) = match;
+        json_object_set_nocheck(list->paths, match.path, json_true());
+    } else {
+        take_folder(list, key);
+        add(list, settings,
+            json_object_get(list->names, match.name) ? printable(list->pool, match.path)
+                                                     : match.name,
+            match.path);
+    }
+}
+
+/* A folder that an earlier or a single section names is left to that one. Links go last. */
 static void add_matches(listing *list, const reeve_config_component *settings, const char *pattern)
 {
     glob_t matches = {0};
     glob(pattern, 0, NULL, &matches);
-    for (size_t i = 0; i < matches.gl_pathc; i++) {
-        const char *path = reeve_pool_copy(list->pool, reeve_span_of(matches.gl_pathv[i]));
-        const char *name = name_of_match(list->pool, pattern, path);
-        struct stat status;
-        if (stat(path, &status) == 0 && S_ISDIR(status.st_mode) &&
-            !json_object_get(list->paths, path)) {
-            add(list, settings,
-                json_object_get(list->names, name) ? printable(list->pool, path) : name, path);
+    for (int links = 0; links <= 1; links++) {
+        for (size_t i = 0; i < matches.gl_pathc; i++) {
+            if (passes_link(list->pool, pattern, matches.gl_pathv[i]) == links) {
+                const char *path = reeve_pool_copy(list->pool, reeve_span_of(matches.gl_pathv[i]));
+                add_match(list, settings,
+                          (reeve_alias){name_of_match(list->pool, pattern, path), path}, links);
+            }
         }
     }
     if (matches.gl_pathc == 0) {
@@ -104,6 +188,7 @@ static void add_sections(listing *list, bool wild)
         if (wild && is_pattern) {
             add_matches(list, settings, path);
         } else if (!wild && !is_pattern) {
+            take_folder(list, folder_key(list->pool, path));
             add(list, settings, settings->head.name, path);
         }
     }
@@ -154,12 +239,13 @@ static bool claim_baseline(const reeve_component *component, json_t *claims, ree
 bool reeve_components_list(const reeve_config *config, reeve_pool *pool,
                            reeve_components *components, reeve_error *error)
 {
-    listing list = {config, pool, components, json_object(), json_object()};
+    listing list = {config, pool, components, json_object(), json_object(), json_object()};
     *components = (reeve_components){0};
     add_sections(&list, false);
     add_sections(&list, true);
     json_decref(list.names);
     json_decref(list.paths);
+    json_decref(list.folders);
     if (components->count > COMPONENTS_MAX) {
         return REEVE_FAIL(error, "%s names more than %d components; narrow its wildcards",
                           config->file, COMPONENTS_MAX);
@@ -229,27 +315,6 @@ const char *const *reeve_component_arguments(const reeve_component *component,
         }
     }
     return arguments;
-}
-
-/*
- * The last owner on the path who is not root, up to the first link of such an owner: whoever can
- * point the path elsewhere must not gain the rights of what it then leads to.
- */
-static bool find_owner(const char *path, reeve_pool *pool, struct stat *owner, reeve_error *error)
-{
-    *owner = (struct stat){0};
-    for (const char *end = path; *end && !S_ISLNK(owner->st_mode);) {
-        end = strchrnul(end + 1, '/');
-        const char *start = reeve_pool_copy(pool, (reeve_span){path, (size_t)(end - path)});
-        struct stat status;
-        if (lstat(start, &status) != 0 || (status.st_uid == 0 && stat(start, &status) != 0)) {
-            return REEVE_FAIL(error, "cannot find %s: %s; check `path`", start, strerror(errno));
-        }
-        if (status.st_uid != 0) {
-            *owner = status;
-        }
-    }
-    return true;
 }
 
 bool reeve_component_identity(const reeve_component *component, bool shuns_root, reeve_pool *pool,

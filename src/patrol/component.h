@@ -5,9 +5,14 @@
 #include "patrol/settings.h"
 
 typedef struct {
+    const char *name, *path;
+} reeve_alias;
+
+typedef struct {
     const char *name; /* printable, and no other component's */
     const char *path; /* may be NULL */
     const reeve_config_component *settings;
+    REEVE_LIST(reeve_alias) aliases; /* the other matches that lead to its folder */
 } reeve_component;
 
 typedef REEVE_LIST(reeve_component) reeve_components;

@@ -60,24 +60,43 @@ static reeve_job job_for(const runner *r, const reeve_component *component)
     return (reeve_job){r->config, &r->components, component, r->baselines, {0}};
 }
 
+static void add_site(json_t *sites, const char *name)
+{
+    json_t *site = reeve_json_text(name);
+    bool is_listed = false;
+    for (size_t i = 0; i < json_array_size(sites); i++) {
+        is_listed |= json_equal(json_array_get(sites, i), site);
+    }
+    if (!is_listed) {
+        json_array_append(sites, site);
+    }
+    json_decref(site);
+}
+
+static void add_sites(json_t *sites, const reeve_texts *given, reeve_alias alias, reeve_pool *pool)
+{
+    const char *name = basename(alias.name);
+    for (size_t i = 0; i < given->count; i++) {
+        add_site(sites, reeve_template_fill(given->items[i], name, NULL, pool));
+    }
+    if (given->count == 0) {
+        const char *folder = alias.path ? basename(alias.path) : "";
+        name = strchr(folder, '.') ? folder : name;
+        add_site(sites, name);
+        add_site(sites, reeve_pool_format(pool, "www.%s", name));
+    }
+}
+
 /* A lone component is taken to be the default site too, as under `serve` without server names. */
 static json_t *list_sites(const runner *r, const reeve_component *component, reeve_pool *pool)
 {
     const reeve_texts *given = &component->settings->sites;
-    const char *name = basename(component->name);
     json_t *sites = json_array();
-    for (size_t i = 0; i < given->count; i++) {
-        json_array_append_new(
-            sites, reeve_json_text(reeve_template_fill(given->items[i], name, NULL, pool)));
+    add_sites(sites, given, (reeve_alias){component->name, component->path}, pool);
+    for (size_t i = 0; i < component->aliases.count; i++) {
+        add_sites(sites, given, component->aliases.items[i], pool);
     }
-    if (given->count > 0) {
-        return sites;
-    }
-    const char *folder = component->path ? basename(component->path) : "";
-    name = strchr(folder, '.') ? folder : name;
-    json_array_append_new(sites, reeve_json_text(name));
-    json_array_append_new(sites, reeve_json_text(reeve_pool_format(pool, "www.%s", name)));
-    if (r->components.count == 1) {
+    if (given->count == 0 && r->components.count == 1) {
         json_array_append_new(sites, json_string("_"));
     }
     return sites;

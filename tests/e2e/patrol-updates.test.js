@@ -1,6 +1,6 @@
 // Many sites that change at once.
 import assert from "node:assert/strict";
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { temporaryFolder, writeFiles } from "../support/files.js";
@@ -101,4 +101,22 @@ test("files that match the operator's checksums are no finding", async (t) => {
     components.map(({ incident }) => incident && describeFindings(incident)),
     [null, null, ["added lib/new.php"]],
   );
+});
+
+test("links to one site are one component, so its break-in is no update", async (t) => {
+  const root = siteFolders(2);
+  symlinkSync("site0.test", join(root, "alias.test"));
+  symlinkSync("site0.test", join(root, "other.test"));
+  const patrol = await startWithRepair(t, root);
+  writeFiles(root, { "site0.test/x.php": "marker" });
+  const { components } = await patrol.command("probe", "--all");
+  assert.deepEqual(
+    components.map(({ name }) => name),
+    ["site0.test", "site1.test"],
+  );
+  assert.deepEqual(
+    components[0].sites,
+    ["site0.test", "alias.test", "other.test"].flatMap((name) => [name, `www.${name}`]),
+  );
+  assert.deepEqual(patrol.repairs(), ["site0.test"]);
 });

@@ -76,20 +76,21 @@ TEST(a_name_stays_one_argument_and_never_becomes_an_option)
     reeve_pool pool = {0};
     reeve_texts words = {(const char *[]){"scan", "{name}", "--in={path}/{x}"}, 3};
     const char *const *arguments = reeve_component_arguments(
-        &(reeve_component){"a; {path}", "/$(b)", NULL}, &words, &pool, &error);
+        &(reeve_component){.name = "a; {path}", .path = "/$(b)"}, &words, &pool, &error);
     assert_string_equal(arguments[1], "a; {path}");
     assert_string_equal(arguments[2], "--in=/$(b)/{x}");
     assert_null(arguments[3]);
-    assert_null(
-        reeve_component_arguments(&(reeve_component){"-r", "/", NULL}, &words, &pool, &error));
+    assert_null(reeve_component_arguments(&(reeve_component){.name = "-r", .path = "/"}, &words,
+                                          &pool, &error));
     reeve_pool_free(&pool);
 }
 
 static uid_t user_of(const char *path)
 {
     reeve_pool pool = {0};
-    reeve_component component = {"a", reeve_pool_format(&pool, "%s/%s", scratch_folder(), path),
-                                 &(reeve_config_component){.files = true}};
+    reeve_component component = {.name = "a",
+                                 .path = reeve_pool_format(&pool, "%s/%s", scratch_folder(), path),
+                                 .settings = &(reeve_config_component){.files = true}};
     reeve_identity identity;
     assert_true(reeve_component_identity(&component, false, &pool, &identity, &error));
     reeve_pool_free(&pool);
