@@ -55,11 +55,15 @@ void reeve_announce_update(reeve_patrol *patrol, const reeve_incident *incident,
     reeve_pool pool = {0};
     json_t *details = details_of(incident);
     json_object_set_new(details, "update", json_integer(update));
+    const char *advice =
+        reeve_incident_is_acceptable(incident)
+            ? "if that is your update, run `portreeve patrol accept"
+            : "correct the command if it is wrong, or run `portreeve patrol repair";
     const char *text = reeve_pool_format(
         &pool,
-        "At least %u components changed alike (%s), so repairs are suspended; if that is your "
-        "update, run `portreeve patrol accept --update %" PRId64 "`.",
-        patrol->mass_update, summarise(details, &pool), update);
+        "At least %u components changed alike (%s), so repairs are suspended; %s --update %" PRId64
+        "`.",
+        patrol->mass_update, summarise(details, &pool), advice, update);
     reeve_notifier_send(patrol->notifier, "mass_update", text, details);
     reeve_pool_free(&pool);
 }

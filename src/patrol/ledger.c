@@ -145,6 +145,17 @@ void reeve_incident_store_progress(reeve_db *db, const reeve_incident *incident)
                         REEVE_DB_INTEGER(incident->is_repairing), REEVE_DB_INTEGER(incident->id)));
 }
 
+bool reeve_incident_is_acceptable(const reeve_incident *incident)
+{
+    bool is_acceptable = false;
+    const char *name;
+    json_t *summary;
+    json_object_foreach (incident->probes, name, summary) {
+        is_acceptable |= json_is_true(json_object_get(summary, "acceptable"));
+    }
+    return is_acceptable;
+}
+
 void reeve_incident_close(reeve_db *db, const char *component, const char *resolution,
                           reeve_time now)
 {

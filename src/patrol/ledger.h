@@ -34,6 +34,9 @@ reeve_incident reeve_incident_load(reeve_db *db, const char *component);
 void reeve_incident_store_findings(reeve_db *db, reeve_incident *incident, reeve_time now);
 void reeve_incident_store_progress(reeve_db *db, const reeve_incident *incident);
 
+/* Whether any of its findings has a baseline that could be renewed. */
+bool reeve_incident_is_acceptable(const reeve_incident *incident);
+
 /* `resolution` is "cleared", "repaired", "accepted" or "left". */
 void reeve_incident_close(reeve_db *db, const char *component, const char *resolution,
                           reeve_time now);

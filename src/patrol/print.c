@@ -45,7 +45,8 @@ static void print_warnings(const json_t *summary)
         if (text_at(update, "accepted", NULL)) {
             puts("accepted");
         } else {
-            printf("repairs wait for `portreeve patrol accept --update %lld`\n", id);
+            printf("repairs wait for `portreeve patrol %s --update %lld`\n",
+                   json_is_true(json_object_get(update, "acceptable")) ? "accept" : "repair", id);
         }
     }
 }

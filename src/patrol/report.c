@@ -25,6 +25,11 @@ enum {
                                                                                                                                  " u.fingerprint = incidents.fingerprint AND ifnull(u.closed_at >= incidents.opened_at, 1)))," \
                                                                                                                                  " probes FROM incidents"
 
+/* Of a row of `updates`: a command's findings have no baseline. */
+#define IS_ACCEPTABLE                                                                    \
+    "EXISTS (SELECT 1 FROM incidents i, json_each(i.probes) p WHERE i.closed_at IS NULL" \
+    " AND i.fingerprint = updates.fingerprint AND json_extract(p.value, '$.acceptable'))"
+
 /* The first column of each row, which holds JSON. */
 static json_t *collect(reeve_db *db, const char *sql, const reeve_db_value *values)
 {
@@ -85,7 +90,8 @@ json_t *reeve_report_summary(reeve_db *ledger)
         collect(ledger,
                 "SELECT json_object('id', id, 'opened', " TIME("opened_at") ", 'accepted', " TIME(
                     "accepted_at") ", 'components', (SELECT count(*) FROM incidents i WHERE"
-                                   " i.closed_at IS NULL AND i.fingerprint = updates.fingerprint))"
+                                   " i.closed_at IS NULL AND i.fingerprint = updates.fingerprint),"
+                                   " 'acceptable', json(iif(" IS_ACCEPTABLE ", 'true', 'false')))"
                                    " FROM updates WHERE closed_at IS NULL",
                 NULL));
     json_object_set_new(summary, "repairs_suspended",
@@ -153,8 +159,10 @@ json_t *reeve_report_update_members(reeve_db *ledger, int64_t update)
 
 void reeve_request_accept_update(reeve_db *ledger, int64_t update, reeve_time now)
 {
-    reeve_db_run(ledger, "UPDATE updates SET accepted_at = ? WHERE id = ? AND closed_at IS NULL",
-                 REEVE_DB_VALUES(REEVE_DB_INTEGER(now), REEVE_DB_INTEGER(update)));
+    reeve_db_run(
+        ledger,
+        "UPDATE updates SET accepted_at = ? WHERE id = ? AND closed_at IS NULL AND " IS_ACCEPTABLE,
+        REEVE_DB_VALUES(REEVE_DB_INTEGER(now), REEVE_DB_INTEGER(update)));
 }
 
 reeve_requests reeve_requests_add(reeve_db *ledger, const json_t *components, reeve_task task,

@@ -18,13 +18,7 @@ static bool is_requested(reeve_db *db, const reeve_member *member, reeve_task ta
 /* An accepted update also covers the components that had not been looked at since. */
 static bool is_accepted(reeve_db *db, const reeve_member *member, const reeve_incident *incident)
 {
-    bool is_acceptable = false;
-    const char *name;
-    json_t *summary;
-    json_object_foreach (incident->probes, name, summary) {
-        is_acceptable |= json_is_true(json_object_get(summary, "acceptable"));
-    }
-    return is_acceptable && member->confirms != REEVE_TASK_ACCEPT &&
+    return reeve_incident_is_acceptable(incident) && member->confirms != REEVE_TASK_ACCEPT &&
            (is_requested(db, member, REEVE_TASK_ACCEPT) ||
             strcmp(member->accepted_elsewhere.text, incident->fingerprint.text) == 0 ||
             reeve_db_integer(db,

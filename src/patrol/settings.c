@@ -88,8 +88,29 @@ static const reeve_setting command_settings[] = {
      .help = "the exit statuses that mean a finding, if not the convention's"},
     {0}};
 
+/* Braces after $, % and the like belong to a shell, curl or git. */
+static bool check_marks(const char *setting, const char *word, reeve_error *error)
+{
+    for (const char *mark = word; (mark = strchr(mark, '{')); mark++) {
+        size_t length = strspn(mark + 1, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ");
+        if (length > 0 && mark[length + 1] == '}' && (mark == word || !strchr("$%@^{", mark[-1])) &&
+            strncmp(mark, "{name}", length + 2) != 0 && strncmp(mark, "{path}", length + 2) != 0) {
+            return REEVE_FAIL(error,
+                              "has the unknown %.*s in %s; write {path} or {name}, or put a space "
+                              "after a brace that is the program's",
+                              (int)length + 2, mark, setting);
+        }
+    }
+    return true;
+}
+
 static bool check_program(const char *setting, const reeve_texts *words, reeve_error *error)
 {
+    for (size_t i = 0; i < words->count; i++) {
+        if (!check_marks(setting, words->items[i], error)) {
+            return false;
+        }
+    }
     const char *program = words->items[0];
     if (strchr(program, ' ') && access(program, X_OK) != 0) {
         return REEVE_FAIL(error,

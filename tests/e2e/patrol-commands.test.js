@@ -112,6 +112,15 @@ test("a plugin's incident shows its latest words, and outlasts its crash", async
   assert.equal((await patrol.events(1)).length, 1);
 });
 
+test("an update that only a command reports is never offered or shown as accepted", async (t) => {
+  const text = config(siteFolders(3), script("echo CRITICAL; exit 2"));
+  const patrol = await startPatrol(t, `${text}\npatrol_budget = 3`);
+  await patrol.command("probe", "--all");
+  assert.match((await patrol.events(3)).at(-1).text, /repair --update 1/);
+  assert.match((await patrol.run("accept", "--update", "1")).stderr, /cannot be accepted/);
+  assert.match((await patrol.run()).stdout, /repairs wait for `portreeve patrol repair --update 1/);
+});
+
 test("case 31: slow probes never overlap or exceed the budget, and status tells", async (t) => {
   const log = join(temporaryFolder(), "log");
   const slow = script(`echo "+$0" >> ${log}; sleep 0.3; echo "-$0" >> ${log}`);

@@ -57,6 +57,8 @@ TEST(a_malformed_component_is_refused_with_its_file_and_line)
         {"component a { path = x checksums = {y} }", "test.conf:2: component a has unusable"},
         {"command b { run = {x} clean = {1} finding = {1} }", "test.conf:2: command b lists"},
         {"component a { path = x } component b { path = x }", "component b has the path of a"},
+        {"component a { path = x repair = {rm, '{pth}/x'} }", "has the unknown {pth} in repair"},
+        {"command b { run = {x, '{Name}'} }", "has the unknown {Name} in run"},
         {"patrol_scheduler = best", "test.conf:2: patrol_scheduler is unusable"},
         {"component a { path = \".\" } state = \"inside\"",
          "test.conf:2: component a holds the state"},
@@ -69,6 +71,7 @@ TEST(a_malformed_component_is_refused_with_its_file_and_line)
         }
         reeve_pool_free(&pool);
     }
+    assert_true(list("command b { run = {x, '${HOME} {} { print } @{u} {path}/{name}'} }"));
 }
 
 TEST(a_name_stays_one_argument_and_never_becomes_an_option)
