@@ -11,7 +11,8 @@ import { visitTable } from "./visits.js";
  * @typedef {{ id: number, component: string, state: string, opened: string, count: number,
  *   repair: string | null, update: number | null,
  *   findings: { kind: string, subject: string }[] }} Incident
- * @typedef {{ id: number, components: number, accepted: string | null }} Update
+ * @typedef {{ id: number, components: number, acceptable: boolean,
+ *   accepted: string | null }} Update
  * @typedef {{ running: boolean, budget: number, tick_ms: number, deadline: number,
  *   longest_wait: number, states: Record<string, number>, component_count: number,
  *   warnings: string[], updates: Update[], components: Component[], incidents: Incident[] }} Patrol
@@ -204,7 +205,7 @@ export async function patrol({ site }, status) {
           const example = incidents.find(
             (each) => each.update === update.id && each.state === "open",
           );
-          return example && !update.accepted && updateCard(update, example);
+          return example && update.acceptable && !update.accepted && updateCard(update, example);
         }),
       ),
       card(
