@@ -9,6 +9,7 @@
 #define REEVE_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define REEVE_MAX(a, b) ((a) > (b) ? (a) : (b))
 #define REEVE_STEP_UP(counter, most) ((counter) < (most) ? (void)(counter)++ : (void)0)
+#define REEVE_TEXT_IS_CLOSED(array) (memchr(array, '\0', sizeof(array)) != NULL)
 #define REEVE_MUST_CHECK __attribute__((warn_unused_result))
 
 /* `data` may be NULL when `length` is 0. */

@@ -36,6 +36,11 @@ typedef struct {
     uint32_t counts[REEVE_SIGNS];
 } reeve_tally;
 
+static inline bool reeve_tally_passed_check(const reeve_tally *tally)
+{
+    return tally->counts[REEVE_SIGN_SOLVED] > 0 || tally->counts[REEVE_SIGN_WAITED] > 0;
+}
+
 void reeve_tally_add(reeve_tally *sum, const reeve_tally *part);
 
 /* What one visit did since its last report, with the context of its latest request. */

@@ -109,7 +109,7 @@ void reeve_judge_browsing(const reeve_episode *episode, const reeve_circumstance
                           reeve_judgement *judgement)
 {
     const reeve_report *report = &episode->report;
-    if (REEVE_SEEN(SOLVED) + REEVE_SEEN(WAITED) > 0) {
+    if (reeve_tally_passed_check(&report->tally)) {
         judge_passed_check(episode, judgement);
     } else if (REEVE_SEEN(CHECKS) > 0) {
         judgement->unwanted = reeve_odds.certain;

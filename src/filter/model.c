@@ -32,7 +32,6 @@ typedef struct {
 } model_header;
 
 #define BYTES_OF(array, count) ((reeve_span){(const char *)(array), (count) * sizeof *(array)})
-#define IS_CLOSED(text) ((text)[sizeof(text) - 1] == '\0' || memchr(text, '\0', sizeof(text)))
 
 static size_t padded(size_t size)
 {
@@ -142,23 +141,26 @@ static bool split_sections(reeve_span bytes, reeve_span sections[SECTIONS])
 static bool rules_are_sound(const reeve_rules *rules)
 {
     const reeve_settings *settings = &rules->settings;
-    bool sound = IS_CLOSED(settings->operator_name) && IS_CLOSED(settings->contact) &&
+    bool sound = REEVE_TEXT_IS_CLOSED(settings->operator_name) &&
+                 REEVE_TEXT_IS_CLOSED(settings->contact) &&
                  settings->own_policy_count <= REEVE_OWN_POLICIES_MAX;
     for (size_t i = 0; i < REEVE_OWN_POLICIES_MAX; i++) {
-        sound = sound && IS_CLOSED(settings->own_policies[i].name);
+        sound = sound && REEVE_TEXT_IS_CLOSED(settings->own_policies[i].name);
     }
     for (size_t i = 0; i < rules->path_count; i++) {
-        sound = sound && IS_CLOSED(rules->paths[i].site) && IS_CLOSED(rules->paths[i].path);
+        sound = sound && REEVE_TEXT_IS_CLOSED(rules->paths[i].site) &&
+                REEVE_TEXT_IS_CLOSED(rules->paths[i].path);
     }
     for (size_t i = 0; i < rules->network_count; i++) {
-        sound =
-            sound && IS_CLOSED(rules->networks[i].site) && rules->networks[i].network.bits <= 128;
+        sound = sound && REEVE_TEXT_IS_CLOSED(rules->networks[i].site) &&
+                rules->networks[i].network.bits <= 128;
     }
     for (size_t i = 0; i < rules->mode_count; i++) {
-        sound = sound && IS_CLOSED(rules->modes[i].site);
+        sound = sound && REEVE_TEXT_IS_CLOSED(rules->modes[i].site);
     }
     for (size_t i = 0; i < rules->kind_count; i++) {
-        sound = sound && IS_CLOSED(rules->kinds[i].site) && IS_CLOSED(rules->kinds[i].agent);
+        sound = sound && REEVE_TEXT_IS_CLOSED(rules->kinds[i].site) &&
+                REEVE_TEXT_IS_CLOSED(rules->kinds[i].agent);
     }
     return sound;
 }

@@ -38,8 +38,7 @@ void reeve_trainer_train(reeve_trainer *trainer, const reeve_report *report, flo
 static void place_late_pass(reeve_episode *episode)
 {
     reeve_report *report = &episode->report;
-    const uint32_t *counts = report->tally.counts;
-    if (counts[REEVE_SIGN_SOLVED] + counts[REEVE_SIGN_WAITED] > 0 &&
+    if (reeve_tally_passed_check(&report->tally) &&
         report->context.standing == REEVE_STANDING_CLEARED &&
         report->reason == REEVE_REASON_CLEARED) {
         report->context.standing = REEVE_STANDING_NEW;
@@ -124,14 +123,12 @@ static void teach_profile(reeve_trainer *trainer, reeve_cohort *cohort, const re
 /* A flood teaches nothing that a sample of it does not. What is rare in a flood always counts. */
 static bool is_lesson(reeve_cohort *cohort, const reeve_report *report, reeve_time now)
 {
-    const uint32_t *counts = report->tally.counts;
     if (cohort->lessons_period != now / LESSON_PERIOD) {
         cohort->lessons_period = now / LESSON_PERIOD;
         cohort->lessons = 0;
     }
     return ++cohort->lessons <= LESSONS_PER_PERIOD || report->reason == REEVE_REASON_SAMPLED ||
-           report->reason == REEVE_REASON_DIFFERS ||
-           counts[REEVE_SIGN_SOLVED] + counts[REEVE_SIGN_WAITED] > 0;
+           report->reason == REEVE_REASON_DIFFERS || reeve_tally_passed_check(&report->tally);
 }
 
 /* Some browsers in any crowd ignore the beacon, so the others' writes excuse a share of blind ones.

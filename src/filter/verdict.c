@@ -52,7 +52,7 @@ reeve_judgement reeve_episode_judge(const reeve_episode *episode,
             REEVE_SEEN(MISSES) + REEVE_SEEN(OFFENCES) * harm_of_offence;
     } else if (judgement.own_fault) {
         bool neighbour = report->reason == REEVE_REASON_SHARED_ADDRESS &&
-                         REEVE_SEEN(SOLVED) + REEVE_SEEN(WAITED) > 0;
+                         reeve_tally_passed_check(&report->tally);
         judgement.unwanted = neighbour ? reeve_odds.unknown : reeve_odds.certain;
     } else if (report->context.kind == REEVE_KIND_NAVIGATION ||
                (report->context.kind == REEVE_KIND_FETCH && follows_page)) {
