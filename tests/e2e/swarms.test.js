@@ -8,13 +8,16 @@ import { FEED } from "../support/site.js";
 import { oneRequestEach } from "../support/swarm.js";
 import { sleep } from "../support/wait.js";
 
+// The names of a swarm's first members were seen while all was calm, and are spared for a while.
+const FRESH = 100_000;
+
 describe("a swarm", { concurrency: true }, () => {
   for (const [name, headers] of Object.entries(DISGUISES)) {
     it(`posing as ${name} is held off, and gets no page in place of data`, () =>
       inScene({}, async (scene) => {
         await heldOff(scene.scrape(headers));
         const ask = (index) =>
-          scene.get(`/articles/${index}`, { from: newAddress(), headers: headers(index) });
+          scene.get(`/articles/${index}`, { from: newAddress(), headers: headers(FRESH + index) });
         const refusal = (await Promise.all([1, 2, 3, 4, 5, 6].map(ask))).find(
           ({ policy }) => policy,
         );
