@@ -170,7 +170,8 @@ static bool open_files(reeve_daemon *daemon, reeve_error *error)
                                 .claim = claim,
                                 .events = daemon->events,
                                 .answer = answer_command,
-                                .user = daemon};
+                                .user = daemon,
+                                .ledger = reeve_patrol_ledger(daemon->patrol)};
     daemon->link = (reeve_link){
         .path = daemon->config->link,
         .owner = {.user = account->user,

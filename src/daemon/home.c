@@ -73,47 +73,48 @@ bool reeve_home_open(reeve_home *home, reeve_error *error)
     home->folder = home->claim->lock;
     home->folder = hold_folder(home, error);
     if (home->folder >= 0) {
+        home->follows_crash = !reeve_folder_lacks(home->folder, REEVE_STATE_SOCKET);
         home->db = reeve_state_open(home->path, &home->claim->account, error);
     }
     return home->db && listen_for_commands(home, error);
 }
 
-/* The open connection still reads the deleted file. NULL on failure. */
-static reeve_db *copy_store(const reeve_home *home, int folder, reeve_error *error)
+static bool mend_store(const reeve_home *home, reeve_db *db, int folder, reeve_error *error)
 {
-    if (!reeve_folder_lacks(folder, REEVE_STATE_STORE)) {
-        reeve_error_set(error, "another store has taken its place; restart Portreeve to use that");
-        return NULL;
+    if (!db || !reeve_folder_lacks(home->folder, reeve_db_name(db))) {
+        return true;
     }
-    unlinkat(folder, REEVE_STATE_STORE "-wal", 0);
-    unlinkat(folder, REEVE_STATE_STORE "-shm", 0);
-    reeve_db *db = reeve_state_open(home->path, &home->claim->account, error);
-    if (db) {
-        reeve_db_copy(home->db, db);
-        if (reeve_db_finish(db, error)) {
-            return db;
-        }
+    if (!reeve_folder_lacks(folder, reeve_db_name(db))) {
+        return REEVE_FAIL(error,
+                          "another store has taken its place; restart Portreeve to use that");
     }
-    reeve_db_close(db);
-    unlinkat(folder, REEVE_STATE_STORE, 0);
-    return NULL;
+    return reeve_db_write_again(db, home->path, &home->claim->account, error);
+}
+
+static bool mend_stores(reeve_home *home, reeve_error *error)
+{
+    int folder = hold_folder(home, error);
+    if (folder < 0 || !mend_store(home, home->db, folder, error)) {
+        reeve_descriptor_close(&folder);
+        return false;
+    }
+    /* The store has moved, so the folder moves too, whatever becomes of the ledger. */
+    close(home->folder);
+    home->folder = folder;
+    return mend_store(home, home->ledger, folder, error);
+}
+
+bool reeve_home_is_damaged(const reeve_home *home)
+{
+    return reeve_folder_lacks(home->folder, REEVE_STATE_STORE) ||
+           (home->ledger && reeve_folder_lacks(home->folder, reeve_db_name(home->ledger)));
 }
 
 bool reeve_home_mend(reeve_home *home, reeve_error *error)
 {
-    if (reeve_folder_lacks(home->folder, REEVE_STATE_STORE)) {
-        int folder = hold_folder(home, error);
-        reeve_db *db = folder >= 0 ? copy_store(home, folder, error) : NULL;
-        if (!db) {
-            reeve_descriptor_close(&folder);
-            return REEVE_FAIL(error, "the store was removed, and a restart would lose it: %s",
-                              error->text);
-        }
-        reeve_db_close(home->db);
-        close(home->folder);
-        home->db = db;
-        home->folder = folder;
-        reeve_log("the store in %s was removed; it has been written again", home->path);
+    if (reeve_home_is_damaged(home) && !mend_stores(home, error)) {
+        return REEVE_FAIL(error, "the store was removed, and a restart would lose it: %s",
+                          error->text);
     }
     return !reeve_folder_lacks(home->folder, REEVE_STATE_SOCKET) ||
            listen_for_commands(home, error);

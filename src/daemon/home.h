@@ -13,16 +13,21 @@ typedef struct {
     struct event_base *events;
     json_t *(*answer)(void *user);
     void *user;
+    reeve_db *ledger; /* the patrol's; may be NULL */
 
     int folder;
-    reeve_db *db; /* replaced when the folder is mended */
+    reeve_db *db;
+    bool follows_crash; /* the daemon before this one left its socket behind */
     struct evconnlistener *control;
 } reeve_home;
 
 /* Close it even if this fails. */
 REEVE_MUST_CHECK bool reeve_home_open(reeve_home *home, reeve_error *error);
 
-/* If the folder or its store was removed, makes it again with all that the store held. */
+/* Whether the folder, the store or the ledger was removed. */
+bool reeve_home_is_damaged(const reeve_home *home);
+
+/* Makes again what was removed, with all that it held. */
 REEVE_MUST_CHECK bool reeve_home_mend(reeve_home *home, reeve_error *error);
 
 void reeve_home_close(reeve_home *home);

@@ -80,7 +80,7 @@ void reeve_daemon_expire(reeve_daemon *daemon)
     reeve_time now = reeve_clock_now();
     reeve_time before = now - (reeve_time)daemon->config->retention_days * REEVE_DAY;
     reeve_db_begin(db, REEVE_DB_QUICK);
-    int64_t addresses = reeve_outcomes_expire(db, before) + reeve_overrides_expire(db, now) +
+    int64_t addresses = reeve_outcomes_expire(db, before, now) + reeve_overrides_expire(db, now) +
                         reeve_actions_expire(db, before);
     reeve_traffic_expire(db, before, now);
     for (reeve_shelf shelf = 0; shelf < REEVE_SHELVES; shelf++) {

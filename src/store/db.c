@@ -1,39 +1,8 @@
-#include "store/db.h"
-
-#include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
-
-#include "daemon/clock.h"
+/* Statements and transactions. */
+#include "store/connection.h"
 #include "store/json.h"
-#include "store/memory.h"
 
-enum {
-    STATEMENTS_MAX = 128,
-    BUSY_TIMEOUT_MS = 3000
-};
-
-struct reeve_db {
-    sqlite3 *connection;
-    char path[PATH_MAX + NAME_MAX];
-    bool failed;
-    reeve_error failure;
-    size_t statement_count;
-    struct {
-        const char *sql;
-        sqlite3_stmt *statement;
-    } statements[STATEMENTS_MAX];
-};
-
-/* Deleted addresses are overwritten, and a file of another user runs nothing in root's process. */
-static const char settings[] = "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 8388608;"
-                               "PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY;"
-                               "PRAGMA secure_delete = ON; PRAGMA trusted_schema = OFF";
-
-static const char *cure_for(int code)
+const char *reeve_db_cure(int code)
 {
     switch (code) {
     case SQLITE_CORRUPT:
@@ -49,20 +18,20 @@ static const char *cure_for(int code)
     }
 }
 
-static bool check(reeve_db *db, int code)
+bool reeve_db_check(reeve_db *db, int code)
 {
     if (code != SQLITE_OK && code != SQLITE_ROW && code != SQLITE_DONE && !db->failed) {
         db->failed = true;
         reeve_error_set(&db->failure, "cannot use %s: %s; %s", db->path,
-                        sqlite3_errmsg(db->connection), cure_for(code));
+                        sqlite3_errmsg(db->connection), reeve_db_cure(code));
     }
     return !db->failed;
 }
 
-static void execute(reeve_db *db, const char *script)
+void reeve_db_execute(reeve_db *db, const char *script)
 {
     if (!db->failed) {
-        check(db, sqlite3_exec(db->connection, script, NULL, NULL, NULL));
+        reeve_db_check(db, sqlite3_exec(db->connection, script, NULL, NULL, NULL));
     }
 }
 
@@ -75,9 +44,9 @@ static sqlite3_stmt *prepare(reeve_db *db, const char *sql)
         }
     }
     sqlite3_stmt *statement = NULL;
-    if (check(db, db->statement_count < STATEMENTS_MAX
-                      ? sqlite3_prepare_v2(db->connection, sql, -1, &statement, NULL)
-                      : SQLITE_MISUSE)) {
+    if (reeve_db_check(db, db->statement_count < REEVE_DB_STATEMENTS_MAX
+                               ? sqlite3_prepare_v2(db->connection, sql, -1, &statement, NULL)
+                               : SQLITE_MISUSE)) {
         db->statements[db->statement_count].sql = sql;
         db->statements[db->statement_count++].statement = statement;
     }
@@ -106,7 +75,7 @@ sqlite3_stmt *reeve_db_query(reeve_db *db, const char *sql, const reeve_db_value
 {
     sqlite3_stmt *statement = db->failed ? NULL : prepare(db, sql);
     for (int i = 0; statement && values && i < sqlite3_bind_parameter_count(statement); i++) {
-        check(db, bind_value(statement, i + 1, &values[i]));
+        reeve_db_check(db, bind_value(statement, i + 1, &values[i]));
     }
     return statement;
 }
@@ -117,7 +86,7 @@ bool reeve_db_row(reeve_db *db, sqlite3_stmt *query)
         return false;
     }
     int code = sqlite3_step(query);
-    return check(db, code) && code == SQLITE_ROW;
+    return reeve_db_check(db, code) && code == SQLITE_ROW;
 }
 
 reeve_span reeve_db_bytes(sqlite3_stmt *query, int column)
@@ -138,7 +107,7 @@ int64_t reeve_db_integer(reeve_db *db, const char *sql, const reeve_db_value *va
 {
     sqlite3_stmt *query = reeve_db_query(db, sql, values);
     int64_t value = reeve_db_row(db, query) ? sqlite3_column_int64(query, 0) : 0;
-    check(db, sqlite3_reset(query));
+    reeve_db_check(db, sqlite3_reset(query));
     return value;
 }
 
@@ -169,10 +138,24 @@ json_t *reeve_db_json(reeve_db *db, const char *sql, const reeve_db_value *value
     return rows;
 }
 
+static const char *beginning(reeve_db_safety safety)
+{
+    return safety == REEVE_DB_DURABLE ? "PRAGMA synchronous = FULL; BEGIN IMMEDIATE"
+                                      : "PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE";
+}
+
 void reeve_db_begin(reeve_db *db, reeve_db_safety safety)
 {
-    execute(db, safety == REEVE_DB_DURABLE ? "PRAGMA synchronous = FULL; BEGIN IMMEDIATE"
-                                           : "PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE");
+    reeve_db_execute(db, beginning(safety));
+}
+
+bool reeve_db_begin_if_free(reeve_db *db)
+{
+    sqlite3_busy_timeout(db->connection, 0);
+    int code = sqlite3_exec(db->connection, beginning(REEVE_DB_QUICK), NULL, NULL, NULL);
+    reeve_db_check(db, code == SQLITE_BUSY ? SQLITE_OK : code);
+    sqlite3_busy_timeout(db->connection, REEVE_DB_PATIENCE_MS);
+    return code != SQLITE_BUSY;
 }
 
 bool reeve_db_finish(reeve_db *db, reeve_error *error)
@@ -182,7 +165,7 @@ bool reeve_db_finish(reeve_db *db, reeve_error *error)
         sqlite3_reset(db->statements[i].statement);
     }
     if (!sqlite3_get_autocommit(db->connection)) {
-        execute(db, "COMMIT");
+        reeve_db_execute(db, "COMMIT");
     }
     if (!db->failed) {
         return true;
@@ -213,118 +196,4 @@ void reeve_db_abandon(reeve_db *db, const reeve_error *reason)
         db->failed = true;
         db->failure = *reason;
     }
-}
-
-void reeve_db_copy(reeve_db *from, reeve_db *to)
-{
-    sqlite3_backup *backup = sqlite3_backup_init(to->connection, "main", from->connection, "main");
-    check(to, backup ? sqlite3_backup_step(backup, -1) : SQLITE_ERROR);
-    check(to, sqlite3_backup_finish(backup));
-}
-
-void reeve_db_scrub(reeve_db *db)
-{
-    /* With a reader in the way it is left for the next time, rather than waited for. */
-    sqlite3_busy_timeout(db->connection, 0);
-    sqlite3_wal_checkpoint_v2(db->connection, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
-    sqlite3_busy_timeout(db->connection, BUSY_TIMEOUT_MS);
-}
-
-static void iso_time(sqlite3_context *call, int count, sqlite3_value **arguments)
-{
-    char text[REEVE_TIME_TEXT_SIZE];
-    if (count == 1 && sqlite3_value_int64(arguments[0]) != 0) {
-        reeve_clock_format(sqlite3_value_int64(arguments[0]), text);
-        sqlite3_result_text(call, text, -1, SQLITE_TRANSIENT);
-    }
-}
-
-static bool migrate(reeve_db *db, const char *const *migrations, reeve_error *error)
-{
-    static const char read_version[] = "PRAGMA user_version";
-    int64_t newest = 0;
-    while (migrations[newest]) {
-        newest++;
-    }
-    int64_t version = reeve_db_integer(db, read_version, NULL);
-    if (version < 0 || version > newest) {
-        sqlite3_db_config(db->connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
-        return REEVE_FAIL(error,
-                          "%s has schema version %lld, but this release knows only up to %lld; "
-                          "run the newer release that wrote it, or name another state folder",
-                          db->path, (long long)version, (long long)newest);
-    }
-    execute(db, settings);
-    if (version < newest) {
-        reeve_db_begin(db, REEVE_DB_DURABLE);
-        /* Read again, since another process may have migrated before we had the lock. */
-        for (version = reeve_db_integer(db, read_version, NULL); version < newest; version++) {
-            char write_version[64];
-            snprintf(write_version, sizeof write_version, "PRAGMA user_version = %lld",
-                     (long long)version + 1);
-            execute(db, migrations[version]);
-            execute(db, write_version);
-        }
-    }
-    /* This read opens the write-ahead log, which may be out of reach once root is given up. */
-    reeve_db_integer(db, read_version, NULL);
-    return reeve_db_finish(db, error);
-}
-
-/*
- * SQLite gives its side files the owner and mode of the main one. An existing file is never opened
- * here, since closing it would drop the locks of this process's other connections.
- */
-static bool find_or_create(const char *path, const reeve_account *creator)
-{
-    int file = creator ? open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600) : -1;
-    if (file < 0) {
-        return (!creator || errno == EEXIST) && access(path, R_OK | W_OK) == 0;
-    }
-    bool given = geteuid() != 0 || fchown(file, creator->user, creator->group) == 0;
-    return close(file) == 0 && given;
-}
-
-static bool connect_to(reeve_db *db, const reeve_db_options *options, reeve_error *error)
-{
-    /* The folder may be reached by a link, but the file must not be one. */
-    char folder[PATH_MAX];
-    bool found = realpath(options->folder, folder) != NULL;
-    snprintf(db->path, sizeof db->path, "%s/%s", found ? folder : options->folder, options->name);
-    if (!found || !find_or_create(db->path, options->creator)) {
-        return REEVE_FAIL(error, "cannot open %s: %s; %s", db->path, strerror(errno),
-                          errno == EACCES ? cure_for(SQLITE_CANTOPEN)
-                                          : "give --state the folder that Portreeve runs with");
-    }
-    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOFOLLOW | SQLITE_OPEN_NOMUTEX;
-    if (!check(db, sqlite3_open_v2(db->path, &db->connection, flags, NULL))) {
-        *error = db->failure;
-        return false;
-    }
-    sqlite3_busy_timeout(db->connection, BUSY_TIMEOUT_MS);
-    sqlite3_db_config(db->connection, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
-    sqlite3_create_function(db->connection, "iso_time", 1, SQLITE_UTF8, NULL, iso_time, NULL, NULL);
-    return true;
-}
-
-reeve_db *reeve_db_open(const reeve_db_options *options, reeve_error *error)
-{
-    reeve_db *db = reeve_allocate(sizeof *db);
-    if (!connect_to(db, options, error) || !migrate(db, options->migrations, error)) {
-        reeve_db_close(db);
-        return NULL;
-    }
-    return db;
-}
-
-void reeve_db_close(reeve_db *db)
-{
-    if (!db) {
-        return;
-    }
-    for (size_t i = 0; i < db->statement_count; i++) {
-        sqlite3_finalize(db->statements[i].statement);
-    }
-    sqlite3_close(db->connection);
-    free(db);
 }

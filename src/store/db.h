@@ -24,8 +24,12 @@ typedef struct {
 reeve_db *reeve_db_open(const reeve_db_options *options, reeve_error *error);
 void reeve_db_close(reeve_db *db);
 
-/* Overwrites `to` with all that `from` holds, even if its file has been deleted. */
-void reeve_db_copy(reeve_db *from, reeve_db *to);
+/* The file's name within its folder. */
+const char *reeve_db_name(const reeve_db *db);
+
+/* For a file that was deleted, which the connection still reads: writes it anew and moves to it. */
+REEVE_MUST_CHECK bool reeve_db_write_again(reeve_db *db, const char *folder,
+                                           const reeve_account *creator, reeve_error *error);
 
 /* Empties the write-ahead log, which may hold rows that were deleted. Not within a transaction. */
 void reeve_db_scrub(reeve_db *db);
@@ -85,6 +89,9 @@ typedef enum {
 } reeve_db_safety;
 
 void reeve_db_begin(reeve_db *db, reeve_db_safety safety);
+
+/* Begins a quick transaction, unless that would mean waiting for another process's lock. */
+REEVE_MUST_CHECK bool reeve_db_begin_if_free(reeve_db *db);
 
 /*
  * Ends a run of statements, reads included: commits if all went well, and otherwise rolls back and

@@ -29,7 +29,7 @@ void reeve_outcomes_add(reeve_db *db, const reeve_outcome *outcome, const reeve_
 void reeve_outcomes_trim(reeve_db *db, reeve_shelf shelf);
 
 /* These return how many rows they deleted. An empty `site` stands for every site. */
-int64_t reeve_outcomes_expire(reeve_db *db, reeve_time before);
+int64_t reeve_outcomes_expire(reeve_db *db, reeve_time before, reeve_time now);
 int64_t reeve_outcomes_forget(reeve_db *db, const reeve_network *network, const char *site);
 
 /* A member left zero selects everything. */

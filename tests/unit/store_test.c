@@ -95,6 +95,8 @@ TEST(an_outcome_comes_back_whole_under_other_numbers)
                                          .has_cookies = 1,
                                          .has_credentials = 1,
                                          .has_query = 1,
+                                         .credentials_count = 1,
+                                         .has_fetched_beacon = 1,
                                          .sensitive = 1,
                                          .forwarded = 1,
                                          .site = "a.example",
@@ -155,8 +157,20 @@ TEST(outcomes_are_found_forgotten_and_expired)
     assert_int_equal(count(&(reeve_outcome_filter){.writing = true}), 0);
     assert_int_equal(count(&(reeve_outcome_filter){.limit = 2}), 2);
     assert_int_equal(reeve_outcomes_forget(scratch_db, &network, "b"), 1);
-    assert_int_equal(reeve_outcomes_expire(scratch_db, NOW - 7 * REEVE_DAY), 1);
+    assert_int_equal(reeve_outcomes_expire(scratch_db, NOW - 7 * REEVE_DAY, NOW), 1);
     assert_int_equal(count(&(reeve_outcome_filter){.text = "curl"}), 1);
+}
+
+TEST(an_outcome_dated_ahead_by_a_wrong_clock_expires_in_its_turn)
+{
+    add("192.0.2.1", "a", "ahead", NOW + 365 * REEVE_DAY);
+    add("192.0.2.2", "a", "right", NOW);
+    assert_int_equal(reeve_outcomes_expire(scratch_db, NOW - 7 * REEVE_DAY, NOW), 0);
+    assert_int_equal(reeve_outcomes_expire(scratch_db, NOW + REEVE_DAY, NOW + 8 * REEVE_DAY), 2);
+    add("192.0.2.3", "a", "right", NOW);
+    add("192.0.2.4", "a", "behind", REEVE_DAY);
+    assert_int_equal(reeve_outcomes_expire(scratch_db, NOW - 7 * REEVE_DAY, NOW), 1);
+    assert_int_equal(count(&(reeve_outcome_filter){.text = "right"}), 1);
 }
 
 TEST(a_flood_is_bounded_and_pushes_out_no_write)
@@ -225,6 +239,7 @@ int main(void)
         STORE_TEST(a_snapshot_writes_only_what_changed),
         STORE_TEST(an_outcome_comes_back_whole_under_other_numbers),
         STORE_TEST(outcomes_are_found_forgotten_and_expired),
+        STORE_TEST(an_outcome_dated_ahead_by_a_wrong_clock_expires_in_its_turn),
         STORE_TEST(a_flood_is_bounded_and_pushes_out_no_write),
         STORE_TEST(traffic_adds_up_in_steps),
         STORE_TEST(short_steps_of_traffic_are_later_joined_without_loss),
