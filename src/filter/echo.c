@@ -61,6 +61,13 @@ void reeve_encounter_echo(const reeve_encounter *encounter, uint64_t key, const 
         .admitted_at = visit->admitted_at,
         .told_from = visit->told_from,
         .told_targets = visit->told_targets,
+        .told_last = visit->told_last,
+        .checked_at = visit->checked_at,
+        .last_answer = visit->last_answer,
+        .last_form = visit->last_form,
+        .last_target = visit->recent[(uint8_t)(visit->next_recent - 1) % REEVE_RECENT_TARGETS],
+        .same_answers = visit->same_answers,
+        .fetched_beacon = visit->fetched_beacon,
         .record_ms = visit->record_ms,
         .just_missed = visit->just_missed,
         .habit = visit->habit,
@@ -91,6 +98,33 @@ void reeve_encounter_echo_ahead(const reeve_encounter *encounter, uint64_t key,
     }
 }
 
+void reeve_echo_shift(reeve_echo *echo, reeve_time lead)
+{
+    reeve_second seconds = (reeve_second)llround((double)lead / REEVE_SECOND);
+    reeve_second *moments[] = {&echo->partnered_at, &echo->record_since, &echo->member_at,
+                               &echo->paged_at,     &echo->sandboxed_at, &echo->spared_at,
+                               &echo->admitted_at,  &echo->told_from,    &echo->checked_at};
+    for (size_t i = 0; i < REEVE_COUNT(moments); i++) {
+        *moments[i] += *moments[i] != 0 ? seconds : 0;
+    }
+}
+
+/* Conduct is weighed by what went just before: the same target, the same answer, a short gap. */
+static void merge_history(reeve_visit *visit, const reeve_echo *echo)
+{
+    if (echo->last_target != 0) {
+        reeve_visit_repeats(visit, echo->last_target);
+    }
+    visit->last_answer = echo->last_answer;
+    visit->last_form = echo->last_form;
+    visit->same_answers = echo->same_answers;
+    visit->misses = echo->misses;
+    visit->just_missed = echo->just_missed;
+    visit->guesses = echo->guesses;
+    /* Not this very second, in which this node would then hold its own report back. */
+    visit->reported_at = REEVE_MAX(visit->reported_at, echo->heard - 1);
+}
+
 static void merge_standing(reeve_visit *visit, const reeve_echo *echo)
 {
     /* A record that was forfeited here stays so. */
@@ -109,10 +143,8 @@ static void merge_standing(reeve_visit *visit, const reeve_echo *echo)
         visit->paged_at = echo->paged_at;
     }
     visit->successes = REEVE_MAX(visit->successes, echo->successes);
-    visit->misses = echo->misses;
     visit->loaded_assets |= echo->loaded_assets;
-    visit->just_missed = echo->just_missed;
-    visit->guesses = echo->guesses;
+    visit->fetched_beacon |= echo->fetched_beacon;
     if (echo->partnered_at > visit->partnered_at ||
         (echo->partnered_at == visit->partnered_at && echo->partner_target == 0)) {
         visit->partner = echo->partner;
@@ -125,6 +157,7 @@ static void merge_rations(reeve_visit *visit, const reeve_echo *echo)
 {
     visit->sandboxed_at = REEVE_MAX(visit->sandboxed_at, echo->sandboxed_at);
     visit->spared_at = REEVE_MAX(visit->spared_at, echo->spared_at);
+    visit->checked_at = REEVE_MAX(visit->checked_at, echo->checked_at);
     visit->owes_check = echo->owes_check;
     if (echo->admitted_at > visit->admitted_at ||
         (echo->admitted_at == visit->admitted_at &&
@@ -141,6 +174,7 @@ static void merge_rations(reeve_visit *visit, const reeve_echo *echo)
     visit->told_targets |= echo->told_targets;
     if (echo->told_from >= visit->told_from) {
         visit->told_from = echo->told_from;
+        visit->told_last = echo->told_last;
         visit->tries = echo->tries;
     }
 }
@@ -179,6 +213,7 @@ void reeve_filter_hear(reeve_filter *filter, const reeve_echo *echo, reeve_time 
         return;
     }
     reeve_visit *visit = reeve_filter_claim_visit(filter, echo->visit, now);
+    merge_history(visit, echo);
     merge_standing(visit, echo);
     merge_rations(visit, echo);
     if (echo->deeds.flags & REEVE_ECHO_BEACON_OFFERED) {

@@ -35,13 +35,19 @@ typedef struct {
 
     /* The visit's state, as in reeve_visit. Applying it twice changes nothing. */
     uint32_t partner_target;
-    uint64_t partner, told_targets;
+    uint64_t partner, told_targets, told_last;
     reeve_second partnered_at, record_since, member_at, paged_at, sandboxed_at, spared_at;
-    reeve_second admitted_at, told_from;
+    reeve_second admitted_at, told_from, checked_at;
+    uint32_t last_answer;
+    uint16_t last_form, last_target;
     uint16_t record_ms, habit, challenged_folder, admitted_requests;
     uint8_t admitted_kind, admitted_on_return, tries, successes, misses;
     uint8_t loaded_assets, just_missed, fetched_pages, guesses, owes_check;
+    uint8_t same_answers, fetched_beacon;
 } reeve_echo;
+
+/* Moves its moments to a clock that is that far ahead of its sender's. */
+void reeve_echo_shift(reeve_echo *echo, reeve_time lead);
 
 enum {
     REEVE_BATCH_ECHOES_MAX = 128,

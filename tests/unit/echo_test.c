@@ -2,7 +2,8 @@
 #include "test.h"
 
 enum {
-    NODES = 3
+    NODES = 3,
+    MANY_NODES = 12
 };
 
 static virtual_stage *calm_fleet(void)
@@ -105,6 +106,67 @@ TEST(a_scanner_gets_as_far_as_on_one_node)
     assert_int_equal(reached[1], reached[0]);
 }
 
+TEST(a_site_that_answers_every_probe_alike_stops_a_scanner_as_on_one_node)
+{
+    unsigned reached[2];
+    for (int fleet = 0; fleet < 2; fleet++) {
+        virtual_stage *stage = scene_calm(SITE_APP);
+        stage_grow(stage, fleet ? MANY_NODES : 1);
+        virtual_client scanner = client_create(SOFTWARE_CURL, &stage->random);
+        reached[fleet] = 0;
+        for (unsigned i = 0; i < 100; i++) {
+            const char target[] = {'/', (char)('a' + i % 26), (char)('a' + i / 26), '\0'};
+            reached[fleet] += stage_send(stage, &scanner, PURPOSE_PAGE, target).reached_site;
+            scene_pass_time(stage, 300);
+        }
+        stage_free(stage);
+    }
+    assert_in_range(reached[0], 5, 60);
+    assert_int_equal(reached[1], reached[0]);
+}
+
+TEST(a_client_that_repeats_one_miss_gets_as_far_as_on_one_node)
+{
+    unsigned reached[2];
+    for (int fleet = 0; fleet < 2; fleet++) {
+        virtual_stage *stage = scene_calm(SITE_WIKI);
+        stage_grow(stage, fleet ? MANY_NODES : 1);
+        virtual_client reader = client_create(SOFTWARE_CURL, &stage->random);
+        reached[fleet] = 0;
+        for (int i = 0; i < 2 * MANY_NODES; i++) {
+            reached[fleet] += stage_send(stage, &reader, PURPOSE_PAGE, "/old-feed").reached_site;
+            scene_pass_time(stage, REEVE_SECOND);
+        }
+        stage_free(stage);
+    }
+    assert_int_equal(reached[0], 2 * MANY_NODES);
+    assert_int_equal(reached[1], reached[0]);
+}
+
+TEST(a_tool_that_returns_as_told_to_another_node_has_its_tries_counted)
+{
+    virtual_stage *stage = besieged_fleet(SOFTWARE_CURL, PURPOSE_PAGE);
+    virtual_client tool = client_create(SOFTWARE_CURL, &stage->random);
+    virtual_reply reply = stage_send(stage, &tool, PURPOSE_PAGE, "/page/1");
+    assert_int_equal(reply.decision.action, REEVE_ACTION_LATER);
+    scene_pass_time(stage, reply.decision.retry_seconds * REEVE_SECOND);
+    for (int peer = 0; peer < NODES - 1; peer++) {
+        const reeve_visit *visit =
+            reeve_table_find(&stage->peers[peer].filter.visits, reply.decision.visit_key);
+        assert_int_equal(reeve_visit_tries(visit, reply.decision.context.target, stage->now), 1);
+    }
+    stage_free(stage);
+}
+
+TEST(an_echo_moves_to_another_clock_and_never_stays_never)
+{
+    reeve_echo echo = {.paged_at = 1000, .told_from = 1002};
+    reeve_echo_shift(&echo, -90400);
+    assert_int_equal(echo.paged_at, 910);
+    assert_int_equal(echo.told_from, 912);
+    assert_int_equal(echo.member_at, 0);
+}
+
 TEST(the_nodes_together_admit_what_one_would)
 {
     virtual_stage *one = scene_besieged(SOFTWARE_CURL, PURPOSE_PAGE);
@@ -187,6 +249,10 @@ int main(void)
         cmocka_unit_test(broken_images_on_other_nodes_block_nobody),
         cmocka_unit_test(credentials_that_another_node_asked_for_are_waited_for),
         cmocka_unit_test(a_scanner_gets_as_far_as_on_one_node),
+        cmocka_unit_test(a_site_that_answers_every_probe_alike_stops_a_scanner_as_on_one_node),
+        cmocka_unit_test(a_client_that_repeats_one_miss_gets_as_far_as_on_one_node),
+        cmocka_unit_test(a_tool_that_returns_as_told_to_another_node_has_its_tries_counted),
+        cmocka_unit_test(an_echo_moves_to_another_clock_and_never_stays_never),
         cmocka_unit_test(the_nodes_together_admit_what_one_would),
         cmocka_unit_test(a_form_that_is_sent_again_to_another_node_arrives),
         cmocka_unit_test(a_clearance_holds_on_every_node_with_or_without_cookies),
