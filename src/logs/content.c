@@ -46,7 +46,7 @@ static bool lists(const word *list, reeve_span text)
 static bool mentions(reeve_span text, const word *list)
 {
     size_t start = 0;
-    for (size_t end = 0; end <= text.length; end++) {
+    for (size_t end = 0; text.length > 0 && end <= text.length; end++) {
         if (end == text.length || !is_letter_or_digit(text.data[end])) {
             if (lists(list, (reeve_span){text.data + start, end - start})) {
                 return true;
