@@ -163,3 +163,6 @@ bool reeve_config_has_origin(const reeve_config *config);
 /* The name of a setting that differs and that a running `serve` cannot change; NULL if none does.
  */
 const char *reeve_config_needs_restart(const reeve_config *running, const reeve_config *fresh);
+
+/* Whether visitors can come from another machine, directly or through a front end. */
+bool reeve_config_faces_strangers(const reeve_config *config);

@@ -63,21 +63,35 @@ static bool check_together(const reeve_config *config, reeve_error *error)
     return true;
 }
 
+static bool is_loopback(const reeve_address *address)
+{
+    reeve_network loopback;
+    const char *text = reeve_address_is_ipv4(address) ? "127.0.0.0/8" : "::1";
+    return reeve_network_parse(reeve_span_of(text), &loopback) &&
+           reeve_network_contains(&loopback, address);
+}
+
+bool reeve_config_faces_strangers(const reeve_config *config)
+{
+    bool faces = reeve_config_trusts_peers(config) || config->redirect_listen.count > 0;
+    for (size_t i = 0; i < config->listen.count; i++) {
+        faces |= !is_loopback(&config->listen.items[i].address);
+    }
+    return faces;
+}
+
 static bool reaches(const reeve_upstream *upstream, const reeve_endpoint *listener)
 {
     char text[REEVE_ENDPOINT_TEXT_SIZE];
     reeve_endpoint target;
-    reeve_network loopback;
     if (!upstream->host || upstream->port != listener->port ||
         snprintf(text, sizeof text, "%s:%u", upstream->host, upstream->port) >= (int)sizeof text ||
         !reeve_endpoint_parse(text, &target)) {
         return false;
     }
-    bool ipv4 = reeve_address_is_ipv4(&listener->address);
     return reeve_endpoint_equals(&target, listener) ||
-           (reeve_endpoint_is_wildcard(listener) &&
-            reeve_network_parse(reeve_span_of(ipv4 ? "127.0.0.0/8" : "::1"), &loopback) &&
-            reeve_network_contains(&loopback, &target.address));
+           (reeve_endpoint_is_wildcard(listener) && is_loopback(&target.address) &&
+            reeve_address_is_ipv4(&listener->address) == reeve_address_is_ipv4(&target.address));
 }
 
 static const reeve_upstream *upstream_at(const reeve_config *config, const reeve_endpoint *listener)
