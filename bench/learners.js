@@ -19,8 +19,8 @@ const options = readFlags({
   "rewards-10": { help: "the same for 10 actions" },
   figure: { help: "SVG file to write" },
   steps: { help: "in a run", read: count, preset: 1000000 },
-  runs: { help: "of the default learner", read: count, preset: 10 },
-  "slow-runs": { help: "of the two others", read: count, preset: 10 },
+  runs: { help: "of each experiment", read: count, preset: 10 },
+  "unique-runs": { help: "where no context repeats, which is slow", read: count, preset: 10 },
   vw: { help: "the command that starts Vowpal Wabbit, to compare with it" },
 });
 const { corpora } = options;
@@ -33,7 +33,7 @@ const results = new Map();
 
 function simulate(learner, corpus, flags = {}) {
   const { steps, "rewards-3": rewards } = options;
-  const runs = learner === "default" ? options.runs : options["slow-runs"];
+  const runs = flags.unique ? options["unique-runs"] : options.runs;
   const args = Object.entries({ learner, corpus, rewards, runs, steps, ...flags }).flatMap(
     ([name, value]) => (value === true ? [`--${name}`] : [`--${name}`, String(value)]),
   );

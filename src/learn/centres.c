@@ -65,6 +65,7 @@ void reeve_centres_put(reeve_centres *centres, unsigned index, const reeve_point
                        float reach)
 {
     centres->count += index == centres->count;
+    centres->edition++;
     centres->reaches[index] = reach;
     centres->points[index] = *point;
     for (unsigned row = 0; row < REEVE_CENTRES_ROWS; row++) {
@@ -77,6 +78,14 @@ void reeve_centres_put(reeve_centres *centres, unsigned index, const reeve_point
         for (unsigned i = 0; i < lists[kind].count; i++) {
             centres->rows[lists[kind].rows[i]][index] |= lists[kind].bits[i];
         }
+    }
+}
+
+void reeve_centres_extend(reeve_centres *centres, unsigned index, float reach)
+{
+    if (reach > centres->reaches[index]) {
+        centres->edition++;
+        centres->reaches[index] = reach;
     }
 }
 
@@ -126,6 +135,7 @@ void reeve_centres_find(const reeve_centres *centres, const reeve_point *point,
         nearby->indices[candidates] = (uint16_t)i;
         candidates += (float)bounds[i] <= UNITS * centres->reaches[i];
     }
+    nearby->edition = centres->edition;
     nearby->count = 0;
     for (unsigned i = 0; i < candidates; i++) {
         uint16_t index = nearby->indices[i];
@@ -140,7 +150,7 @@ unsigned reeve_centres_nearest(const reeve_centres *centres, const reeve_point *
 {
     int16_t bounds[REEVE_CENTRES_MAX];
     bound_distances(centres, point, bounds);
-    unsigned count = (unsigned)centres->count;
+    unsigned count = centres->count;
     unsigned likeliest = 0;
     for (unsigned i = 1; i < count; i++) {
         likeliest = bounds[i] < bounds[likeliest] ? i : likeliest;

@@ -17,7 +17,8 @@ enum {
 
 /* All zero when empty. */
 typedef struct {
-    uint64_t count;
+    uint32_t count;
+    uint32_t edition; /* changes with any point or reach */
     float reaches[REEVE_CENTRES_MAX];
     /* What sharing one token takes off the distance at most, in the units of centres.c. */
     int16_t token_shares[REEVE_TOKEN_KINDS][REEVE_CENTRES_MAX];
@@ -26,7 +27,8 @@ typedef struct {
 } reeve_centres;
 
 /* In the order of their indices. */
-typedef struct {
+typedef struct reeve_nearby {
+    uint32_t edition; /* of the centres that were searched */
     unsigned count;
     uint16_t indices[REEVE_CENTRES_MAX];
     float distances[REEVE_CENTRES_MAX];
@@ -35,6 +37,8 @@ typedef struct {
 /* Replaces the centre at `index`, or appends one if that is `count`. */
 void reeve_centres_put(reeve_centres *centres, unsigned index, const reeve_point *point,
                        float reach);
+
+void reeve_centres_extend(reeve_centres *centres, unsigned index, float reach);
 
 /* Finds exactly the centres that have `point` within their reach. */
 void reeve_centres_find(const reeve_centres *centres, const reeve_point *point,

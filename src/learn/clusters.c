@@ -34,18 +34,31 @@ static bool is_valid(const reeve_learner_options *options, const void *state)
 }
 
 /* The nearest cluster, or the first unused one if the point is to found its own. */
-static unsigned cluster_of(const clustering *clusters, const reeve_point *point)
+static unsigned search(const clustering *clusters, const reeve_point *point)
 {
     float within = clusters->centres.count < CLUSTERS_MAX ? CLUSTER_RADIUS : 1;
     unsigned nearest = reeve_centres_nearest(&clusters->centres, point, within);
     return REEVE_MIN(nearest, CLUSTERS_MAX - 1); /* a damaged index may find none */
 }
 
+static unsigned cluster_of(const clustering *clusters, const reeve_description *description)
+{
+    reeve_nearby *memo = description->memo;
+    if (memo == NULL) {
+        return search(clusters, &description->point);
+    }
+    if (memo->edition != clusters->centres.edition) {
+        memo->edition = clusters->centres.edition;
+        memo->indices[0] = (uint16_t)search(clusters, &description->point);
+    }
+    return memo->indices[0];
+}
+
 static void score(const reeve_learner_options *options, const void *state,
                   const reeve_description *description, float *scores)
 {
     const clustering *clusters = state;
-    const arm *arms = clusters->arms[cluster_of(clusters, &description->point)];
+    const arm *arms = clusters->arms[cluster_of(clusters, description)];
     double samples = 0;
     for (unsigned action = 0; action < options->actions; action++) {
         samples += arms[action].samples;
@@ -66,7 +79,7 @@ static void learn(const reeve_learner_options *options, void *state,
                   const float *rewards)
 {
     clustering *clusters = state;
-    unsigned cluster = cluster_of(clusters, &description->point);
+    unsigned cluster = cluster_of(clusters, description);
     if (cluster == clusters->centres.count) {
         reeve_centres_put(&clusters->centres, cluster, &description->point, CLUSTER_RADIUS);
     }

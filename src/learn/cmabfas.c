@@ -134,14 +134,24 @@ static float tightest_bound(const survey *active, unsigned *child)
     return tightest;
 }
 
+static reeve_nearby *find_nearby(const cover *self, const reeve_description *description,
+                                 reeve_nearby *room)
+{
+    reeve_nearby *nearby = description->memo != NULL ? description->memo : room;
+    if (nearby == room || nearby->edition != self->centres.edition) {
+        reeve_centres_find(&self->centres, &description->point, nearby);
+    }
+    return nearby;
+}
+
 static void score(const reeve_learner_options *options, const void *state,
                   const reeve_description *description, float *scores)
 {
     const cover *self = state;
-    reeve_nearby nearby;
+    reeve_nearby room;
+    reeve_nearby *nearby = find_nearby(self, description, &room);
     survey surveys[REEVE_ACTIONS_MAX];
-    reeve_centres_find(&self->centres, &description->point, &nearby);
-    survey_all(options, self, &nearby, surveys);
+    survey_all(options, self, nearby, surveys);
     for (unsigned action = 0; action < options->actions; action++) {
         const survey *active = &surveys[action];
         unsigned child;
@@ -165,7 +175,7 @@ static void take_sample(const reeve_learner_options *options, ball *taker, float
 static unsigned spare_centre(const cover *self)
 {
     if (self->centres.count < REEVE_CENTRES_MAX) {
-        return (unsigned)self->centres.count;
+        return self->centres.count;
     }
     unsigned stalest = 0;
     for (unsigned i = 1; i < REEVE_CENTRES_MAX; i++) {
@@ -200,7 +210,7 @@ static void spawn(cover *self, const reeve_point *point, reeve_nearby *nearby, b
     centre_balls *around = &self->around[index];
     around->balls[around->count++] = child;
     around->last_used = self->steps;
-    self->centres.reaches[index] = fmaxf(self->centres.reaches[index], radius_of(child.level));
+    reeve_centres_extend(&self->centres, index, radius_of(child.level));
 }
 
 static void update_active(const reeve_learner_options *options, cover *self,
@@ -224,12 +234,12 @@ static void learn(const reeve_learner_options *options, void *state,
                   const float *rewards)
 {
     cover *self = state;
-    reeve_nearby nearby;
+    reeve_nearby room;
+    reeve_nearby *nearby = find_nearby(self, description, &room);
     survey surveys[REEVE_ACTIONS_MAX];
     self->steps++;
-    reeve_centres_find(&self->centres, &description->point, &nearby);
-    survey_all(options, self, &nearby, surveys);
-    update_active(options, self, &nearby, revealed, rewards);
+    survey_all(options, self, nearby, surveys);
+    update_active(options, self, nearby, revealed, rewards);
     for (unsigned action = 0; action < options->actions; action++) {
         if (!reeve_action_set_has(revealed, action)) {
             continue;
@@ -239,7 +249,7 @@ static void learn(const reeve_learner_options *options, void *state,
         tightest_bound(&surveys[action], &level);
         if (level > 0 && level < (options->live ? LIVE_LEVELS : LEVELS)) {
             ball child = {1, rewards[action], (uint8_t)action, (uint8_t)level};
-            spawn(self, &description->point, &nearby, child);
+            spawn(self, &description->point, nearby, child);
         }
     }
 }

@@ -14,6 +14,8 @@ typedef struct {
 
 typedef struct {
     reeve_point point;
+    /* NULL, or zeroed room in which one learner keeps its search for this point, for next time. */
+    struct reeve_nearby *memo;
     unsigned feature_count;
     reeve_feature features[REEVE_FEATURES_MAX];
 } reeve_description;

@@ -93,6 +93,7 @@ void reeve_learner_describe(const reeve_learner *learner, reeve_span method, ree
 {
     const reeve_learner_options *options = &learner->options;
     description->feature_count = 0;
+    description->memo = NULL;
     reeve_point_parse(&options->key, method, target, agent, &description->point);
     if (options->kind == REEVE_LEARNER_DEFAULT) {
         reeve_features_add(&options->key, target, agent, description);

@@ -4,8 +4,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "learn/centres.h"
+
 enum {
-    UNIQUE_TEXT_SIZE = 2048
+    UNIQUE_TEXT_SIZE = 2048,
+    MEMOS = 2048 /* contexts whose search is kept: it is most of a step of the paper's learners */
 };
 
 static const double HOSTILE_SHARE = 0.95;
@@ -31,6 +34,7 @@ struct reeve_world {
     unsigned pool_size;
     context *contexts;
     reeve_description *descriptions; /* by context */
+    reeve_nearby *memos;
     unsigned drifting, turn;
     const reeve_corpus_class *hostile;
     reeve_description unique;
@@ -135,6 +139,8 @@ static void deal(reeve_world *world)
         reeve_learner_describe(world->learner, reeve_span_of(visit->method),
                                reeve_span_of(visit->target), reeve_span_of(visit->agent),
                                &world->descriptions[visit->context]);
+        world->descriptions[visit->context].memo =
+            visit->context < MEMOS ? &world->memos[visit->context] : NULL;
     }
 }
 
@@ -156,8 +162,9 @@ static bool populate(reeve_world *world, reeve_error *error)
     world->shuffled = calloc(corpus->visit_count, sizeof *world->shuffled);
     world->contexts = calloc(corpus->context_count, sizeof *world->contexts);
     world->descriptions = calloc(corpus->context_count, sizeof *world->descriptions);
-    if (world->learner == NULL || world->shuffled == NULL || world->contexts == NULL ||
-        world->descriptions == NULL) {
+    world->memos = calloc(MEMOS, sizeof *world->memos);
+    if (world->memos == NULL || world->learner == NULL || world->shuffled == NULL ||
+        world->contexts == NULL || world->descriptions == NULL) {
         return REEVE_FAIL(error, "out of memory; use a smaller corpus");
     }
     reeve_learner_init(world->learner, &options);
@@ -191,6 +198,7 @@ void reeve_world_free(reeve_world *world)
     free(world->shuffled);
     free(world->contexts);
     free(world->descriptions);
+    free(world->memos);
     free(world);
 }
 

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <sys/mman.h>
 
+#include "learn/centres.h"
 #include "learner_contexts.h"
 #include "test.h"
 
@@ -139,6 +140,32 @@ static void text_of_any_length_leaves_room_for_the_filters_features(void **state
     assert_int_equal(reeve_learner_choose(*state, &description, ALL, &random), 0);
 }
 
+TEST(a_kept_search_changes_nothing_that_is_learnt)
+{
+    reeve_learner_kind kind = reeve_learner_options_of(*state)->kind;
+    reeve_learner *learners[] = {test_learner(kind, ACTIONS, false),
+                                 test_learner(kind, ACTIONS, false)};
+    reeve_nearby *memos = test_calloc(CONTEXTS, sizeof *memos);
+    reeve_random random = {1};
+    for (unsigned step = 0; step < 5000; step++) {
+        unsigned context = reeve_random_below(&random, CONTEXTS);
+        float rewards[ACTIONS] = {0};
+        rewards[reeve_random_below(&random, ACTIONS)] = rewards[context % ACTIONS] = 1;
+        for (size_t i = 0; i < REEVE_COUNT(learners); i++) {
+            reeve_description description;
+            test_describe(learners[i], context, &description);
+            description.memo = i == 0 ? NULL : &memos[context];
+            unsigned taken =
+                reeve_learner_choose(learners[i], &description, ALL, &(reeve_random){step});
+            reeve_learner_learn(learners[i], &description, taken, 0, rewards);
+        }
+    }
+    assert_true(reeve_span_equals(bytes_of(learners[0]), bytes_of(learners[1])));
+    test_free(memos);
+    test_free(learners[0]);
+    test_free(learners[1]);
+}
+
 #define WITH_LEARNER(test) cmocka_unit_test_prestate_setup_teardown(test, set_up, tear_down, &kind)
 
 int main(void)
@@ -147,6 +174,7 @@ int main(void)
     for (reeve_learner_kind kind = 0; kind < REEVE_LEARNER_KINDS; kind++) {
         const struct CMUnitTest tests[] = {
             WITH_LEARNER(a_read_only_copy_chooses_what_was_learnt),
+            WITH_LEARNER(a_kept_search_changes_nothing_that_is_learnt),
             WITH_LEARNER(with_no_data_it_takes_the_first_action_allowed),
             WITH_LEARNER(rewards_out_of_range_do_no_lasting_harm),
             WITH_LEARNER(bytes_of_another_length_or_format_are_refused),
