@@ -1,13 +1,15 @@
 // How `portreeve replay` treats the visits of real logs whose nature is plain to see. The rules
 // that label them were written by a model, and look at names that the filter never does.
-import { readFileSync } from "node:fs";
-import { basename } from "node:path";
+import { readdirSync, readFileSync, statSync } from "node:fs";
+import { basename, join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { replayFiles } from "../tests/support/replay.js";
 import { count, readFlags } from "./support/flags.js";
 
 const QUOTED = String.raw`"((?:[^"\\]|\\.)*)"`;
-const COMBINED = new RegExp(String.raw`^(\S+) .*?\] ${QUOTED} (\d+) \S+ ${QUOTED} ${QUOTED}?$`);
+const COMBINED = new RegExp(
+  String.raw`^(?:\S+\.\S+:\d+ )?(\S+) .*?\] ${QUOTED} (\d+) \S+ ${QUOTED} ${QUOTED}?$`,
+);
 const BOT = /bot|crawl|spider|slurp|scan|headless|preview|https?:|feed|rss/i;
 const ASSET = /\.(css|js|png|jpe?g|gif|svg|webp|woff2?)(\?|$)/i;
 const MONITOR = /uptime|monitor|pingdom|statuscake|nagios|check_http|zabbix|site24x7|health/i;
@@ -17,7 +19,7 @@ const LOGIN = /xmlrpc|log-?in|sign-?in/i;
 const PROBE = /\/\.[a-z]|\.(php|aspx?|bak|sql|ya?ml|env|ini|zip)\b|admin|config|cgi-bin/i;
 
 const flags = readFlags({
-  logs: { help: "logs in the combined format, with commas between them", preset: "" },
+  logs: { help: "combined logs, or folders of rotated ones, with commas between them", preset: "" },
   persistent: { help: "requests that make an abuser persistent", read: count, preset: 100 },
   list: { help: "also list the visits of this label" },
 });
@@ -25,26 +27,34 @@ const flags = readFlags({
 const share = (requests, test) => requests.filter(test).length / requests.length;
 const loadsAssets = ({ requests }) =>
   requests.some(({ path, status, referrer }) => ASSET.test(path) && status < 400 && referrer);
-const persists = (visit) => visit.requests.length >= flags.persistent && !loadsAssets(visit);
+const persists = ({ requests }) => requests.length >= flags.persistent;
+const paths = (requests) => new Set(requests.map(({ path }) => path)).size;
+const missesPage = ({ path, status }) => status === 404 && !ASSET.test(path);
+const guesses = ({ method, path }) => method === "POST" && LOGIN.test(path);
+const probes = ({ path, status }) => status === 404 || PROBE.test(path);
 
+const only = (visit, test, least) => !loadsAssets(visit) && share(visit.requests, test) > least;
+
+/** The first that fits counts: some scanners crawl the site as a browser would. */
 const LABELS = {
-  people: (visit) => /^Mozilla/.test(visit.agent) && !BOT.test(visit.agent) && loadsAssets(visit),
   monitors: ({ agent }) => MONITOR.test(agent),
   feeds: ({ agent, requests }) =>
     FEED_READER.test(agent) || share(requests, ({ path }) => FEED.test(path)) > 0.8,
-  guessers: (visit) =>
-    persists(visit) &&
-    share(visit.requests, ({ method, path }) => method === "POST" && LOGIN.test(path)) > 0.8,
+  guessers: (visit) => persists(visit) && only(visit, guesses, 0.8),
   scanners: (visit) =>
     persists(visit) &&
-    new Set(visit.requests.map(({ path }) => path)).size >= 20 &&
-    share(visit.requests, ({ path, status }) => status === 404 || PROBE.test(path)) > 0.7,
+    (paths(visit.requests.filter(missesPage)) >= 100 ||
+      (paths(visit.requests) >= 20 && only(visit, probes, 0.7))),
+  "returning probes": (visit) => persists(visit) && only(visit, probes, 0.7),
+  people: (visit) => /^Mozilla/.test(visit.agent) && !BOT.test(visit.agent) && loadsAssets(visit),
 };
 
-function readVisits(log) {
-  const bytes = log.endsWith(".gz") ? gunzipSync(readFileSync(log)) : readFileSync(log);
+const textOf = (file) =>
+  String(file.endsWith(".gz") ? gunzipSync(readFileSync(file)) : readFileSync(file));
+
+function readVisits(files) {
   const visits = new Map();
-  for (const line of bytes.toString().split(/\r?\n/)) {
+  for (const line of files.flatMap((file) => textOf(file).split(/\r?\n/))) {
     const [, address, request, status, referrer, agent] = COMBINED.exec(line) ?? [];
     if (address) {
       const [method, path = ""] = request.split(" ");
@@ -57,8 +67,11 @@ function readVisits(log) {
 }
 
 async function labelledResults(log) {
-  const visits = readVisits(log);
-  return (await replayFiles([log])).list.map((result) => {
+  const files = statSync(log).isDirectory()
+    ? readdirSync(log).map((name) => join(log, name))
+    : [log];
+  const visits = readVisits(files);
+  return (await replayFiles([...files, "--site", "_"])).list.map((result) => {
     const visit = visits.get(`${result.address} ${result.agent}`);
     return { ...result, label: visit && Object.keys(LABELS).find((name) => LABELS[name](visit)) };
   });
