@@ -6,6 +6,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 enum {
     BLOCK_BYTES = 1 << 16
@@ -41,7 +42,10 @@ static bool load(const char *path, char **text, size_t *length, reeve_error *err
     }
     FILE *copy = open_memstream(text, length);
     char block[BLOCK_BYTES];
-    size_t total = 0;
+    /* A file that is known to be too large is not read at all. */
+    struct stat facts;
+    bool too_large = fstat(fileno(file), &facts) == 0 && facts.st_size > REEVE_TABLE_FILE_BYTES_MAX;
+    size_t total = too_large ? SIZE_MAX : 0;
     bool copied = copy != NULL;
     while (copied && !feof(file) && total <= REEVE_TABLE_FILE_BYTES_MAX) {
         size_t count = fread(block, 1, sizeof block, file);

@@ -11,12 +11,14 @@ export function reply(response, status, type, body, headers = {}) {
 /**
  * `handle(request, response)` answers, with the whole body in `request.body`. `requests` lists
  * `{ method, url, headers, rawHeaders, body, time }`; `server` takes "upgrade" listeners.
+ * `options` go to Node's createServer().
  */
 export async function startOrigin(
   handle = (_, response) => reply(response, 200, "text/plain", "ok"),
+  options = {},
 ) {
   const requests = [];
-  const server = createServer({ keepAliveTimeout: 120_000 }, (request, response) => {
+  const server = createServer({ keepAliveTimeout: 120_000, ...options }, (request, response) => {
     const chunks = [];
     request.on("data", (chunk) => chunks.push(chunk));
     request.on("end", () => {

@@ -54,7 +54,7 @@ export async function startWebhook(t) {
 }
 
 /** Starts `portreeve daemon`, and waits until every component has a baseline. */
-export async function startPatrol(t, config) {
+export async function startPatrol(t, config, options) {
   const folder = temporaryFolder();
   const [file, state, link] = ["portreeve.conf", "state", "link"].map((name) => join(folder, name));
   const webhook = await startWebhook(t);
@@ -68,7 +68,7 @@ export async function startPatrol(t, config) {
     events: webhook.events,
     async start() {
       const flags = ["--config", file, "--state", state, "--link", link, "--admin", admin];
-      const daemon = (patrol.daemon = startPortreeve(["daemon", ...flags]));
+      const daemon = (patrol.daemon = startPortreeve(["daemon", ...flags], options));
       await until("the daemon", () => daemon.ended || daemon.stdout.includes("ready"));
       if (daemon.ended) {
         throw new Error(daemon.stderr);

@@ -29,10 +29,12 @@ export function findProgram(...names) {
 
 /**
  * Starts a program. `stdout` and `stderr` grow as it writes; `exited` gives
- * `{ status, signal, stdout, stderr }`. `env` adds to ours; other options go to spawn().
+ * `{ status, signal, stdout, stderr }`. `env` adds to ours, and `caps` are options of prlimit; other
+ * options go to spawn().
  */
-export function start(command, args = [], { env, input, ...options } = {}) {
-  const child = spawn(command, args, { ...options, env: { ...process.env, ...env } });
+export function start(command, args = [], { env, input, caps, ...options } = {}) {
+  const line = caps ? ["prlimit", [...caps, command, ...args]] : [command, args];
+  const child = spawn(...line, { ...options, env: { ...process.env, ...env } });
   const program = { pid: child.pid, stdout: "", stderr: "", ended: false };
   running.add(child);
   for (const stream of ["stdout", "stderr"]) {
