@@ -1,9 +1,11 @@
 #include "daemon/claim.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <grp.h>
 #include <stdio.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "daemon/clock.h"
@@ -34,6 +36,37 @@ bool reeve_claim_lock(int folder, const char *path, reeve_time patience, reeve_e
         usleep(LOCK_RETRY_MICROSECONDS);
     }
     return true;
+}
+
+static bool is_same_file(int a, int b)
+{
+    struct stat first;
+    struct stat second;
+    return fstat(a, &first) == 0 && fstat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+int reeve_claim_folder(const reeve_claim *claim, int held, const char *path, reeve_error *error)
+{
+    int folder = reeve_folder_open(path, "state folder", &claim->account, 0700, error);
+    if (folder >= 0 && is_same_file(folder, held)) {
+        close(folder);
+        return fcntl(held, F_DUPFD_CLOEXEC, 0);
+    }
+    if (folder >= 0 && !reeve_claim_lock(folder, path, 0, error)) {
+        reeve_descriptor_close(&folder);
+    }
+    return folder;
+}
+
+bool reeve_claim_renew(reeve_claim *claim, const char *path, reeve_error *error)
+{
+    int folder = reeve_claim_folder(claim, claim->lock, path, error);
+    if (folder >= 0) {
+        close(claim->lock);
+        claim->lock = folder;
+    }
+    return folder >= 0;
 }
 
 static bool choose_account(const reeve_config *config, reeve_account *account, reeve_error *error)

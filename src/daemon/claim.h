@@ -24,3 +24,9 @@ void reeve_claim_release(reeve_claim *claim);
 /* Locks an open state folder, waiting up to `patience` for an earlier holder to finish. */
 REEVE_MUST_CHECK bool reeve_claim_lock(int folder, const char *path, reeve_time patience,
                                        reeve_error *error);
+
+/* Whatever folder is now at `path`, made if need be and locked unless it is `held`; else -1. */
+int reeve_claim_folder(const reeve_claim *claim, int held, const char *path, reeve_error *error);
+
+/* Moves the claim to that folder. */
+REEVE_MUST_CHECK bool reeve_claim_renew(reeve_claim *claim, const char *path, reeve_error *error);

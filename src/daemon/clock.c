@@ -19,6 +19,11 @@ reeve_time reeve_clock_steady(void)
     return read_clock(CLOCK_MONOTONIC);
 }
 
+reeve_time reeve_clock_offset(void)
+{
+    return read_clock(CLOCK_REALTIME) - read_clock(CLOCK_BOOTTIME);
+}
+
 const char *reeve_clock_format(reeve_time time, char text[REEVE_TIME_TEXT_SIZE])
 {
     time_t seconds = time / REEVE_SECOND;

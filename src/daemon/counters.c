@@ -25,6 +25,7 @@ void reeve_totals_add_batch(reeve_totals *totals, const reeve_batch *batch)
     totals->counts[REEVE_COUNTER_CHECKS_PASSED] += batch->counters.checks_passed;
     totals->counts[REEVE_COUNTER_FORWARDED] += batch->counters.forwarded;
     totals->counts[REEVE_COUNTER_DROPPED_REPORTS] += batch->counters.dropped_reports;
+    totals->counts[REEVE_COUNTER_LOST_WORKERS] += batch->counters.lost_workers;
     totals->counts[REEVE_COUNTER_REPORTS] += batch->report_count;
 }
 

@@ -12,6 +12,7 @@
     X(REPORTS, "reports", "Reports of visits received from nginx.")                                \
     X(DROPPED_REPORTS, "dropped_reports", "Reports lost while the daemon was away or behind.")     \
     X(REJECTED_BATCHES, "rejected_batches", "Messages from nginx in an unknown format.")           \
+    X(LOST_WORKERS, "lost_workers", "Workers of nginx that crashed or were killed.")               \
     X(WANTED, "wanted_outcomes", "Stretches of a visit judged wanted.")                            \
     X(UNSURE, "unsure_outcomes", "Stretches of a visit judged neither way.")                       \
     X(UNWANTED, "unwanted_outcomes", "Stretches of a visit judged unwanted.")                      \

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "daemon/resolver.h"
+#include "filter/clock_step.h"
 #include "store/memory.h"
 
 #define VERIFIED_FOR (2 * REEVE_DAY)
@@ -207,6 +208,9 @@ static void set_time(reeve_crawlers *crawlers, reeve_time now)
 {
     if (now < crawlers->now) {
         crawlers->spent_until -= crawlers->now - now;
+    }
+    if (crawlers->now - now >= REEVE_CLOCK_STEP_LEAST) {
+        memset(crawlers->cache, 0, sizeof crawlers->cache);
     }
     crawlers->now = now;
 }

@@ -6,6 +6,7 @@
 #include "daemon/clock.h"
 #include "daemon/decision_log.h"
 #include "daemon/parts.h"
+#include "daemon/watchdog.h"
 #include "store/file.h"
 #include "store/memory.h"
 #include "store/state.h"
@@ -16,14 +17,19 @@ static void tick(reeve_daemon *daemon)
     reeve_notifier_tick(daemon->notifier, reeve_clock_steady());
 }
 
+static void beat(reeve_daemon *daemon)
+{
+    if (daemon->options->on_beat) {
+        daemon->options->on_beat(daemon->options->user);
+    } else {
+        reeve_watchdog_beat();
+    }
+}
+
 static void look_around(reeve_daemon *daemon)
 {
-    reeve_error error;
-    reeve_troubles_note(&daemon->troubles, REEVE_TROUBLE_STATE_FOLDER,
-                        reeve_home_mend(&daemon->home, &error), &error);
-    reeve_troubles_note(&daemon->troubles, REEVE_TROUBLE_LINK_FOLDER,
-                        reeve_link_mend(&daemon->link, &error), &error);
-    daemon->must_publish |= reeve_link_lacks_model(&daemon->link);
+    reeve_daemon_mend_files(daemon);
+    reeve_troubles_drop_old_events(&daemon->troubles);
     reeve_daemon_follow_orders(daemon);
     reeve_bulletin_update(&daemon->bulletin, daemon->alarms, reeve_daemon_list_alarms(daemon),
                           daemon->notifier, reeve_clock_steady());
@@ -103,8 +109,8 @@ static const struct job {
 } jobs[] = {
     {tick, .interval = REEVE_SECOND / 4},
     {look_around, .interval = REEVE_SECOND},
-    {reeve_daemon_store_outcomes, .interval = REEVE_SECOND},
-    {reeve_daemon_save_learning, .interval = 4 * REEVE_SECOND},
+    {beat, .interval = REEVE_SECOND},
+    {reeve_daemon_keep, .interval = REEVE_SECOND / 2},
     {age_warnings, .interval = 5 * REEVE_MINUTE},
     {reeve_daemon_expire, .interval = 10 * REEVE_MINUTE},
     {reload, .signal = SIGHUP},
@@ -218,6 +224,7 @@ static bool start(reeve_daemon *daemon, reeve_error *error)
     reeve_patrol_attach(daemon->patrol,
                         &(reeve_patrol_host){daemon->events, daemon->notifier, daemon->trainer,
                                              current_store, daemon});
+    reeve_daemon_tell_of_start(daemon);
     look_around(daemon);
     return true;
 }
@@ -245,6 +252,7 @@ static bool run(reeve_daemon *daemon, reeve_error *error)
     daemon->decision_log = -1;
     daemon->started = reeve_clock_now();
     daemon->started_steady = reeve_clock_steady();
+    daemon->clock_offset = reeve_clock_offset();
     daemon->crawlers = reeve_crawlers_new(daemon->events, &daemon->totals, &daemon->troubles);
     daemon->notifier = reeve_notifier_new(&daemon->troubles);
     adopt_config(daemon, daemon->options->config);
@@ -254,8 +262,8 @@ static bool run(reeve_daemon *daemon, reeve_error *error)
             daemon->options->on_ready(daemon->options->user);
         }
         event_base_dispatch(daemon->events);
-        reeve_daemon_store_outcomes(daemon);
-        reeve_daemon_save_learning(daemon);
+        daemon->save_due = 0;
+        reeve_daemon_keep(daemon);
     }
     release(daemon);
     return started;

@@ -4,6 +4,12 @@
 #include "config/config.h"
 #include "daemon/claim.h"
 
+typedef enum {
+    REEVE_START_USUAL,
+    REEVE_START_AFTER_HANG,   /* of the daemon before it */
+    REEVE_START_AFTER_REMOVAL /* of the state folder */
+} reeve_start_cause;
+
 typedef struct {
     /* Borrowed for the whole run. */
     const reeve_config *config;
@@ -15,8 +21,11 @@ typedef struct {
     reeve_config *(*reload)(void *user, reeve_error *error);
     /* Called once, when the sockets listen and a model is in place, disk allowing. May be NULL. */
     void (*on_ready)(void *user);
+    /* Called every second, to show that it is not stuck. If NULL, systemd's watchdog is told. */
+    void (*on_beat)(void *user);
     void *user;
-    bool runs_nginx; /* as `serve` does, so that the config's listeners are our own */
+    reeve_start_cause cause; /* as far as a supervisor knows it */
+    bool runs_nginx;         /* as `serve` does, so that the config's listeners are our own */
 } reeve_daemon_options;
 
 /*

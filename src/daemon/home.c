@@ -2,12 +2,9 @@
 
 #include <errno.h>
 #include <event2/listener.h>
-#include <fcntl.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include "daemon/trouble.h"
 #include "store/file.h"
 #include "store/socket.h"
 #include "store/state.h"
@@ -45,33 +42,10 @@ static bool listen_for_commands(reeve_home *home, reeve_error *error)
     return true;
 }
 
-static bool is_same_file(int a, int b)
-{
-    struct stat first;
-    struct stat second;
-    return fstat(a, &first) == 0 && fstat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
-
-/* Whatever folder is now at the path, locked; -1 on failure. */
-static int hold_folder(const reeve_home *home, reeve_error *error)
-{
-    int folder = reeve_folder_open(home->path, "state folder", &home->claim->account, 0700, error);
-    if (folder >= 0 && is_same_file(folder, home->folder)) {
-        close(folder);
-        return fcntl(home->folder, F_DUPFD_CLOEXEC, 0);
-    }
-    if (folder >= 0 && !reeve_claim_lock(folder, home->path, 0, error)) {
-        reeve_descriptor_close(&folder);
-    }
-    return folder;
-}
-
 bool reeve_home_open(reeve_home *home, reeve_error *error)
 {
     /* The claim may be older than a removal of the folder. */
-    home->folder = home->claim->lock;
-    home->folder = hold_folder(home, error);
+    home->folder = reeve_claim_folder(home->claim, home->claim->lock, home->path, error);
     if (home->folder >= 0) {
         home->follows_crash = !reeve_folder_lacks(home->folder, REEVE_STATE_SOCKET);
         home->db = reeve_state_open(home->path, &home->claim->account, error);
@@ -93,7 +67,7 @@ static bool mend_store(const reeve_home *home, reeve_db *db, int folder, reeve_e
 
 static bool mend_stores(reeve_home *home, reeve_error *error)
 {
-    int folder = hold_folder(home, error);
+    int folder = reeve_claim_folder(home->claim, home->folder, home->path, error);
     if (folder < 0 || !mend_store(home, home->db, folder, error)) {
         reeve_descriptor_close(&folder);
         return false;

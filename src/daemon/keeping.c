@@ -4,7 +4,30 @@
 #include "daemon/decision_log.h"
 #include "daemon/parts.h"
 #include "store/actions.h"
+#include "store/learnt.h"
 #include "store/traffic.h"
+
+/* A snapshot is dear to write, and the outcomes stored after it bridge the gap. */
+#define SAVE_INTERVAL (10 * REEVE_SECOND)
+#define SAVE_RETRY_AFTER (3 * REEVE_SECOND)
+#define LOCKED_TO_WARN (5 * REEVE_SECOND)
+
+/* Waiting for another process's lock would hold up the model and the commands too. */
+static bool begin(reeve_daemon *daemon)
+{
+    static const reeve_error locked = {"another process keeps the store locked, so nothing is "
+                                       "saved; end its transaction"};
+    if (reeve_db_begin_if_free(daemon->home.db)) {
+        daemon->locked_since = 0;
+        return true;
+    }
+    reeve_time now = reeve_clock_steady();
+    daemon->locked_since = daemon->locked_since ? daemon->locked_since : now;
+    if (now - daemon->locked_since >= LOCKED_TO_WARN) {
+        reeve_troubles_note(&daemon->troubles, REEVE_TROUBLE_STORE, false, &locked);
+    }
+    return false;
+}
 
 static bool finish(reeve_daemon *daemon)
 {
@@ -15,7 +38,9 @@ static bool finish(reeve_daemon *daemon)
          */
         reeve_db_scrub(daemon->home.db);
     }
-    return reeve_troubles_note(&daemon->troubles, REEVE_TROUBLE_STORE, finished, &error);
+    /* Room for a few rows is no room for the snapshot. */
+    return (finished && daemon->save_has_failed) ||
+           reeve_troubles_note(&daemon->troubles, REEVE_TROUBLE_STORE, finished, &error);
 }
 
 static void store_traffic(reeve_daemon *daemon)
@@ -36,13 +61,21 @@ static void store_traffic(reeve_daemon *daemon)
     }
 }
 
-void reeve_daemon_store_outcomes(reeve_daemon *daemon)
+static bool has_news(reeve_daemon *daemon)
 {
     /* An idle daemon publishes too, and that is no news. Every outcome is counted. */
     daemon->stored_totals.counts[REEVE_COUNTER_PUBLICATIONS] =
         daemon->totals.counts[REEVE_COUNTER_PUBLICATIONS];
-    if (memcmp(&daemon->totals, &daemon->stored_totals, sizeof daemon->totals) == 0) {
-        return;
+    return memcmp(&daemon->totals, &daemon->stored_totals, sizeof daemon->totals) != 0;
+}
+
+bool reeve_daemon_store_outcomes(reeve_daemon *daemon)
+{
+    if (!has_news(daemon)) {
+        return true;
+    }
+    if (!begin(daemon)) {
+        return false;
     }
     const reeve_settings *settings = &daemon->merged.rules.settings;
     if (daemon->decision_log >= 0) {
@@ -51,26 +84,37 @@ void reeve_daemon_store_outcomes(reeve_daemon *daemon)
             reeve_decision_log_write(daemon->decision_log, &daemon->sample, settings, &error);
         reeve_troubles_note(&daemon->troubles, REEVE_TROUBLE_DECISION_LOG, written, &error);
     }
-    reeve_db_begin(daemon->home.db, REEVE_DB_QUICK);
     reeve_sample_store(&daemon->sample, daemon->home.db, settings);
     store_traffic(daemon);
     if (finish(daemon)) {
         daemon->stored_totals = daemon->totals;
     }
+    return true;
 }
 
-void reeve_daemon_save_learning(reeve_daemon *daemon)
+static void save_learning(reeve_daemon *daemon, reeve_time now)
 {
-    /* After a fault, a save that succeeds is also what clears it. */
-    if (!daemon->has_unsaved_learning && !daemon->troubles.faults[REEVE_TROUBLE_STORE].text[0]) {
-        return;
-    }
-    reeve_db_begin(daemon->home.db, REEVE_DB_QUICK);
-    reeve_snapshot_write(&daemon->snapshot, daemon->home.db,
-                         reeve_trainer_save(daemon->trainer, reeve_clock_now()));
-    daemon->has_unsaved_learning = !finish(daemon);
-    if (daemon->has_unsaved_learning) {
+    reeve_learnt_save(&daemon->snapshot, daemon->home.db, daemon->trainer, now);
+    daemon->save_has_failed = false;
+    bool saved = finish(daemon);
+    daemon->has_unsaved_learning = daemon->save_has_failed = !saved;
+    daemon->save_due = reeve_clock_steady() + (saved ? SAVE_INTERVAL : SAVE_RETRY_AFTER);
+    if (!saved) {
         reeve_snapshot_clear(&daemon->snapshot);
+    }
+}
+
+void reeve_daemon_keep(reeve_daemon *daemon)
+{
+    reeve_time now = reeve_daemon_now(daemon);
+    reeve_trainer_advance(daemon->trainer, now);
+    /* After a fault, a save that succeeds is also what clears it. */
+    bool is_wanted =
+        daemon->has_unsaved_learning || daemon->troubles.faults[REEVE_TROUBLE_STORE].text[0];
+    /* An outcome that was stored after a snapshot that holds it would be learnt twice. */
+    if (reeve_daemon_store_outcomes(daemon) && is_wanted &&
+        reeve_clock_steady() >= daemon->save_due && begin(daemon)) {
+        save_learning(daemon, now);
     }
 }
 

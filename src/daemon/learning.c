@@ -3,11 +3,15 @@
 #include "daemon/clock.h"
 #include "daemon/parts.h"
 #include "store/actions.h"
+#include "store/learnt.h"
 #include "store/memory.h"
 #include "store/state.h"
 
 /* Every other tick, even if the timer is a little early. */
 #define PUBLISH_INTERVAL ((reeve_time)490)
+
+/* No stored outcome stands for what came from a peer's snapshot. */
+#define FLEET_SAVE_DELAY (2 * REEVE_SECOND)
 
 /* The trainer may still hold a visit from before it was forgotten, which must not be stored. */
 static bool is_forgotten(const reeve_daemon *daemon, const reeve_report *report)
@@ -34,7 +38,7 @@ static void on_outcome(const reeve_outcome *outcome, void *user)
 static void absorb(const reeve_batch *batch, void *user)
 {
     reeve_daemon *daemon = user;
-    reeve_time now = reeve_clock_now();
+    reeve_time now = reeve_daemon_now(daemon);
     daemon->has_unsaved_learning |= batch->report_count > 0;
     reeve_totals_add_batch(&daemon->totals, batch);
     reeve_trainer_absorb(daemon->trainer, batch, now);
@@ -123,27 +127,16 @@ void reeve_daemon_follow_orders(reeve_daemon *daemon)
     }
 }
 
-static void relearn(const reeve_outcome *outcome, void *user)
-{
-    reeve_daemon *daemon = user;
-    reeve_trainer_relearn(daemon->trainer, outcome);
-    daemon->has_unsaved_learning = true;
-}
-
 static void restore(reeve_daemon *daemon)
 {
-    size_t size;
-    char *saved = reeve_snapshot_read(&daemon->snapshot, daemon->home.db, &size);
-    if (!saved ||
-        !reeve_trainer_restore(daemon->trainer, (reeve_span){saved, size}, reeve_clock_now())) {
-        if (saved) {
-            reeve_log("the saved model is damaged, or from another release or learner; "
-                      "learning again from the stored visits");
-        }
-        reeve_outcomes_each(daemon->home.db, &(reeve_outcome_filter){0},
-                            &daemon->config->rules.settings, relearn, daemon);
+    reeve_loaded loaded = reeve_learnt_load(&daemon->snapshot, daemon->home.db, daemon->trainer,
+                                            &daemon->config->rules.settings, reeve_clock_now());
+    if (loaded != REEVE_LOADED_ALL) {
+        reeve_log("the saved %s; learning again from the stored visits",
+                  loaded == REEVE_LOADED_NOTHING ? "model is damaged"
+                                                 : "learner is of another kind or release");
     }
-    free(saved);
+    daemon->has_unsaved_learning = loaded != REEVE_LOADED_ALL;
 }
 
 static reeve_trainer_options trainer_options(reeve_daemon *daemon, const reeve_secret *secret)
@@ -163,6 +156,7 @@ static void start_over(const reeve_secret *secret, void *user)
     reeve_trainer_options options = trainer_options(daemon, secret);
     reeve_trainer_init(memset(daemon->trainer_memory, 0, reeve_trainer_size(&options)), &options);
     daemon->has_unsaved_learning = true;
+    daemon->save_due = 0;
     hand_over_rules(daemon);
     reeve_daemon_publish(daemon);
 }
@@ -171,6 +165,7 @@ static void follow_fleet(void *user)
 {
     reeve_daemon *daemon = user;
     daemon->has_unsaved_learning = true;
+    daemon->save_due = REEVE_MIN(daemon->save_due, reeve_clock_steady() + FLEET_SAVE_DELAY);
     reeve_daemon_follow_orders(daemon);
 }
 
@@ -215,7 +210,7 @@ void reeve_daemon_publish(reeve_daemon *daemon)
 
 void reeve_daemon_learn(reeve_daemon *daemon)
 {
-    reeve_time now = reeve_clock_now();
+    reeve_time now = reeve_daemon_now(daemon);
     reeve_trainer_advance(daemon->trainer, now);
     if (reeve_crawlers_tick(daemon->crawlers, now)) {
         hand_over_rules(daemon);

@@ -83,10 +83,10 @@ bool reeve_link_mend(reeve_link *link, reeve_error *error)
         return true;
     }
     if (!reeve_link_open(link, error)) {
-        return REEVE_FAIL(
-            error,
-            "the link to nginx was removed from %s, and cannot be made again; restart Portreeve",
-            link->name);
+        return REEVE_FAIL(error,
+                          "the link to nginx was removed from %s, and cannot be made again; let "
+                          "user %u write there, or restart Portreeve",
+                          link->name, link->owner.user);
     }
     reeve_log("the link in %s was removed; it has been made again", link->name);
     return true;
@@ -99,18 +99,29 @@ bool reeve_link_check_access(const reeve_link *link, reeve_error *error)
                       link->owner.user, link->name);
 }
 
-bool reeve_link_lacks_model(const reeve_link *link)
+bool reeve_link_model_is_damaged(const reeve_link *link)
 {
-    return reeve_folder_lacks(link->folder, REEVE_LINK_MODEL);
+    struct stat found;
+    const struct stat *published = &link->model;
+    if (fstatat(link->folder, REEVE_LINK_MODEL, &found, AT_SYMLINK_NOFOLLOW) != 0) {
+        return published->st_ino != 0;
+    }
+    /* Another file is a command's, which amends the model when the daemon does not answer. */
+    return found.st_ino == published->st_ino &&
+           (found.st_size != published->st_size ||
+            memcmp(&found.st_ctim, &published->st_ctim, sizeof found.st_ctim) != 0);
 }
 
-bool reeve_link_publish(const reeve_link *link, reeve_span model, reeve_error *error)
+bool reeve_link_publish(reeve_link *link, reeve_span model, reeve_error *error)
 {
-    return reeve_file_replace(link->folder, REEVE_LINK_MODEL, model, 0640, &link->owner) ||
-           REEVE_FAIL(
-               error,
-               "cannot write the model to the link folder %s: %s; check its owner and free space",
-               link->name, strerror(errno));
+    if (!reeve_file_replace(link->folder, REEVE_LINK_MODEL, model, 0640, &link->owner)) {
+        return REEVE_FAIL(
+            error,
+            "cannot write the model to the link folder %s: %s; check its owner and free space",
+            link->name, strerror(errno));
+    }
+    fstatat(link->folder, REEVE_LINK_MODEL, &link->model, AT_SYMLINK_NOFOLLOW);
+    return true;
 }
 
 void reeve_link_close(reeve_link *link)

@@ -3,6 +3,7 @@
 
 #include <event2/event.h>
 #include <limits.h>
+#include <sys/stat.h>
 
 #include "filter/echo.h"
 #include "filter/evidence.h"
@@ -19,6 +20,7 @@ typedef struct {
 
     int folder, socket; /* -1 at first */
     struct event *readable;
+    struct stat model;   /* as last published */
     char name[PATH_MAX]; /* for messages: `path` may lead through /proc */
 } reeve_link;
 
@@ -30,9 +32,10 @@ REEVE_MUST_CHECK bool reeve_link_mend(reeve_link *link, reeve_error *error);
 /* Whether this user may publish, which root's having opened the folder does not show. */
 REEVE_MUST_CHECK bool reeve_link_check_access(const reeve_link *link, reeve_error *error);
 
-bool reeve_link_lacks_model(const reeve_link *link);
-REEVE_MUST_CHECK bool reeve_link_publish(const reeve_link *link, reeve_span model,
-                                         reeve_error *error);
+/* Whether the model that was last published has since been removed, or written over in place. */
+bool reeve_link_model_is_damaged(const reeve_link *link);
+
+REEVE_MUST_CHECK bool reeve_link_publish(reeve_link *link, reeve_span model, reeve_error *error);
 
 /* The model stays, for nginx to decide from. */
 void reeve_link_close(reeve_link *link);

@@ -31,6 +31,7 @@ typedef struct {
     reeve_config *reloaded; /* `config`, once the daemon owns it */
     struct event_base *events;
     reeve_time started, started_steady;
+    reeve_time clock_offset;
     reeve_troubles troubles;
     reeve_totals totals;
     reeve_lately lately;
@@ -64,7 +65,9 @@ typedef struct {
     reeve_sample sample;
     reeve_snapshot snapshot;
     reeve_totals stored_totals;
-    bool has_unsaved_learning;
+    bool has_unsaved_learning, save_has_failed;
+    reeve_time save_due;     /* on the steady clock; 0 for at once */
+    reeve_time locked_since; /* by another process; 0 if the store was last found free */
     int decision_log;
 } reeve_daemon;
 
@@ -80,9 +83,16 @@ void reeve_daemon_publish(reeve_daemon *daemon);
 size_t reeve_daemon_list_alarms(reeve_daemon *daemon);
 
 /* keeping.c: what goes into the store, and out of it again. None writes unless there is news. */
-void reeve_daemon_store_outcomes(reeve_daemon *daemon);
-void reeve_daemon_save_learning(reeve_daemon *daemon);
+bool reeve_daemon_store_outcomes(reeve_daemon *daemon); /* false if they wait for a lock */
+void reeve_daemon_keep(reeve_daemon *daemon); /* also saves the learning, if that is due */
 void reeve_daemon_expire(reeve_daemon *daemon);
+
+/* mending.c: notices what has happened to the files and the clock, and puts it right. */
+void reeve_daemon_tell_of_start(reeve_daemon *daemon);
+void reeve_daemon_mend_files(reeve_daemon *daemon);
+
+/* The date, once the trainer has followed any step of the clock. */
+reeve_time reeve_daemon_now(reeve_daemon *daemon);
 
 /* status.c: unless `site` is empty, the mode and the alarms are that site's. */
 json_t *reeve_daemon_status(reeve_daemon *daemon, const char *site);

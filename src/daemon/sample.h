@@ -7,7 +7,7 @@
 #include "store/outcomes.h"
 
 enum {
-    REEVE_SAMPLE_SHELF_SIZE = 256
+    REEVE_SAMPLE_SHELF_SIZE = 128
 };
 
 /* Starts zeroed. */

@@ -49,6 +49,11 @@ static void warn_of_evidence(const reeve_daemon *daemon, json_t *warnings)
              "nginx lately dropped reports, so less was learnt; that is expected after a restart, "
              "and otherwise give the daemon more CPU or raise net.unix.max_dgram_qlen");
     }
+    if (lately(daemon, REEVE_COUNTER_LOST_WORKERS) > 0) {
+        warn(warnings, "lost_workers",
+             "a worker of nginx lately crashed or was killed, and was replaced; its connections "
+             "were cut, and nginx's error log or the kernel's says why");
+    }
     if (lately(daemon, REEVE_COUNTER_REJECTED_BATCHES) > 0) {
         warn(warnings, "rejected_batches",
              "nginx sends evidence in an unknown format; restart it with this release's module");

@@ -7,6 +7,7 @@
 #include "daemon/clock.h"
 
 #define LOG_INTERVAL REEVE_MINUTE
+#define EVENT_SHOWN_FOR (10 * REEVE_MINUTE)
 
 void reeve_log(const char *format, ...)
 {
@@ -34,6 +35,10 @@ const char *reeve_trouble_name(reeve_trouble trouble)
         [REEVE_TROUBLE_RESOLVER] = "resolver",
         [REEVE_TROUBLE_REDIS] = "redis",
         [REEVE_TROUBLE_ECHOES] = "echoes",
+        [REEVE_TROUBLE_RESTART] = "restart",
+        [REEVE_TROUBLE_REMOVAL] = "removal",
+        [REEVE_TROUBLE_MODEL_CHANGED] = "model_changed",
+        [REEVE_TROUBLE_CLOCK] = "clock",
     };
     return names[trouble];
 }
@@ -52,4 +57,25 @@ bool reeve_troubles_note(reeve_troubles *troubles, reeve_trouble trouble, bool s
         reeve_log("%s", error->text);
     }
     return false;
+}
+
+void reeve_troubles_tell(reeve_troubles *troubles, reeve_trouble trouble, const char *format, ...)
+{
+    reeve_error event;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(event.text, sizeof event.text, format, arguments);
+    va_end(arguments);
+    reeve_troubles_note(troubles, trouble, false, &event);
+    troubles->shown_until[trouble] = reeve_clock_steady() + EVENT_SHOWN_FOR;
+}
+
+void reeve_troubles_drop_old_events(reeve_troubles *troubles)
+{
+    reeve_time now = reeve_clock_steady();
+    for (reeve_trouble trouble = 0; trouble < REEVE_TROUBLES; trouble++) {
+        if (troubles->shown_until[trouble] != 0 && now >= troubles->shown_until[trouble]) {
+            troubles->faults[trouble].text[0] = '\0';
+        }
+    }
 }

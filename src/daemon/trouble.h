@@ -20,6 +20,10 @@ typedef enum {
     REEVE_TROUBLE_RESOLVER,
     REEVE_TROUBLE_REDIS,
     REEVE_TROUBLE_ECHOES,
+    REEVE_TROUBLE_RESTART, /* these four are events */
+    REEVE_TROUBLE_REMOVAL,
+    REEVE_TROUBLE_MODEL_CHANGED,
+    REEVE_TROUBLE_CLOCK,
     REEVE_TROUBLES
 } reeve_trouble;
 
@@ -27,6 +31,7 @@ typedef enum {
 typedef struct {
     reeve_error faults[REEVE_TROUBLES]; /* empty while all is well */
     reeve_time quiet_until[REEVE_TROUBLES];
+    reeve_time shown_until[REEVE_TROUBLES]; /* of an event */
 } reeve_troubles;
 
 const char *reeve_trouble_name(reeve_trouble trouble);
@@ -34,3 +39,9 @@ const char *reeve_trouble_name(reeve_trouble trouble);
 /* Records how an attempt went, logs a fault at most once a minute, and returns `succeeded`. */
 bool reeve_troubles_note(reeve_troubles *troubles, reeve_trouble trouble, bool succeeded,
                          const reeve_error *error);
+
+/* Records an event that has been dealt with, for the operator to see for some minutes. */
+void reeve_troubles_tell(reeve_troubles *troubles, reeve_trouble trouble, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+void reeve_troubles_drop_old_events(reeve_troubles *troubles);

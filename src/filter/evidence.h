@@ -62,6 +62,7 @@ typedef struct {
     uint64_t checks, checks_passed;
     uint64_t forwarded;       /* requests through a proxy that nginx was not told to trust */
     uint64_t dropped_reports; /* the daemon was away or behind */
+    uint64_t lost_workers;    /* of nginx, which crashed or were killed */
 } reeve_counters;
 
 enum {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "filter/cohort.h"
-#include "filter/trainer.h"
+#include "filter/saving.h"
 
 enum {
     REEVE_COHORTS_CAPACITY = 4096,
@@ -35,11 +35,9 @@ typedef struct {
 #define REEVE_TABLE_MEMORY(name, capacity, type) \
     uint64_t name[REEVE_TABLE_SIZE(capacity, sizeof(type)) / sizeof(uint64_t)]
 
-/* What survives a restart. The learner follows it. */
+/* What survives a restart, as listed in saved_parts.c. The learner follows it. */
 typedef struct {
-    uint8_t checksum[16]; /* of all that follows it, keyed */
-    uint64_t format;
-    reeve_time saved;
+    reeve_saved_header header;
     REEVE_TABLE_MEMORY(cohorts, REEVE_COHORTS_CAPACITY, reeve_cohort);
     REEVE_TABLE_MEMORY(shapes, REEVE_SHAPES_CAPACITY, reeve_young_shape);
     REEVE_TABLE_MEMORY(records, REEVE_RECORDS_CAPACITY, reeve_second);

@@ -82,3 +82,30 @@ void *reeve_table_at(const reeve_table *table, size_t place)
     size_t way = place % REEVE_TABLE_WAYS;
     return table->sets[set].keys[way] != 0 ? value_at(table, set, way) : NULL;
 }
+
+size_t reeve_table_capacity(const reeve_table *table)
+{
+    return table->set_count * REEVE_TABLE_WAYS;
+}
+
+void reeve_table_empty(const reeve_table *table)
+{
+    memset(table->sets, 0, table->set_count * sizeof *table->sets);
+}
+
+void *reeve_table_claim_like(const reeve_table *table, const reeve_table *other, size_t place)
+{
+    const reeve_table_set *set = &other->sets[place / REEVE_TABLE_WAYS];
+    size_t way = place % REEVE_TABLE_WAYS;
+    return reeve_table_claim(table, set->keys[way], set->ranks[way]);
+}
+
+void reeve_table_move_ranks(const reeve_table *table, int64_t amount)
+{
+    for (size_t place = 0; place < reeve_table_capacity(table); place++) {
+        uint32_t *rank = &table->sets[place / REEVE_TABLE_WAYS].ranks[place % REEVE_TABLE_WAYS];
+        if (*rank != 0) {
+            *rank = (uint32_t)REEVE_MIN(REEVE_MAX(*rank + amount, 1), UINT32_MAX);
+        }
+    }
+}

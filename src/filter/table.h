@@ -46,3 +46,11 @@ void reeve_table_rank(const reeve_table *table, const void *value, uint32_t rank
 
 /* For walking the table: the value in that place, or NULL if the place is empty. */
 void *reeve_table_at(const reeve_table *table, size_t place);
+
+size_t reeve_table_capacity(const reeve_table *table);
+void reeve_table_empty(const reeve_table *table);
+
+/* Claims the key that is in a place of another table, with the rank that it has there. */
+void *reeve_table_claim_like(const reeve_table *table, const reeve_table *other, size_t place);
+
+void reeve_table_move_ranks(const reeve_table *table, int64_t amount);

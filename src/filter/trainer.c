@@ -1,14 +1,8 @@
 #include "filter/trainer.h"
 
-#include <sodium.h>
-
 #include "filter/knowledge.h"
 
 #define PARDON_LIFETIME (2 * REEVE_DAY)
-
-enum {
-    KNOWLEDGE_FORMAT = 0x50524b01
-};
 
 /* Enough to tip a doubtful context, and too little to condemn a good one. */
 static const float odds_of_blamed_visit = 0.7F;
@@ -47,7 +41,6 @@ reeve_trainer *reeve_trainer_init(void *memory, const reeve_trainer_options *opt
     trainer->learner = reeve_learner_init(trainer + 1, &learner);
     trainer->learner_size = reeve_learner_size(&learner);
     trainer->changed = true;
-    knowledge->format = KNOWLEDGE_FORMAT;
     return trainer;
 }
 
@@ -132,70 +125,6 @@ void reeve_trainer_advance(reeve_trainer *trainer, reeve_time now)
         memmove(trainer->pardons, trainer->pardons + 1,
                 --trainer->pardon_count * sizeof(reeve_pardon));
     }
-}
-
-static reeve_span knowledge_bytes(const reeve_trainer *trainer)
-{
-    return (reeve_span){(const char *)&trainer->knowledge,
-                        sizeof(reeve_knowledge) + trainer->learner_size};
-}
-
-_Static_assert(offsetof(reeve_trainer, knowledge) + sizeof(reeve_knowledge) ==
-                   sizeof(reeve_trainer),
-               "the learner follows the knowledge directly");
-
-static void checksum_of(const reeve_trainer *trainer, reeve_span bytes, uint8_t checksum[16])
-{
-    reeve_span covered = reeve_span_after(bytes, offsetof(reeve_knowledge, format));
-    crypto_shorthash_siphashx24(checksum, (const uint8_t *)covered.data, covered.length,
-                                trainer->keys.signing.bytes);
-}
-
-reeve_span reeve_trainer_save(reeve_trainer *trainer, reeve_time now)
-{
-    trainer->knowledge.saved = now;
-    checksum_of(trainer, knowledge_bytes(trainer), trainer->knowledge.checksum);
-    return knowledge_bytes(trainer);
-}
-
-/* A short absence must not pass for the end of an abuse: nobody was watching. */
-static void resume(reeve_trainer *trainer, reeve_time now)
-{
-    reeve_time absence = now - trainer->knowledge.saved;
-    trainer->watched_count = 0;
-    for (size_t place = 0; place < REEVE_COHORTS_CAPACITY; place++) {
-        reeve_cohort *cohort = reeve_table_at(&trainer->cohorts, place);
-        if (cohort && cohort->alarmed_since && absence < REEVE_MODEL_LIFETIME) {
-            cohort->updated = now;
-            cohort->quiet_since = now;
-        }
-        if (cohort) {
-            reeve_trainer_watch(trainer, cohort);
-        }
-    }
-    reeve_trainer_advance(trainer, now);
-    trainer->changed = true;
-}
-
-bool reeve_trainer_restore(reeve_trainer *trainer, reeve_span saved, reeve_time now)
-{
-    uint8_t checksum[sizeof trainer->knowledge.checksum];
-    if (saved.length != knowledge_bytes(trainer).length) {
-        return false;
-    }
-    checksum_of(trainer, saved, checksum);
-    const size_t format = offsetof(reeve_knowledge, format);
-    const reeve_learner *learner =
-        reeve_learner_open(reeve_span_after(saved, sizeof(reeve_knowledge)));
-    if (memcmp(checksum, saved.data, sizeof checksum) != 0 ||
-        memcmp(saved.data + format, &trainer->knowledge.format, sizeof trainer->knowledge.format) !=
-            0 ||
-        !learner || reeve_learner_options_of(learner)->kind != trainer->options.learner) {
-        return false;
-    }
-    memcpy((char *)trainer + offsetof(reeve_trainer, knowledge), saved.data, saved.length);
-    resume(trainer, now);
-    return true;
 }
 
 void reeve_trainer_relearn(reeve_trainer *trainer, const reeve_outcome *outcome)

@@ -3,6 +3,7 @@
 
 #include <sodium.h>
 
+#include "filter/clock_step.h"
 #include "filter/link.h"
 
 enum {
@@ -14,12 +15,15 @@ enum {
 typedef struct {
     void *memory;
     size_t size;
+    reeve_time clock_offset;                /* of the date from the steady clock */
+    uint8_t slots_taken[NGX_MAX_PROCESSES]; /* by workers that have not ended in order */
 } shared_memory;
 
 reeve_filter *reeve_worker_filter;
 
 static struct {
     reeve_filter filter;
+    shared_memory *shared;
     ngx_event_t timer;
     unsigned ticks;
     ngx_socket_t socket;
@@ -30,6 +34,11 @@ static struct {
     void *model;
 } worker;
 
+static reeve_time clock_offset(void)
+{
+    return reeve_nginx_now() - (reeve_time)ngx_current_msec;
+}
+
 ngx_int_t reeve_worker_prepare_zone(ngx_shm_zone_t *zone, void *earlier)
 {
     if (earlier) {
@@ -37,7 +46,7 @@ ngx_int_t reeve_worker_prepare_zone(ngx_shm_zone_t *zone, void *earlier)
         return NGX_OK;
     }
     ngx_slab_pool_t *pool = (ngx_slab_pool_t *)zone->shm.addr;
-    shared_memory *shared = ngx_slab_alloc(pool, sizeof *shared);
+    shared_memory *shared = ngx_slab_calloc(pool, sizeof *shared);
     if (!shared || sodium_init() < 0) {
         return NGX_ERROR;
     }
@@ -50,6 +59,7 @@ ngx_int_t reeve_worker_prepare_zone(ngx_shm_zone_t *zone, void *earlier)
     reeve_secret secret;
     randombytes_buf(&secret, sizeof secret);
     reeve_filter_prepare(shared->memory, &secret);
+    shared->clock_offset = clock_offset();
     zone->data = shared;
     return NGX_OK;
 }
@@ -152,8 +162,29 @@ static void look_for_echoes(void)
     }
 }
 
+/* Whichever worker first sees that the date was set moves the tables along. */
+static void follow_clock(void)
+{
+    reeve_time offset = clock_offset();
+    reeve_time known = worker.shared->clock_offset;
+    if (llabs(offset - known) >= REEVE_CLOCK_STEP_LEAST &&
+        __sync_bool_compare_and_swap(&worker.shared->clock_offset, known, offset)) {
+        reeve_filter_follow_clock(&worker.filter, offset - known);
+    }
+}
+
+/* nginx starts a dead worker's successor in the same slot. */
+static void take_slot(void)
+{
+    uint8_t *taken = &worker.shared->slots_taken[ngx_process_slot];
+    worker.filter.batch.counters.lost_workers = *taken;
+    worker.filter.has_news = *taken;
+    *taken = 1;
+}
+
 static void tick(ngx_event_t *timer)
 {
+    follow_clock();
     reeve_filter_flush(&worker.filter);
     if (worker.filter.model.fleet.nodes > 1) {
         look_for_echoes();
@@ -185,13 +216,14 @@ ngx_int_t reeve_worker_start(ngx_cycle_t *cycle)
     ngx_sprintf((u_char *)worker.model_path, "%V/" REEVE_LINK_MODEL "%Z", &conf->link_folder);
     ngx_sprintf((u_char *)worker.echoes_path, "%V/" REEVE_LINK_ECHOES "%Z", &conf->link_folder);
 
-    const shared_memory *shared = conf->zone->data;
+    const shared_memory *shared = worker.shared = conf->zone->data;
     uint64_t seed;
     randombytes_buf(&seed, sizeof seed);
     reeve_filter_init(&worker.filter, shared->memory, shared->size, seed);
     worker.filter.deliver = deliver;
     worker.filter.deliver_echoes = deliver_echoes;
     reeve_worker_filter = &worker.filter;
+    take_slot();
     look_for_model(cycle->log);
 
     /* Cancelable, or a worker that is told to quit would wait for the timer for ever. */
@@ -207,5 +239,6 @@ void reeve_worker_stop(ngx_cycle_t *cycle)
     (void)cycle;
     if (reeve_worker_filter) {
         reeve_filter_flush(reeve_worker_filter);
+        worker.shared->slots_taken[ngx_process_slot] = 0;
     }
 }

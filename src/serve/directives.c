@@ -5,7 +5,8 @@
 #include <sys/resource.h>
 
 enum {
-    CONNECTIONS_MAX = 8192 /* a worker, upstream ones included; each costs it about 0.5 KB */
+    OLD_WORKER_SECONDS_MAX = 600, /* after a reload; a WebSocket would keep it for ever */
+    CONNECTIONS_MAX = 8192        /* a worker, upstream ones included; each costs it about 0.5 KB */
 };
 
 void reeve_directives_put(const reeve_directives *to, const char *format, ...)
@@ -69,6 +70,8 @@ static void write_main(const reeve_directives *to)
     PUT("worker_processes %s;", to->config->workers
                                     ? reeve_pool_format(to->pool, "%" PRIu64, to->config->workers)
                                     : "auto");
+    PUT("worker_shutdown_timeout %" PRIu64 "s;",
+        REEVE_MIN(to->config->upstream_timeout, OLD_WORKER_SECONDS_MAX));
     PUT("worker_rlimit_nofile %ju;", (uintmax_t)most_files);
     PUT("events { worker_connections %ju; }", (uintmax_t)most_files / 2);
 }

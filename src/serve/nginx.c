@@ -111,7 +111,8 @@ bool reeve_nginx_find(reeve_nginx *nginx, const reeve_config *config, reeve_work
 {
     reeve_pool *pool = &workspace->pool;
     const char *path = getenv("PATH");
-    *nginx = (reeve_nginx){.workspace = workspace, .master = REEVE_CHILD_NONE};
+    *nginx = REEVE_NGINX_NONE;
+    nginx->workspace = workspace;
     nginx->program =
         config->nginx
             ? reeve_pool_format(pool, "%s", config->nginx)
@@ -184,6 +185,20 @@ bool reeve_nginx_start(reeve_nginx *nginx, reeve_error *error)
 {
     return run_until(&nginx->master, (invocation){nginx, nginx->config_file, NULL},
                      "start worker process ", error);
+}
+
+bool reeve_nginx_replace(reeve_nginx *nginx, reeve_error *error)
+{
+    reeve_child earlier = nginx->master;
+    nginx->master = REEVE_CHILD_NONE;
+    if (!reeve_nginx_start(nginx, error)) {
+        nginx->master = earlier;
+        return false;
+    }
+    reeve_child_signal(&earlier, SIGQUIT);
+    reeve_child_disown(&nginx->predecessor);
+    nginx->predecessor = earlier;
+    return true;
 }
 
 void reeve_nginx_relay_log(reeve_nginx *nginx)

@@ -11,8 +11,12 @@ typedef struct {
     /* Files in memory: one on disk could be changed by a user with fewer rights than nginx. */
     int config_file, trial_file, pid_file;
     reeve_child master;
+    reeve_child predecessor; /* kept for its lifeline; it is reaped as an orphan is */
     reeve_nginx_log log;
 } reeve_nginx;
+
+#define REEVE_NGINX_NONE \
+    ((reeve_nginx){.master = REEVE_CHILD_NONE, .predecessor = REEVE_CHILD_NONE})
 
 /* Finds the program and the module, and checks that their versions match. */
 REEVE_MUST_CHECK bool reeve_nginx_find(reeve_nginx *nginx, const reeve_config *config,
@@ -28,6 +32,9 @@ REEVE_MUST_CHECK bool reeve_nginx_test(reeve_nginx *nginx, const reeve_config *c
 
 /* Returns once nginx is starting its workers. */
 REEVE_MUST_CHECK bool reeve_nginx_start(reeve_nginx *nginx, reeve_error *error);
+
+/* Starts another on the same ports, and has this one finish its requests and go. */
+REEVE_MUST_CHECK bool reeve_nginx_replace(reeve_nginx *nginx, reeve_error *error);
 
 /* Passes on what nginx has logged so far. */
 void reeve_nginx_relay_log(reeve_nginx *nginx);

@@ -51,18 +51,27 @@ bool reeve_workspace_listen(reeve_workspace *workspace, const reeve_config *conf
     return true;
 }
 
-/* The state's owner can change what is in it, so root must follow no link there. */
-static int open_subfolder(reeve_workspace *workspace, int parent, const char *name, uid_t owner)
+/* A folder that is opened again takes the number that nginx's config has for it. */
+static bool keep_as(reeve_workspace *workspace, int folder, int *kept)
 {
-    if (mkdirat(parent, name, 0700) != 0 && errno != EEXIST) {
-        return -1;
+    if (*kept <= 0) {
+        *kept = reeve_workspace_keep(workspace, folder);
+        return folder >= 0;
     }
-    int folder = reeve_workspace_keep(
-        workspace, openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
-    return folder >= 0 && fchown(folder, owner, workspace->workers.group) == 0 &&
-                   fchmod(folder, owner == workspace->workers.user ? 0700 : 02750) == 0
-               ? folder
-               : -1;
+    bool replaced = folder >= 0 && dup3(folder, *kept, O_CLOEXEC) >= 0;
+    reeve_descriptor_close(&folder);
+    return replaced;
+}
+
+/* The state's owner can change what is in it, so root must follow no link there. */
+static bool open_subfolder(reeve_workspace *workspace, int parent, const char *name, uid_t owner,
+                           int *kept)
+{
+    return (mkdirat(parent, name, 0700) == 0 || errno == EEXIST) &&
+           keep_as(workspace, openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC),
+                   kept) &&
+           fchown(*kept, owner, workspace->workers.group) == 0 &&
+           fchmod(*kept, owner == workspace->workers.user ? 0700 : 02750) == 0;
 }
 
 static bool write_demo(const reeve_workspace *workspace)
@@ -82,12 +91,12 @@ bool reeve_workspace_furnish(reeve_workspace *workspace, const char *state,
 {
     uid_t worker = workspace->workers.user;
     int folder = open(state, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    int link = folder >= 0 ? open_subfolder(workspace, folder, "link", owner->user) : -1;
-    workspace->link = link;
-    bool made = link >= 0 &&
-                (workspace->temporary = open_subfolder(workspace, link, "temp", worker)) >= 0 &&
-                (workspace->demo = open_subfolder(workspace, link, "demo", worker)) >= 0 &&
-                write_demo(workspace);
+    /* A full disk must not keep a site down for the sake of the demo, whose old pages stay. */
+    bool made = folder >= 0 &&
+                open_subfolder(workspace, folder, "link", owner->user, &workspace->link) &&
+                open_subfolder(workspace, workspace->link, "temp", worker, &workspace->temporary) &&
+                open_subfolder(workspace, workspace->link, "demo", worker, &workspace->demo) &&
+                (write_demo(workspace) || errno == ENOSPC || errno == EDQUOT);
     if (!made) {
         reeve_error_set(error,
                         "cannot write in the state folder %s: %s; check its permissions and free "
@@ -96,6 +105,17 @@ bool reeve_workspace_furnish(reeve_workspace *workspace, const char *state,
     }
     reeve_descriptor_close(&folder);
     return made;
+}
+
+bool reeve_workspace_has_lost_folders(const reeve_workspace *workspace)
+{
+    const int folders[] = {workspace->link, workspace->temporary, workspace->demo};
+    bool lost = false;
+    for (size_t i = 0; i < REEVE_COUNT(folders); i++) {
+        struct stat status;
+        lost |= fstat(folders[i], &status) == 0 && status.st_nlink == 0;
+    }
+    return lost;
 }
 
 void reeve_workspace_close(reeve_workspace *workspace, int spared)

@@ -44,6 +44,9 @@ REEVE_MUST_CHECK bool reeve_workspace_choose_workers(reeve_workspace *workspace,
 REEVE_MUST_CHECK bool reeve_workspace_furnish(reeve_workspace *workspace, const char *state,
                                               const reeve_account *owner, reeve_error *error);
 
+/* Whether any was removed. Furnishing it again then reaches only an nginx that starts later. */
+bool reeve_workspace_has_lost_folders(const reeve_workspace *workspace);
+
 /* Makes each root readable for the workers. Once nginx is `running`, it can only check that. */
 REEVE_MUST_CHECK bool reeve_workspace_admit_roots(reeve_workspace *workspace,
                                                   const reeve_config *config, bool running,

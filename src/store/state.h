@@ -4,6 +4,7 @@
 #include "store/db.h"
 
 #define REEVE_STATE_STORE "filter.db"
+#define REEVE_STATE_LEDGER "patrol.db"
 
 /* On each connection the daemon catches up with the store, and writes its status as JSON. */
 #define REEVE_STATE_SOCKET "control.sock"

@@ -1,30 +1,30 @@
 // The site outlives the filter's troubles.
 import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
-import { readFileSync, writeFileSync } from "node:fs";
+import { once } from "node:events";
+import { chmodSync, readFileSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, it } from "node:test";
-import { curlHeaders } from "../support/headers.js";
-import { newAddress } from "../support/network.js";
-import { descendants, isAlive } from "../support/processes.js";
-import { getBlocked, heldOff, inScene, repeat } from "../support/scene.js";
+import {
+  assertServed,
+  daemonOf,
+  mastersOf,
+  newTool,
+  query,
+  statusOf,
+  statusWhen,
+  warningOf,
+  workersOf,
+} from "../support/faults.js";
+import { temporaryFolder } from "../support/files.js";
+import { operate } from "../support/patrol.js";
+import { isAlive, start } from "../support/processes.js";
+import { getBlocked, heldOff, inScene, repeat, startScene } from "../support/scene.js";
 import { sleep, until } from "../support/wait.js";
 
 /** Longer than a worker takes to notice a new model. */
 const MODEL_POLL_MS = 700;
-
-const processes = ({ server }, pattern) =>
-  descendants(server.pid)
-    .filter(({ title }) => pattern.test(title))
-    .map(({ pid }) => pid);
-const daemonOf = (scene) => processes(scene, /^(?!nginx)/)[0];
-const workersOf = (scene) => processes(scene, /^nginx: worker/);
-
-const newTool = () => ({ from: newAddress(), headers: curlHeaders() });
-
-async function assertServed(scene, client = newTool()) {
-  assert.equal((await scene.get("/api/berths", client)).status, 200);
-}
 
 async function whileDaemonHangs(scene, body) {
   const daemon = daemonOf(scene);
@@ -55,7 +55,97 @@ describe("outages", { concurrency: true }, () => {
       await repeat(20, () => assertServed(scene));
       await heldOff(scene.scrape());
       assert.ok(!isAlive(daemon));
+      assert.match(await warningOf(scene, "restart"), /crashed or was killed/);
     }));
+
+  it("a killed worker is replaced, forgets no scanner, and shows in status", async (t) => {
+    const scene = await startScene({ args: ["--workers", "1"] });
+    t.after(() => scene.server.stop());
+    const scanner = newTool();
+    await getBlocked(scene.url, scanner);
+    process.kill(workersOf(scene)[0], "SIGKILL");
+    await warningOf(scene, "lost_workers");
+    await assertServed(scene);
+    assert.equal((await scene.get("/articles/1", scanner)).policy, "block");
+    scene.site.stop();
+  });
+
+  it("a model that is cut short is published again", () =>
+    inScene({}, async (scene) => {
+      const path = join(scene.server.state, "link/model");
+      await until("the cut to be noticed", async () => {
+        truncateSync(path, 10);
+        await assertServed(scene);
+        await sleep(1200);
+        return scene.server.stderr.includes("changed or removed the model");
+      });
+      await warningOf(scene, "model_changed");
+      await until("a whole model", () => readFileSync(path).length > 10);
+    }));
+
+  it("a store that another program locks holds up no command, and is saved afterwards", () =>
+    inScene({}, async (scene) => {
+      const store = join(scene.server.state, "filter.db");
+      const holder = spawn("sqlite3", ["-cmd", ".timeout 5000", store]);
+      holder.stdin.write("BEGIN IMMEDIATE; SELECT 1;\n");
+      await once(holder.stdout, "data");
+      await assertServed(scene);
+      assert.match(await warningOf(scene, "store"), /keeps the store locked/);
+      holder.stdin.end();
+      await statusWhen(scene, "health", ({ healthy }) => healthy);
+      assert.equal(await query(store, "SELECT count(*) FROM outcomes"), "1");
+    }));
+
+  for (const [place, mode] of [
+    ["an open folder", 0o777],
+    ["a folder that is closed to the daemon", 0o700],
+  ]) {
+    it(`a state folder removed from ${place} comes back with its orders and incidents`, () => {
+      const [parent, files] = [temporaryFolder(), temporaryFolder({ "index.php": "version 1" })];
+      chmodSync(parent, mode);
+      const state = join(parent, "state");
+      const config = `component site { path = "${files}" }`;
+      return inScene({ state, config }, async (scene) => {
+        const [before, after, patrol] = [newTool(), newTool(), operate(state)];
+        await scene.server.command("deny", before.from);
+        await patrol.baselines();
+        writeFileSync(join(files, "shell.php"), "");
+        assert.equal((await patrol.probe("site")).state, "finding");
+        const [master] = mastersOf(scene);
+        const visitors = scene.swarm(() => scene.get("/robots.txt", newTool()), { rate: 20 });
+        rmSync(state, { recursive: true, maxRetries: 3 });
+        await until("the old nginx to end", () => !isAlive(master));
+        assert.match(await warningOf(scene, "removal"), /written again.*baseline/);
+        await statusWhen(scene, "evidence", (status) => status.healthy && status.last_evidence);
+        await scene.server.command("deny", after.from);
+        await until("the new order", async () => (await scene.get("/", after)).status === 403);
+        assert.equal((await scene.get("/", before)).status, 403);
+        assert.equal(await query(join(state, "patrol.db"), "SELECT count(*) FROM incidents"), "1");
+        await visitors.stop();
+        assert.deepEqual(
+          visitors.outcomes.filter(({ status }) => status === 0 || status >= 500),
+          [],
+        );
+      });
+    });
+  }
+
+  it("a stream that never ends does not keep an old worker for ever", () => {
+    const routes = {
+      "/stream": (_, response) => {
+        const timer = setInterval(() => response.write("tick\n"), 200);
+        response.on("close", () => clearInterval(timer));
+      },
+    };
+    return inScene({ routes, config: "upstream_timeout = 3" }, async (scene) => {
+      const reader = start("curl", ["-sN", `${scene.url}/stream`]);
+      await until("the stream", () => reader.stdout.includes("tick"));
+      const old = workersOf(scene);
+      process.kill(scene.server.pid, "SIGHUP");
+      await until("the old workers to end", () => !old.some(isAlive));
+      await assertServed(scene);
+    });
+  });
 
   it("no request waits for a hung daemon, and a scanner is still stopped", () =>
     inScene({}, (scene) =>
@@ -93,7 +183,7 @@ describe("outages", { concurrency: true }, () => {
     inScene({ args: ["--workers", "2"] }, async (scene) => {
       const scanner = newTool();
       await getBlocked(scene.url, scanner);
-      const [master] = processes(scene, /^nginx: master/);
+      const [master] = mastersOf(scene);
       const seen = new Set(workersOf(scene));
       await repeat(100, async () => {
         process.kill(master, "SIGHUP");
@@ -102,6 +192,7 @@ describe("outages", { concurrency: true }, () => {
         fresh().forEach((pid) => seen.add(pid));
       });
       await until("the old workers to end", () => workersOf(scene).length === 2);
+      assert.equal((await statusOf(scene)).counters.lost_workers, 0);
       await assertServed(scene);
       assert.equal((await scene.get("/articles/1", scanner)).policy, "block");
     }));
