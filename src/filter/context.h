@@ -61,6 +61,7 @@ typedef struct {
     uint8_t ahead_of_page; /* its page may have come from another node */
     uint8_t sensitive;     /* the operator has marked the path */
     uint8_t forwarded;     /* it came through a proxy that nginx was not told to trust */
+    uint8_t observed;      /* nginx's own config lets it be observed only */
     char site[REEVE_SITE_SIZE];
     char method[12];
     char path[96];

@@ -43,13 +43,14 @@ static bool deny(const reeve_encounter *encounter)
 {
     reeve_decision *decision = encounter->decision;
     reeve_kind kind = decision->context.kind;
-    if (decision->crawler || (!reeve_kind_is_browser(kind) && !decision->cleared)) {
+    bool is_browser = reeve_kind_is_browser(kind) || decision->reading.reads_pages;
+    if (decision->crawler || (!is_browser && !decision->cleared)) {
         reeve_encounter_choose(encounter, REEVE_POLICY_BLOCK, REEVE_REASON_KIND_DENIED);
         decision->action = REEVE_ACTION_DENY;
         return true;
     }
     /* A page's own requests cannot show a check, so having loaded the page is their way through. */
-    bool shows_page = reeve_kind_shows_page(kind);
+    bool shows_page = reeve_kind_shows_page(kind) || decision->reading.reads_pages;
     if (decision->cleared ||
         (!shows_page && reeve_visit_has_page(encounter->visit, encounter->now))) {
         return false;

@@ -99,8 +99,7 @@ static void put_main(const page_parts *page)
     PUT("</h1>");
     if (decision->action == REEVE_ACTION_DENY) {
         PUT("<p>The operator of this site has refused access from your network or program. If that "
-            "is a "
-            "mistake, send them the reference below.</p>");
+            "is a mistake, send them the reference below.</p>");
     } else if (holds_form(decision)) {
         put_form_advice(page);
     } else {
@@ -185,7 +184,7 @@ void reeve_page_write_plain(reeve_writer *writer, const reeve_rules *rules,
                             const reeve_decision *decision, reeve_span id)
 {
     if (decision->action == REEVE_ACTION_DENY) {
-        PUT("The operator of this site has refused access from your network.");
+        PUT("The operator of this site has refused access from your network or program.");
     } else if (decision->action == REEVE_ACTION_BAD_SOLUTION) {
         PUT("That does not solve a current check. Reload the page to get another.");
     } else {

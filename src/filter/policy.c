@@ -44,7 +44,7 @@ static const struct {
     [REEVE_REASON_KIND_DENIED] = {"kind-denied", "The operator has denied its kind of visitor.",
                                   "Removing that override, or allowing its address, lets it in."},
     [REEVE_REASON_KIND_CHECKED] =
-        {"kind-checked", "The operator has denied its kind, which claims to be a browser.",
+        {"kind-checked", "The operator has denied its kind, which may be a person's browser.",
          "A browser that opens a page passes the check and goes on."},
 };
 

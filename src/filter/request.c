@@ -118,11 +118,15 @@ static void collect(const reeve_request *request, reeve_span fields[FIELDS], sha
 }
 
 /* Robots that borrow the browsers' prefix say so with "compatible" or a link to their owner. */
+static bool names_robot(reeve_span agent)
+{
+    return reeve_span_contains(agent, REEVE_SPAN("compatible")) ||
+           reeve_span_contains(agent, REEVE_SPAN("://"));
+}
+
 static bool names_browser(reeve_span agent)
 {
-    return reeve_span_starts(agent, REEVE_SPAN("Mozilla/")) &&
-           !reeve_span_contains(agent, REEVE_SPAN("compatible")) &&
-           !reeve_span_contains(agent, REEVE_SPAN("://"));
+    return reeve_span_starts(agent, REEVE_SPAN("Mozilla/")) && !names_robot(agent);
 }
 
 reeve_span reeve_url_authority(reeve_span url)
@@ -248,7 +252,7 @@ void reeve_request_read(const reeve_request *request, const reeve_key *key, reev
     reading->reads_pages = reeve_span_equals(request->method, REEVE_SPAN("GET")) &&
                            fields[LANGUAGE].length > 0 && fields[FETCH_MODE].length == 0 &&
                            reeve_span_starts(fields[ACCEPT], REEVE_SPAN("text/html")) &&
-                           !reading->claims_browser;
+                           !reading->claims_browser && !names_robot(fields[AGENT]);
     reeve_referrer referrer = referrer_kind(fields);
     read_provenance(fields, referrer, reading);
 
@@ -266,6 +270,7 @@ void reeve_request_read(const reeve_request *request, const reeve_key *key, reev
         .has_query = request->query.length > 0,
         .has_credentials = fields[AUTHORIZATION].length > 0,
         .forwarded = ignores_proxy(fields[FORWARDED_FOR], &request->address),
+        .observed = request->observe,
     };
     reeve_span_copy(request->site, context->site, sizeof context->site);
     reeve_span_copy(request->method, context->method, sizeof context->method);
