@@ -3,7 +3,9 @@
 #include <errno.h>
 #include <stdio.h>
 
+#include "admin/client.h"
 #include "base/text.h"
+#include "store/json.h"
 
 /* A listener on every address is shown as the loopback one, which a browser can open. */
 static const char *site_url(reeve_pool *pool, const reeve_config *config, reeve_endpoint endpoint)
@@ -54,19 +56,35 @@ static const char *for_shell(reeve_pool *pool, const char *text)
     return reeve_pool_format(pool, "'%s'%s", quoted, text[strlen(text) - 1] == '\'' ? "\\'" : "");
 }
 
+/* The daemon knows, since `portreeve mode` outlasts a restart. */
+static bool only_observes(const reeve_config *config)
+{
+    reeve_error ignored;
+    json_t *status = reeve_client_status(config->state, &ignored);
+    bool observes =
+        status ? strcmp(reeve_json_get_text(status, "mode"), "observe") == 0 : config->observe;
+    json_decref(status);
+    return observes;
+}
+
 void reeve_greeting_print(const reeve_config *config, const reeve_workspace *workspace,
                           const reeve_claim *claim)
 {
     reeve_pool pool = {0};
     const char *url = site_url(&pool, config, workspace->listeners.items[0].endpoint);
-    printf("Portreeve is %s %s.\n\n", config->observe ? "only observing" : "protecting",
+    bool observes = only_observes(config);
+    printf("Portreeve is %s %s.\n\n", observes ? "only observing" : "protecting",
            printable(&pool, subject(&pool, config)));
     printf("  %-10s %s\n", config->forward_auth ? "Ask at" : "Open", url);
     if (claim->admin_url[0]) {
         printf("  Dashboard  %s/?token=%s\n", claim->admin_url, claim->admin_token);
     }
     printf("  State      %s\n\n", printable(&pool, config->state));
-    if (config->observe || !reeve_config_serves_demo(config)) {
+    if (observes != config->observe) {
+        puts("That mode was set by `portreeve mode` or in the dashboard; `mode default` undoes "
+             "it.\n");
+    }
+    if (observes || !reeve_config_serves_demo(config)) {
         printf("Open a few pages, then ask what it made of them:\n\n  %s status --state %s\n\n",
                for_shell(&pool, program_invocation_name), for_shell(&pool, config->state));
     } else {

@@ -99,7 +99,8 @@ static bool admit(reeve_workspace *workspace, const reeve_config *config, const 
             (reeve_pinned_root){reeve_pool_copy(&workspace->pool, reeve_span_of(root)), folder};
         return true;
     }
-    if (running || config->user || !workspace->worker_user) {
+    if (running || config->user || !workspace->worker_user ||
+        reeve_config_faces_strangers(config)) {
         return REEVE_FAIL(error, "nginx's workers may not enter %s; let them, as with chmod o+x",
                           root);
     }

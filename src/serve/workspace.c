@@ -74,10 +74,16 @@ static bool open_subfolder(reeve_workspace *workspace, int parent, const char *n
            fchmod(*kept, owner == workspace->workers.user ? 0700 : 02750) == 0;
 }
 
-static bool write_demo(const reeve_workspace *workspace)
+/* Each page holds only its own part, which follows the common header. */
+static bool write_demo(reeve_workspace *workspace)
 {
+    const reeve_asset *header = reeve_asset_find(reeve_assets_demo, "header.html");
     for (const reeve_asset *asset = reeve_assets_demo; asset->name; asset++) {
-        if (!reeve_file_replace(workspace->demo, asset->name, asset->content, 0600,
+        const char *content = reeve_pool_format(
+            &workspace->pool, "%s%s", strstr(asset->name, ".html") ? header->content.data : "",
+            asset->content.data);
+        if (asset != header &&
+            !reeve_file_replace(workspace->demo, asset->name, reeve_span_of(content), 0600,
                                 &workspace->workers)) {
             return false;
         }

@@ -66,6 +66,7 @@ test("the demo site has pages, assets and a form, and says what to open", async 
   for (const path of pending) {
     const { status, text } = await request(server.url + path);
     assert.equal(status, 200, path);
+    assert.equal(text.includes("<nav>"), text.includes("<main>"), path);
     [...text.matchAll(/(?:href|src)="(\/[^"]*)"/g)].forEach(([, link]) => pending.add(link));
   }
   assert.ok(pending.has("/style.css") && pending.has("/guestbook.html"));
@@ -213,6 +214,23 @@ test("a root that only its owner may enter is served", async (t) => {
   const server = await serveDuring(t, { args: ["--root", root] });
   assert.equal((await request(server.url)).text, "home");
   assert.equal(server.stderr.includes("workers run as root"), isRoot);
+});
+
+test("workers that a front end can reach never run as root", { skip: !isRoot }, async () => {
+  const root = temporaryFolder({ "index.html": "home" });
+  chmodSync(root, 0o700);
+  const flags = ["--root", root, "--trust-proxy", "127.0.0.1", "--state", temporaryFolder()];
+  const ports = ["--listen", "127.0.0.1:0", "--admin", "127.0.0.1:0"];
+  assertRefused(await portreeve(["serve", ...flags, ...ports]), /may not enter/);
+});
+
+test("the greeting tells of a mode that outlasted the restart", async (t) => {
+  const first = await serveDuring(t);
+  await first.command("mode", "observe");
+  await first.stop();
+  const second = await serveDuring(t, { state: first.state });
+  await until("the greeting", () => second.stdout.includes("Ctrl-C"));
+  assert.match(second.stdout, /is only observing.*`mode default`/s);
 });
 
 test("a root's dot-files and config file are not served", async (t) => {
