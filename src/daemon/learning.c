@@ -55,6 +55,14 @@ void reeve_daemon_take_batch(const reeve_batch *batch, void *user)
         return;
     }
     daemon->last_evidence = reeve_clock_now();
+    for (size_t i = 0; i < batch->report_count; i++) {
+        /* The filter's own URLs count as no request, and lie outside the operator's locations. */
+        if (batch->reports[i].tally.counts[REEVE_SIGN_REQUESTS] > 0) {
+            bool observed = batch->reports[i].context.observed;
+            daemon->observed = daemon->observed << 1 | observed;
+            daemon->acted = daemon->acted << 1 | !observed;
+        }
+    }
     reeve_fleet_share_reports(daemon->fleet, batch);
     absorb(batch, daemon);
 }

@@ -36,6 +36,7 @@ typedef struct {
     reeve_totals totals;
     reeve_lately lately;
     reeve_time last_evidence;
+    uint64_t observed, acted; /* a bit for each of the latest reports, by nginx's own mode */
 
     reeve_home home;
     reeve_link link;

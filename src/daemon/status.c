@@ -119,11 +119,12 @@ static json_t *alarm_json(const reeve_alarm *alarm, const reeve_rules *rules, co
     char subject[REEVE_SUBJECT_SIZE];
     return json_pack(
         "{so ss ss so sf ss ss so so ss*}", "site", reeve_json_text(example->site), "mode",
-        mode_of(rules, *site ? site : example->site), "kind", reeve_kind_name(example->kind),
-        "since", time_json(alarm->since), "visits_per_second", alarm->visits_per_second, "cause",
-        alarm->cause, "policy", reeve_settings_policy_name(&rules->settings, alarm->policy),
-        "agent", reeve_json_text(example->agent), "path", reeve_json_text(example->path),
-        "visitor_kind", example->method[0] ? reeve_kind_subject(example, subject) : NULL);
+        example->observed ? mode_name(true) : mode_of(rules, *site ? site : example->site), "kind",
+        reeve_kind_name(example->kind), "since", time_json(alarm->since), "visits_per_second",
+        alarm->visits_per_second, "cause", alarm->cause, "policy",
+        reeve_settings_policy_name(&rules->settings, alarm->policy), "agent",
+        reeve_json_text(example->agent), "path", reeve_json_text(example->path), "visitor_kind",
+        example->method[0] ? reeve_kind_subject(example, subject) : NULL);
 }
 
 static void add_alarms(reeve_daemon *daemon, const char *site, json_t *status)
@@ -172,6 +173,8 @@ json_t *reeve_daemon_status(reeve_daemon *daemon, const char *site)
                   reeve_learner_kind_name(first->learner), "learning", first->learn,
                   "last_evidence", time_json(daemon->last_evidence), "model_published",
                   time_json(daemon->published), "model_bytes", (json_int_t)daemon->model_size);
+    const char *observed = !daemon->observed ? "none" : daemon->acted ? "some" : "all";
+    json_object_set_new(status, "observed_by_nginx", json_string(observed));
     add_rules(daemon, site, status);
     add_counters(daemon, status);
     add_alarms(daemon, site, status);
