@@ -44,30 +44,27 @@ json_t *reeve_portrait_name(const reeve_context *context, const reeve_tally *sum
 json_t *reeve_portrait_evidence(const reeve_tally *sum)
 {
     const struct {
-        const char *before;
         uint32_t part, whole;
         const char *after;
         bool tells_when_none;
-    } shares[] = {
-        {"They passed ", passed_checks(sum), COUNT(CHECKS), "checks", true},
-        {"", COUNT(BEACONS_FETCHED), COUNT(BEACONS_OFFERED),
-         "first pages were loaded as by a real browser", true},
-        {"", COUNT(MISSES), COUNT(REQUESTS), "requests were for missing pages", false},
-        {"", COUNT(BLIND_WRITES), COUNT(WRITES), "writes looked like guesses or spam", false},
-        {"", COUNT(REFUSED), COUNT(REQUESTS), "requests were refused", false}};
+    } shares[] = {{passed_checks(sum), COUNT(CHECKS), "checks were passed", true},
+                  {COUNT(BEACONS_FETCHED), COUNT(BEACONS_OFFERED),
+                   "first pages were loaded as by a real browser", true},
+                  {COUNT(MISSES), COUNT(REQUESTS), "requests were for missing pages", false},
+                  {COUNT(BLIND_WRITES), COUNT(WRITES), "writes looked like guesses or spam", false},
+                  {COUNT(REFUSED), COUNT(REQUESTS), "requests were refused", false}};
     json_t *sentences = json_array();
     for (size_t i = 0; i < REEVE_COUNT(shares); i++) {
         if (shares[i].whole > 0 && (shares[i].part > 0 || shares[i].tells_when_none)) {
-            SAY("%s%u of %u %s.", shares[i].before, REEVE_MIN(shares[i].part, shares[i].whole),
-                shares[i].whole, shares[i].after);
+            SAY("%u of %u %s.", REEVE_MIN(shares[i].part, shares[i].whole), shares[i].whole,
+                shares[i].after);
         }
     }
     if (COUNT(OFFENCES) > 0) {
-        SAY("Their own conduct earned %u block%s.", COUNT(OFFENCES),
-            COUNT(OFFENCES) == 1 ? "" : "s");
+        SAY("Misconduct earned %u block%s.", COUNT(OFFENCES), COUNT(OFFENCES) == 1 ? "" : "s");
     }
     if (json_array_size(sentences) == 0) {
-        SAY("None of their requests went wrong or was refused.");
+        SAY("No request went wrong or was refused.");
     }
     return sentences;
 }

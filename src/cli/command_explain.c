@@ -36,7 +36,7 @@ static bool run(int argc, char **argv, reeve_error *error)
     const char *site = NULL;
     const reeve_option options[] = {REEVE_SITE_OPTION(&site), {0}};
     const reeve_usage usage = {
-        "explain ID|ADDRESS|NETWORK [OPTION]...",
+        "explain ID|ADDRESS|NETWORK|KIND [OPTION]...",
         "Says what was seen, what was chosen, why, and what would change it. Every refusal shows\n"
         "its id, and sends it in the header Portreeve-Id.",
         options, 1, 1};
