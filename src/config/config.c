@@ -13,6 +13,8 @@
 #include "config/text_file.h"
 #include "patrol/settings.h"
 
+#define STATE_OF_ROOT "/var/lib/portreeve"
+
 enum {
     FILE_BYTES_MAX = 8 << 20
 };
@@ -41,7 +43,7 @@ static bool choose_state_folder(reeve_config *config, reeve_error *error)
     const char *xdg = getenv("XDG_STATE_HOME");
     const char *home = getenv("HOME");
     if (has_been_root) {
-        config->state = "/var/lib/portreeve";
+        config->state = STATE_OF_ROOT;
     } else if (xdg && xdg[0] == '/') {
         config->state = reeve_pool_format(&config->pool, "%s/portreeve", xdg);
     } else if (home && home[0] == '/') {
@@ -120,6 +122,13 @@ void reeve_config_free(reeve_config *config)
         reeve_pool pool = config->pool;
         reeve_pool_free(&pool);
     }
+}
+
+const char *reeve_config_find_state(const reeve_config *config)
+{
+    bool is_absent = !reeve_setting_is_given(reeve_settings_table, "state", config) &&
+                     access(config->state, F_OK) != 0;
+    return is_absent && access(STATE_OF_ROOT, F_OK) == 0 ? STATE_OF_ROOT : config->state;
 }
 
 bool reeve_config_trusts_peers(const reeve_config *config)

@@ -166,3 +166,6 @@ const char *reeve_config_needs_restart(const reeve_config *running, const reeve_
 
 /* Whether visitors can come from another machine, directly or through a front end. */
 bool reeve_config_faces_strangers(const reeve_config *config);
+
+/* Where a command looks for the daemon: a user with no state of their own means the service's. */
+const char *reeve_config_find_state(const reeve_config *config);

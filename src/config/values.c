@@ -2,6 +2,7 @@
 #include <confuse.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <jansson.h>
 #include <limits.h>
 #include <stdlib.h>
 
@@ -95,10 +96,20 @@ static bool choose(const reeve_value *value, unsigned *index, reeve_error *error
     return REEVE_FAIL(error, "takes one of %s, not '%s'", all, value->text);
 }
 
+/* A file saved as Latin-1 or Windows-1252 would show as garbage in pages and notifications. */
+static bool check_utf8(const char *text, reeve_error *error)
+{
+    json_t *string = json_string(text);
+    bool is_utf8 = string != NULL;
+    json_decref(string);
+    return is_utf8 || REEVE_FAIL(error, "is not UTF-8; save its file as UTF-8");
+}
+
 static bool parse_text(const reeve_value *value, void *member, reeve_error *error)
 {
     unsigned index;
-    if (value->setting->choices && !choose(value, &index, error)) {
+    if (!check_utf8(value->text, error) ||
+        (value->setting->choices && !choose(value, &index, error))) {
         return false;
     }
     if (value->setting->most && strlen(value->text) > value->setting->most) {
@@ -159,8 +170,14 @@ static bool parse_template(const reeve_value *value, void *member, reeve_error *
                               error)) {
         return REEVE_FAIL(error, "is unusable: %s", error->text);
     }
-    return (strstr(page->data, "{{head}}") && strstr(page->data, "{{main}}")) ||
-           REEVE_FAIL(error, "lacks {{head}} or {{main}}, so nobody could pass a check; add both");
+    if (!strstr(page->data, "{{head}}") || !strstr(page->data, "{{main}}")) {
+        return REEVE_FAIL(error,
+                          "lacks {{head}} or {{main}}, so nobody could pass a check; add both");
+    }
+    if (!strstr(page->data, "{{id}}")) {
+        return REEVE_FAIL(error, "lacks {{id}}, which a refused visitor is asked to quote; add it");
+    }
+    return check_utf8(page->data, error);
 }
 
 static bool parse_learner(const reeve_value *value, void *member, reeve_error *error)

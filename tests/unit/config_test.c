@@ -163,6 +163,9 @@ TEST(faults_are_named_with_their_line)
         {"contact =\nobserve = true", "a.conf:1: a value is missing"},
         {"contact = \xe2\x80\x9cme\xe2\x80\x9d", "retype it in ASCII"},
         {"page_template = a.conf", "nobody could pass a check"},
+        {"page_template = a.conf # {{head}} {{main}}", "lacks {{id}}"},
+        {"page_template = a.conf # {{head}} {{main}} {{id}} Gr\xfc\xdf", "is not UTF-8"},
+        {"operator_name = M\xfcller", "1: operator_name is not UTF-8"},
         {"page_template = absent", "cannot read"},
     };
     for (size_t i = 0; i < REEVE_COUNT(cases); i++) {
