@@ -113,11 +113,10 @@ static const char *place_of(const reeve_order *order)
     return order->rule.site[0] ? order->rule.site : "every site";
 }
 
-/* An id has no checksum, so a slip would otherwise make an override that matches nobody. */
-static bool has_been_seen(const reeve_order *order, reeve_db *db)
+static bool has_been_seen(reeve_db *db, reeve_outcome_filter filter)
 {
-    json_t *visits =
-        reeve_outcomes_json(db, &(reeve_outcome_filter){.kind_id = order->kind_id, .limit = 1});
+    filter.limit = 1;
+    json_t *visits = reeve_outcomes_json(db, &filter);
     bool seen = json_array_size(visits) > 0;
     json_decref(visits);
     return seen;
@@ -127,7 +126,8 @@ static bool has_been_seen(const reeve_order *order, reeve_db *db)
 
 static json_t * override(const reeve_order *order, reeve_db *db, reeve_error *error)
 {
-    if (order->kind_id && !has_been_seen(order, db)) {
+    /* An id has no checksum, so a slip would otherwise make an override that matches nobody. */
+    if (order->kind_id && !has_been_seen(db, (reeve_outcome_filter){.kind_id = order->kind_id})) {
         reeve_error_set(error, "no stored visit is of %s; `portreeve kinds` lists the ids",
                         order->subject);
         return NULL;
@@ -188,12 +188,37 @@ static json_t *set_mode(const reeve_order *order, reeve_db *db, reeve_error *err
                         is_default ? "as configured again" : order->subject);
 }
 
+/* Of a valid order that may not do what was meant, such as for a site's alias. */
+static json_t *list_doubts(const reeve_order *order, reeve_db *db)
+{
+    json_t *doubts = json_array();
+    const reeve_network_rule *rule = &order->rule;
+    if (order->kind == REEVE_ORDER_UNDO || strcmp(order->subject, "default") == 0) {
+        return doubts;
+    }
+    if (rule->site[0] && !has_been_seen(db, (reeve_outcome_filter){.site = rule->site})) {
+        json_array_append_new(
+            doubts, json_sprintf("No stored visit is of %s. A site goes by its server's first "
+                                 "name, which `serve` must have in its config.",
+                                 rule->site));
+    }
+    reeve_network subscriber = reeve_address_subscriber(&rule->network.address);
+    if (subscriber.bits < rule->network.bits) {
+        char text[REEVE_ADDRESS_TEXT_SIZE];
+        reeve_network_format(&subscriber, text);
+        json_array_append_new(
+            doubts, json_sprintf("Its holder can move within %s; name that to cover it.", text));
+    }
+    return doubts;
+}
+
 json_t *reeve_order_carry_out(const reeve_order *order, const char *actor, reeve_db *db,
                               reeve_error *error)
 {
     static json_t *(*const steps[REEVE_ORDER_KINDS])(const reeve_order *, reeve_db *,
                                                      reeve_error *) = {override, override, undo,
                                                                        forget, set_mode};
+    json_t *doubts = list_doubts(order, db);
     reeve_db_begin(db, REEVE_DB_DURABLE);
     reeve_overrides_expire(db, order->time);
     json_t *sentence = steps[order->kind](order, db, error);
@@ -206,6 +231,7 @@ json_t *reeve_order_carry_out(const reeve_order *order, const char *actor, reeve
     json_t *recorded = reeve_actions_json(db, 1);
     json_t *result = reeve_db_finish(db, error) ? json_incref(json_array_get(recorded, 0)) : NULL;
     json_object_set_new(result, "text", sentence);
+    json_object_set_new(result, "doubts", doubts);
     json_decref(recorded);
     if (order->kind == REEVE_ORDER_FORGET) {
         reeve_db_scrub(db);
@@ -213,8 +239,21 @@ json_t *reeve_order_carry_out(const reeve_order *order, const char *actor, reeve
     return result;
 }
 
+/* Keeps the rows that bear on the site. */
+static json_t *of_site(json_t *rows, const char *site)
+{
+    for (size_t i = *site ? json_array_size(rows) : 0; i-- > 0;) {
+        const char *place = reeve_json_get_text(json_array_get(rows, i), "site");
+        if (*place && strcmp(place, site) != 0) {
+            json_array_remove(rows, i);
+        }
+    }
+    return rows;
+}
+
 json_t *reeve_orders_json(reeve_db *db, const char *site, reeve_time now)
 {
     return json_pack("{so so so}", "overrides", reeve_overrides_json(db, NULL, site, now), "modes",
-                     reeve_modes_json(db), "actions", reeve_actions_json(db, ACTIONS_SHOWN));
+                     of_site(reeve_modes_json(db), site), "actions",
+                     of_site(reeve_actions_json(db, ACTIONS_SHOWN), site));
 }

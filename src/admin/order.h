@@ -36,7 +36,8 @@ REEVE_MUST_CHECK bool reeve_order_parse(const reeve_order_text *text, reeve_time
 
 /*
  * Stores and records the order durably, or changes nothing and returns NULL. The result has the
- * keys of a recorded action, and `text`, which says what was done.
+ * keys of a recorded action, `text`, which says what was done, and `doubts`, a list of
+ * sentences on why it may not do what was meant.
  */
 json_t *reeve_order_carry_out(const reeve_order *order, const char *actor, reeve_db *db,
                               reeve_error *error);

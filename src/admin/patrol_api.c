@@ -50,6 +50,24 @@ static void add_components(json_t *view, json_t *components)
                                            "component_count", (int)json_object_size(components)));
 }
 
+/* A command's findings have no baseline that could be renewed. */
+static bool can_accept(reeve_db *ledger, const char *component)
+{
+    reeve_incident incident = reeve_incident_load(ledger, component);
+    bool can = incident.id == 0 || reeve_incident_is_acceptable(&incident);
+    json_decref(incident.probes);
+    return can;
+}
+
+static bool can_accept_any(reeve_db *ledger, const json_t *components)
+{
+    bool can = false;
+    for (size_t i = 0; i < json_array_size(components) && !can; i++) {
+        can = can_accept(ledger, reeve_json_get_text(json_array_get(components, i), "name"));
+    }
+    return can;
+}
+
 /* The open ones come first, so that closed ones cannot crowd them out. */
 static void add_incidents(json_t *view, reeve_db *ledger, const json_t *components)
 {
@@ -59,9 +77,11 @@ static void add_incidents(json_t *view, reeve_db *ledger, const json_t *componen
         size_t index;
         json_t *incident;
         json_array_foreach (all, index, incident) {
+            const char *component = reeve_json_get_text(incident, "component");
             if (json_is_null(json_object_get(incident, "closed")) == open &&
-                json_object_get(components, reeve_json_get_text(incident, "component")) &&
-                json_array_size(listed) < ROWS_SHOWN) {
+                json_object_get(components, component) && json_array_size(listed) < ROWS_SHOWN) {
+                json_object_set_new(incident, "acceptable",
+                                    json_boolean(open && can_accept(ledger, component)));
                 json_array_append(listed, incident);
             }
         }
@@ -90,8 +110,8 @@ json_t *reeve_patrol_api_incident(reeve_db *ledger, reeve_db *store, const char 
     return reeve_db_finish_with(ledger, reeve_db_finish_with(store, incident, error), error);
 }
 
-static json_t *choose_components(reeve_db *ledger, const char *name, json_int_t update,
-                                 reeve_error *error)
+static json_t *choose_components(reeve_db *ledger, bool accepts, const char *name,
+                                 json_int_t update, reeve_error *error)
 {
     json_t *components =
         name ? reeve_report_components(ledger, name) : reeve_report_update_members(ledger, update);
@@ -99,6 +119,9 @@ static json_t *choose_components(reeve_db *ledger, const char *name, json_int_t 
         reeve_error_set(error, "there is no such %s", name ? "component" : "open update");
     } else if (!reeve_db_integer(ledger, "SELECT has_runner FROM patrol", NULL)) {
         reeve_error_set(error, "the patrol is not running; restart Portreeve");
+    } else if (accepts && !can_accept_any(ledger, components)) {
+        reeve_error_set(error, "these findings have no baseline to accept; mend what they report, "
+                               "and probe again");
     } else {
         return reeve_db_finish_with(ledger, components, error);
     }
@@ -116,12 +139,12 @@ json_t *reeve_patrol_api_request(reeve_db *ledger, reeve_task task, json_t *body
         reeve_error_set(error, "send either subject, a component's name, or update, a number");
         return NULL;
     }
-    json_t *components = choose_components(ledger, name, update, error);
+    bool accepts = task == REEVE_TASK_ACCEPT;
+    json_t *components = choose_components(ledger, accepts, name, update, error);
     if (!components) {
         return NULL;
     }
     reeve_db_begin(ledger, REEVE_DB_DURABLE);
-    bool accepts = task == REEVE_TASK_ACCEPT;
     if (update && accepts) {
         reeve_request_accept_update(ledger, update, reeve_clock_now());
     }

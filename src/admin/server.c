@@ -11,6 +11,7 @@
 #include "base/asset.h"
 #include "store/json.h"
 #include "store/memory.h"
+#include "store/state.h"
 
 #define PLAIN_TEXT "text/plain; charset=utf-8"
 
@@ -25,6 +26,8 @@ struct reeve_admin {
     reeve_admin_options daemon;
     struct evhttp *http;
     reeve_guard guard;
+    char token[REEVE_ADMIN_TOKEN_LENGTH + 1];
+    bool token_is_stale; /* it has not been read since the last tick */
     reeve_connections connections;
 };
 
@@ -136,6 +139,19 @@ static void serve_file(struct evhttp_request *request, const char *name)
     reply(request, HTTP_OK, type_of(file->name));
 }
 
+/* A store that cannot be read leaves the token as it was. */
+static void follow_token(reeve_admin *admin)
+{
+    char token[sizeof admin->token];
+    reeve_error ignored;
+    if (admin->token_is_stale &&
+        reeve_state_admin_token(admin->daemon.store(admin->daemon.user), token, &ignored)) {
+        memcpy(admin->token, token, sizeof token);
+        admin->guard = reeve_guard_make(admin->token, admin->daemon.listener);
+    }
+    admin->token_is_stale = false;
+}
+
 static void route(const reeve_admin *admin, struct evhttp_request *request, const char *name,
                   const struct evkeyvalq *query)
 {
@@ -172,6 +188,7 @@ static void on_request(struct evhttp_request *request, void *admin)
         reply_line(request, HTTP_BADREQUEST, "Each part of the query must be NAME=VALUE.");
         return;
     }
+    follow_token(admin);
     route(admin, request, path && *path == '/' ? path + 1 : "", &query);
     evhttp_clear_headers(&query);
 }
@@ -204,5 +221,6 @@ void reeve_admin_free(reeve_admin *admin)
 
 void reeve_admin_tick(reeve_admin *admin)
 {
+    admin->token_is_stale = true;
     reeve_connections_end_overdue(&admin->connections);
 }

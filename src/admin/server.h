@@ -23,5 +23,5 @@ typedef struct reeve_admin reeve_admin;
 reeve_admin *reeve_admin_new(const reeve_admin_options *options);
 void reeve_admin_free(reeve_admin *admin);
 
-/* Call about once a second, to end connections that have had their time. */
+/* Call about once a second, to end connections that have had their time and notice a new token. */
 void reeve_admin_tick(reeve_admin *admin);

@@ -19,6 +19,11 @@ static void print_mode(json_t *status)
                json_string_value(json_object_iter_value(entry)));
     }
     putchar('\n');
+    if (reeve_operator_nginx_observes(status)) {
+        printf("          but `portreeve observe` in nginx's config leaves %s recent visits "
+               "unrestricted\n",
+               TEXT(status, "observed_by_nginx"));
+    }
 }
 
 static void print_counters(json_t *status)

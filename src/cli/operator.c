@@ -33,7 +33,7 @@ bool reeve_operator_run(const reeve_usage *usage, const void *flags, int argc, c
     if (!config) {
         return false;
     }
-    call.state = config->state;
+    call.state = reeve_config_find_state(config);
     call.operand = first < argc ? argv[first] : NULL;
     call.operands = argv + first;
     bool succeeded = run(&call, error);
@@ -63,6 +63,12 @@ bool reeve_operator_print(const reeve_operator *call, json_t *result, void (*pri
     return true;
 }
 
+bool reeve_operator_nginx_observes(const json_t *status)
+{
+    const char *share = reeve_json_get_text(status, "observed_by_nginx");
+    return *share && strcmp(share, "none") != 0;
+}
+
 static const char *actor(void)
 {
     const char *behind_sudo = getenv("SUDO_USER");
@@ -73,6 +79,10 @@ static const char *actor(void)
 static void print_order(json_t *result)
 {
     puts(reeve_json_get_text(result, "text"));
+    const json_t *doubts = json_object_get(result, "doubts");
+    for (size_t i = 0; i < json_array_size(doubts); i++) {
+        puts(json_string_value(json_array_get(doubts, i)));
+    }
     if (!json_is_true(json_object_get(result, "daemon_answered"))) {
         puts(json_is_true(json_object_get(result, "in_force"))
                  ? "No daemon answers, so this was put straight into the model that nginx uses."
@@ -80,11 +90,16 @@ static void print_order(json_t *result)
     }
 }
 
-static bool tell_daemon(const reeve_operator *call)
+static bool tell_daemon(const reeve_operator *call, const reeve_order *order, json_t *result)
 {
     reeve_error ignored;
     json_t *status = reeve_client_status(call->state, &ignored);
     bool answered = status != NULL;
+    if (strcmp(order->subject, "on") == 0 && reeve_operator_nginx_observes(status)) {
+        json_array_append_new(
+            json_object_get(result, "doubts"),
+            json_string("Where nginx's config says `portreeve observe`, that still holds."));
+    }
     json_decref(status);
     return answered;
 }
@@ -101,7 +116,7 @@ bool reeve_operator_order(reeve_operator *call, const reeve_order_text *text, re
                          ? reeve_order_carry_out(&order, actor(), call->db, error)
                          : NULL;
     if (result) {
-        bool answered = tell_daemon(call);
+        bool answered = tell_daemon(call, &order, result);
         bool in_force = answered || reeve_amend_model(call->db, call->state, &before, &order);
         json_object_update_new(
             result, json_pack("{sb sb}", "daemon_answered", answered, "in_force", in_force));
@@ -151,6 +166,9 @@ static bool run_override(reeve_operator *call, reeve_error *error)
     reeve_order_text order = flags->order;
     if (flags->list == (call->operand != NULL)) {
         return REEVE_FAIL(error, "give either an address or network, such as 192.0.2.7, or --list");
+    }
+    if (flags->list && (flags->undo || order.duration)) {
+        return REEVE_FAIL(error, "--list changes nothing; leave out --undo and --for");
     }
     order.kind = flags->undo ? REEVE_ORDER_UNDO : order.kind;
     order.subject = call->operand;

@@ -37,3 +37,6 @@ bool reeve_operator_override(reeve_order_kind kind, const char *description, int
     {                                                                                   \
         "site", "NAME", "only on the site with this server name", .text = (destination) \
     }
+
+/* Whether the status tells of recent visits that nginx's own config lets be observed only. */
+bool reeve_operator_nginx_observes(const json_t *status);

@@ -4,12 +4,20 @@ import { test } from "node:test";
 import { adminApi } from "../support/admin.js";
 import { request } from "../support/client.js";
 import { startDaemon } from "../support/daemon.js";
+import { temporaryFile } from "../support/files.js";
 import { curlHeaders } from "../support/headers.js";
 import { newAddress } from "../support/network.js";
+import { operate, script, siteFolders } from "../support/patrol.js";
+import { output } from "../support/processes.js";
 import { until } from "../support/wait.js";
 
 test("the admin listener", async (t) => {
-  const rig = await startDaemon(t);
+  const rig = await startDaemon(
+    t,
+    `patrol_tick = 1h patrol_budget = 3 policy my-waf.2 {}
+    command scan { run = ${script("echo CRITICAL; exit 2")} }
+    component sites { path = "${siteFolders(3)}/*" files = false commands = scan }`,
+  );
   const { admin, token, link } = await rig.command("dashboard");
   const bearer = { Authorization: `Bearer ${token}` };
   const statusOf = async (path, headers, options) =>
@@ -83,8 +91,35 @@ test("the admin listener", async (t) => {
     assert.equal(times.length, 120);
     assert.ok(text.includes(`portreeve_requests_total{policy="pass"} ${passed}\n`));
     for (const line of text.trimEnd().split("\n")) {
-      assert.match(line, /^(# (HELP|TYPE) portreeve_\w+ .+|portreeve_\w+(\{\w+="\w+"\})? \d+)$/);
+      assert.match(
+        line,
+        /^(# (HELP|TYPE) portreeve_\w+ .+|portreeve_\w+(\{\w+="[\w.-]+"\})? \d+)$/,
+      );
     }
+  });
+
+  await t.test("gives metrics that promtool accepts", async () => {
+    const file = temporaryFile("metrics", (await request(`${admin}/metrics`)).text);
+    await output("sh", ["-c", 'promtool check metrics <"$0"', file]);
+  });
+
+  await t.test("accepts no baseline for what only a command reports", async () => {
+    const patrol = operate(rig.state);
+    await patrol.command("probe", "--all");
+    const { incidents, updates } = await api("patrol");
+    assert.deepEqual(
+      incidents.map(({ acceptable }) => acceptable),
+      [false, false, false],
+    );
+    for (const body of [{ update: updates[0].id }, { subject: "site0.test" }]) {
+      assert.match((await api("accept", body)).error, /no baseline to accept/);
+    }
+  });
+
+  await t.test("shuts out the earlier token once there is a new one", async () => {
+    const fresh = await rig.command("dashboard", "--new-token");
+    await until("the refusal", async () => (await statusOf("/api/status", bearer)) === 401);
+    assert.equal(await statusOf("/api/status", { Authorization: `Bearer ${fresh.token}` }), 200);
   });
 
   await t.test("caps headers, bodies, connections and their time", async () => {

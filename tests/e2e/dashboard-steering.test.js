@@ -51,6 +51,12 @@ describe("steering", { concurrency: true }, () => {
     await rig.answers(newAddress(), 200);
     const id = (await rig.get(newAddress(), bot)).headers["portreeve-id"];
     assert.match((await rig.run("explain", id)).stdout, /denied its kind of visitor/);
+    const explained = async () => (await rig.run("explain", id)).stdout;
+    await until(
+      "the order's name",
+      async () => /order to deny agent:tidebot/.test(await explained()),
+      slowly,
+    );
     assert.match((await rig.run("deny", "--list")).stdout, /deny +agent:tidebot/);
     await rig.daemon.stop();
     await rig.command("deny", "--undo", "agent:TideBot");
@@ -59,7 +65,7 @@ describe("steering", { concurrency: true }, () => {
 
   it("a denied browser gets in by the check, on the operator's own page", () => {
     const page =
-      "<!doctype html><head>{{head}}</head><h2>Ahoy from {{name}}, {{contact}}</h2>{{main}}";
+      "<!doctype html><head>{{head}}</head><h2>Ahoy from {{name}}, {{contact}}</h2>{{main}}{{id}}";
     const config = `operator_name = "Nets & Ropes"\ncontact = "help@example.org"
       page_template = "${temporaryFile("page.html", page)}"`;
     return inScene({ config }, async ({ server, site, url }) => {

@@ -85,6 +85,8 @@ test("the dashboard", async (t) => {
       await sees("The operator has denied the address.");
       await open("Orders");
       await press(`Undo deny ${hostile}`);
+      await sees("Undo this order?");
+      await agree("Undo");
       await rig.answers(hostile, 200);
       await assertFits();
       await page.getByRole("textbox").fill("192.0.2");

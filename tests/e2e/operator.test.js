@@ -7,6 +7,7 @@ import { curlHeaders } from "../support/headers.js";
 import { newAddress } from "../support/network.js";
 import { portreeve } from "../support/portreeve.js";
 import { getBlocked, repeat } from "../support/scene.js";
+import { oneRequestEach, startSwarm } from "../support/swarm.js";
 import { until } from "../support/wait.js";
 
 const scanner = (from) => ({ from, headers: curlHeaders() });
@@ -99,7 +100,8 @@ describe("the operator's commands", { concurrency: true }, () => {
     );
     const { stdout } = await rig.run("explain", from);
     assert.match(stdout, /to a\.test as "probe\\x9b2J<b>"/);
-    assert.match(stdout, /what is not there: \d+;/);
+    assert.match(stdout, /\d+ of \d+ requests were for missing pages\./);
+    assert.equal((await rig.command("explain", visits[0].visitor_kind)).visits[0].address, from);
 
     const alone = await portreeve(["explain", id, "--state", join(rig.folder, "absent")]);
     assert.ok(alone.stdout.includes(decision.cause));
@@ -110,6 +112,47 @@ describe("the operator's commands", { concurrency: true }, () => {
       assert.ok(!readFileSync(join(rig.state, name)).includes("2J<b>"), name);
     }
     await rig.answers(from, 200, client);
+  });
+
+  test("explain does not lay a block on the neighbour who came later", async (t) => {
+    const rig = await startDaemon(t, "exempt = /open");
+    const from = newAddress();
+    await getBlocked(rig.url, scanner(from));
+    await rig.get(from, { path: "/open", headers: curlHeaders("Neighbour/1") });
+    const told = async () => {
+      const { sentences, visits } = await rig.command("explain", from);
+      return visits.length > 1 && visits[0].agent === "Neighbour/1" && sentences;
+    };
+    const sentences = await until("both visits", told, { interval: 500 });
+    assert.match(sentences[0], /as "curl.*unwanted/);
+    assert.match(sentences.at(-1), /^Since then, .*Neighbour/);
+  });
+
+  test("an order says when it may miss its aim, and is listed under its site alone", async (t) => {
+    const rig = await startDaemon(t);
+    const doubts = async (...words) => (await rig.command(...words)).doubts.join(" ");
+    const from = newAddress();
+    await rig.get(from);
+    await stored(rig, from);
+    assert.equal(await doubts("deny", "192.0.2.7", "--site", "a.test"), "");
+    assert.equal(await doubts("deny", "2001:db8::/64", "--site", "a.test"), "");
+    assert.match(await doubts("deny", "2001:db8::7", "--site", "a.test"), /2001:db8::\/64/);
+    const { stdout } = await rig.run("mode", "observe", "--site", "www.a.test");
+    assert.match(stdout, /No stored visit is of www\.a\.test/);
+    const { overrides, modes, actions } = await rig.command("deny", "--list", "--site", "b.test");
+    assert.deepEqual([overrides, modes, actions], [[], [], []]);
+  });
+
+  test("status and mode tell when nginx's own config only observes", async (t) => {
+    const observing = (folder, port) =>
+      `access_log off; portreeve observe; server { listen 127.0.0.1:${port}; root ${folder}/www; }`;
+    const rig = await startDaemon(t, "", observing);
+    const swarm = startSwarm(oneRequestEach((index) => `${rig.url}/?page=${index}`));
+    t.after(() => swarm.stop());
+    const { alarms } = await rig.shows("an alarm", ({ alarm_count }) => alarm_count > 0);
+    assert.equal(alarms[0].mode, "observe");
+    assert.match((await rig.run("status")).stdout, /leaves all recent visits unrestricted/);
+    assert.match((await rig.run("mode", "on")).stdout, /`portreeve observe`, that still holds/);
   });
 
   test("mode switches one site or all, without a reload", async (t) => {
@@ -147,6 +190,7 @@ describe("the operator's commands", { concurrency: true }, () => {
     for (const [words, cause] of [
       [["deny", "example.org"], /no address or network/],
       [["deny"], /--list/],
+      [["deny", "--list", "--undo"], /changes nothing/],
       [["allow", "192.0.2.7", "--for", "soon"], /no duration/],
       [["allow", "--undo", "192.0.2.7"], /no override/],
       [["mode", "off"], /no mode/],

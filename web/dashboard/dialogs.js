@@ -60,7 +60,8 @@ export function confirmThen({ title, verb, name }, body, ...content) {
     event.preventDefault();
     const fields = /** @type {Record<string, string>} */ (Object.fromEntries(new FormData(form)));
     try {
-      toast((await post(name, { ...body, ...fields })).text);
+      const { text, doubts = [] } = await post(name, { ...body, ...fields });
+      toast([text, ...doubts].join(" "));
       dialog.close();
       refresh();
     } catch (error) {
@@ -114,6 +115,21 @@ export function order(name, subject, { site = currentPlace().site, note } = {}) 
       name !== "forget" && choice("For", "for", DURATIONS, "1d"),
       site && choice("On", "site", sites, currentPlace().site),
     ),
+  );
+}
+
+/**
+ * Rows move up as others go, so without the question a double click would undo two.
+ * @param {string} effect "allow", "deny" or "mode"
+ * @param {string} subject
+ * @param {string} site
+ */
+export function undo(effect, subject, site) {
+  const isMode = effect === "mode";
+  confirmThen(
+    { title: "Undo this order?", verb: "Undo", name: isMode ? "mode" : "undo" },
+    { subject: isMode ? "default" : subject, site },
+    html("p", {}, html("code", {}, `${effect} ${subject}`), ` on ${scopeOf(site)}`),
   );
 }
 

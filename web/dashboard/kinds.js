@@ -1,5 +1,5 @@
 // The kinds of visitor, each with its policy and the evidence for it.
-import { order, send } from "./dialogs.js";
+import { order, undo } from "./dialogs.js";
 import { html, show } from "./dom.js";
 import { button, counted, empty, figure, percent, quoted, scopeOf, tag, when } from "./parts.js";
 import { linkToVisits } from "./place.js";
@@ -35,8 +35,8 @@ function actions(kind) {
   const { subject, name, override } = kind;
   if (override) {
     const state = override.effect === "allow" ? "Allowed" : "Denied";
-    const undo = () => send("undo", { subject, site: override.site });
-    return [html("span.faint", {}, `${state} on ${scopeOf(override.site)}`), button("Undo", undo)];
+    const press = () => undo(override.effect, subject, override.site);
+    return [html("span.faint", {}, `${state} on ${scopeOf(override.site)}`), button("Undo", press)];
   }
   return [
     button("Allow", () => order("allow", subject, { note: reach(kind) }), `Allow ${name}`),

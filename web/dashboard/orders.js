@@ -1,6 +1,6 @@
 // What the operator has ordered, and the way to undo it.
 import { get } from "./api.js";
-import { order, send } from "./dialogs.js";
+import { order, undo } from "./dialogs.js";
 import { byId, html, show } from "./dom.js";
 import { button, card, empty, scopeOf, table, tag, when } from "./parts.js";
 import { linkToVisits } from "./place.js";
@@ -19,18 +19,17 @@ function overrideRow({ subject, site, effect, expires }) {
     [tag(effect), " ", html("a", { href: linkToVisits(subject) }, subject)],
     scopeOf(site),
     expires ? ["ends ", when(expires)] : "until undone",
-    button("Undo", () => send("undo", { subject, site }), `Undo ${effect} ${subject}`),
+    button("Undo", () => undo(effect, subject, site), `Undo ${effect} ${subject}`),
   ];
 }
 
 /** @param {Mode} row */
 function modeRow({ site, mode }) {
-  const undo = () => send("mode", { subject: "default", site });
   return [
     [tag("new", "mode"), ` ${mode}`],
     scopeOf(site),
     "until undone",
-    button("Undo", undo, `Undo the mode of ${scopeOf(site)}`),
+    button("Undo", () => undo("mode", mode, site), `Undo the mode of ${scopeOf(site)}`),
   ];
 }
 
@@ -43,12 +42,8 @@ function actionRow({ time, actor, action, subject, site }) {
 export async function orders({ site }) {
   /** @type {{ overrides: Override[], modes: Mode[], actions: Action[] }} */
   const { overrides, modes, actions } = await get("orders", { site });
-  const applies = (/** @type {{ site: string }} */ row) => !site || ["", site].includes(row.site);
-  const inForce = [
-    ...modes.filter(applies).map(modeRow),
-    ...overrides.slice(0, OVERRIDES_SHOWN).map(overrideRow),
-  ];
-  const past = actions.filter(applies).map(actionRow);
+  const inForce = [...modes.map(modeRow), ...overrides.slice(0, OVERRIDES_SHOWN).map(overrideRow)];
+  const past = actions.map(actionRow);
   return () =>
     show(
       "order-list",

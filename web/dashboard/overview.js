@@ -26,7 +26,7 @@ import { adjust, linkTo, linkToVisits } from "./place.js";
  *   refused: number }} FleetNode
  * @typedef {{ connected: boolean, nodes: FleetNode[] }} Fleet
  * @typedef {{ fleet?: Fleet, mode: string, alarms: Alarm[], alarm_count: number, last_evidence: string | null,
- *   site_modes: Record<string, string>,
+ *   site_modes: Record<string, string>, observed_by_nginx: "none" | "some" | "all",
  *   requests: Record<string, number>, warnings: { name: string, text: string }[],
  *   patrol?: { open_incidents: number }, demo?: { url: string, seconds_left: number } }} Status
  */
@@ -74,7 +74,7 @@ function alarmItem({ site, mode, since, visits_per_second, cause, policy, visito
  * @param {Status} status
  * @returns {[tone: string, title: string, text?: string]}
  */
-function verdictOf({ alarms, mode, last_evidence, patrol }) {
+function verdictOf({ alarms, mode, observed_by_nginx, last_evidence, patrol }) {
   if (alarms.some((alarm) => alarm.mode === "observe")) {
     return ["block", "Under abuse, and only observing"];
   }
@@ -88,7 +88,7 @@ function verdictOf({ alarms, mode, last_evidence, patrol }) {
   if (!last_evidence) {
     return ["new", "Waiting for visits", "None has come since the daemon started."];
   }
-  return mode === "observe"
+  return mode === "observe" || observed_by_nginx === "all"
     ? [
         "new",
         "Calm, and only observing",
@@ -118,6 +118,13 @@ function showVerdict(status, site) {
     text ? html("p", {}, text) : html("ul", {}, fiercest.slice(0, ALARMS_SHOWN).map(alarmItem)),
     observed > 0 && html("p.faint", {}, `Only observed: ${counted(observed, "site")}.`),
     unlisted > 0 && html("p.faint", {}, `And ${counted(unlisted, "more alarm")}.`),
+    ["some", "all"].includes(status.observed_by_nginx) &&
+      html(
+        "p.faint",
+        {},
+        html("code", {}, "portreeve observe"),
+        ` in nginx's config leaves ${status.observed_by_nginx} recent visits unrestricted, whatever the mode here.`,
+      ),
   );
 }
 
@@ -195,8 +202,9 @@ function showFigures(traffic) {
   const [refused, bothered, wanted] = ["refused", "bothered_outcomes", "wanted_outcomes"].map(
     total,
   );
+  const passed = `${percent(total("requests.pass"), requests)} unrestricted`;
   const figures = [
-    ["Requests", figure(requests), `${percent(total("requests.pass"), requests)} unrestricted`],
+    ["Requests", figure(requests), requests > 0 ? passed : "in this period"],
     [
       "Load spared",
       percent(refused, requests),
@@ -239,7 +247,7 @@ export async function overview({ site, span }, status) {
     showFigures(traffic);
     showChart(traffic);
     byId("sampled").hidden = !site;
-    byId("observed").hidden = status.mode !== "observe";
+    byId("observed").hidden = status.mode !== "observe" && status.observed_by_nginx !== "all";
     showKinds(kinds);
     show("fleet", status.fleet && fleetCard(status.fleet));
   };

@@ -9,7 +9,7 @@ import { visitTable } from "./visits.js";
  * @typedef {{ name: string, state: string, probed: string | null, probes: number,
  *   notes: Record<string, string> }} Component
  * @typedef {{ id: number, component: string, state: string, opened: string, count: number,
- *   repair: string | null, update: number | null,
+ *   repair: string | null, update: number | null, acceptable: boolean,
  *   findings: { kind: string, subject: string }[] }} Incident
  * @typedef {{ id: number, components: number, acceptable: boolean,
  *   accepted: string | null }} Update
@@ -107,7 +107,7 @@ function incidentItem(incident) {
       "div.actions",
       {},
       button("Details", () => inspect(id), `Details of incident ${id}`),
-      isOpen &&
+      incident.acceptable &&
         button("Accept as baseline", () => accept(incident), `Accept ${component} as baseline`),
     ),
   );

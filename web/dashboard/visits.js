@@ -21,7 +21,9 @@ let shownQuery = "";
 /** @param {string[]} sentences */
 function paragraphs(sentences) {
   const local = (/** @type {string} */ time) => new Date(time).toLocaleString();
-  return sentences.map((text) => html("p", {}, text.replace(/(?<=^At )\S+Z/, local)));
+  return sentences.map((text) =>
+    html("p", {}, text.replace(/(?<=^At |^Since then, at )\S+Z/, local)),
+  );
 }
 
 /**
