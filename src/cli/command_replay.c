@@ -125,8 +125,27 @@ static bool open_output(const job *run, output *out, reeve_error *error)
         return REEVE_FAIL(error, "%s is a log and would be overwritten; name another file",
                           out->path);
     }
-    out->file = fopen(out->path, "we");
+    out->file = fopen(out->path, "ae");
     return out->file || cannot_write(out, error);
+}
+
+static bool are_apart(const job *run, reeve_error *error)
+{
+    struct stat visits;
+    struct stat report;
+    return !run->visits.file || !run->report.file ||
+           fstat(fileno(run->visits.file), &visits) != 0 ||
+           fstat(fileno(run->report.file), &report) != 0 || visits.st_ino != report.st_ino ||
+           visits.st_dev != report.st_dev ||
+           REEVE_FAIL(error, "--visits and --report both go to %s; give each its own file",
+                      run->report.path);
+}
+
+/* Not before there is something to write, so that a run that fails leaves the last one's report. */
+static bool empty_output(const output *out, reeve_error *error)
+{
+    return !out->file || out->file == stdout || ftruncate(fileno(out->file), 0) == 0 ||
+           errno == EINVAL || cannot_write(out, error);
 }
 
 static bool close_output(output *out, bool succeeded, reeve_error *error)
@@ -149,10 +168,12 @@ static bool replay(job *run, reeve_error *error)
     if (!summary) {
         return false;
     }
-    if (run->report.file) {
+    bool emptied = empty_output(&run->report, error);
+    if (emptied && run->report.file) {
         reeve_summary_write_page(summary, run->report.file);
     }
-    if (!close_output(&run->visits, true, error) || !close_output(&run->report, true, error)) {
+    if (!emptied || !close_output(&run->visits, true, error) ||
+        !close_output(&run->report, true, error)) {
         json_decref(summary);
         return false;
     }
@@ -178,11 +199,11 @@ static bool run_replay(int argc, char **argv, reeve_error *error)
     if (first >= 0 && run->flags.file) {
         run->config = reeve_config_load(&run->flags, error);
     }
-    bool succeeded = first >= 0 && (!run->flags.file || run->config) &&
-                     gather_proxies(run, error) &&
-                     open_logs(run, argv + first, argc - first, error) &&
-                     open_output(run, &run->visits, error) &&
-                     open_output(run, &run->report, error) && replay(run, error);
+    bool succeeded =
+        first >= 0 && (!run->flags.file || run->config) && gather_proxies(run, error) &&
+        open_logs(run, argv + first, argc - first, error) &&
+        open_output(run, &run->visits, error) && open_output(run, &run->report, error) &&
+        are_apart(run, error) && empty_output(&run->visits, error) && replay(run, error);
     succeeded = close_output(&run->visits, succeeded, error);
     succeeded = close_output(&run->report, succeeded, error);
     reeve_log_set_close(run->logs);

@@ -155,6 +155,9 @@ bool reeve_census_count(reeve_census *census, const reeve_entry *entry,
     }
     visitor->repeats += !reeve_recent_add(&visitor->targets, decision->context.target);
     visitor->failures += entry->status >= 400;
+    visitor->misses += entry->status == 400 || (entry->status >= 403 && entry->status <= 405);
+    visitor->blocked += decision->id.policy == REEVE_POLICY_BLOCK &&
+                        decision->id.reason != REEVE_REASON_SHARED_ADDRESS;
     load->requests++;
     load->bytes += bytes;
     if (decision->id.policy != REEVE_POLICY_PASS) {

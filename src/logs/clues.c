@@ -1,5 +1,7 @@
 #include "logs/clues.h"
 
+#include <stdlib.h>
+
 #include "filter/seconds.h"
 #include "filter/table.h"
 #include "filter/traits.h"
@@ -7,6 +9,7 @@
 #include "logs/url.h"
 
 #define SUBREQUEST_WINDOW (3 * REEVE_SECOND)
+#define GUESS_WINDOW (3 * REEVE_SECOND)
 #define ASSET_WINDOW (30 * REEVE_SECOND)
 
 enum {
@@ -15,14 +18,18 @@ enum {
     SITES_CAPACITY = 4096,
     OWN_HOSTS_CAPACITY = 4096,
     FOLLOWERS_PER_LOADER_MAX = 3,
-    HTML_BYTES_MIN = 400
+    HTML_BYTES_MIN = 400,
+    SAME_PAGE_SLACK = 128 /* compression and tokens move a length by up to one in this many */
 };
 
 /* What a client's earlier lines showed. */
 typedef struct {
-    reeve_second last_at, paged_at;
+    reeve_second last_at, paged_at, signed_at;
     uint32_t page_size, page_path; /* of its last page */
-    bool loads_assets, follows_links;
+    uint32_t answer_size;          /* of its last 200, whatever that was */
+    uint32_t password;
+    uint8_t answer_content; /* as that URL promised */
+    bool navigated, loads_assets, follows_links;
 } habit;
 
 /* How many clients followed a link, and how many loaded an asset. */
@@ -143,23 +150,56 @@ static void refine_content(const inquiry *line, const reeve_request *request)
         line->found->content = page_like || password ? REEVE_CONTENT_PAGE : REEVE_CONTENT_DATA;
     } else if (scripted && !reeve_content_is_asset(line->found->content) &&
                reeve_second_within(before->last_at, SUBREQUEST_WINDOW, line->now)) {
-        line->found->content = REEVE_CONTENT_DATA;
+        line->found->content =
+            reeve_content_names_picture(request->path) ? REEVE_CONTENT_MEDIA : REEVE_CONTENT_DATA;
     }
 }
 
 /* An answer as long as the last page is that page again, whatever its name promises. */
+static bool is_same_page(const inquiry *line, reeve_content promised)
+{
+    const reeve_entry *entry = line->entry;
+    habit *known = line->habit;
+    /* So is one as long as the last answer, if that should have been of another type. */
+    bool alike = entry->size == known->answer_size && promised != known->answer_content;
+    known->answer_size = (uint32_t)entry->size;
+    known->answer_content = (uint8_t)promised;
+    int64_t slack = reeve_content_is_asset(promised) ? 0 : known->page_size / SAME_PAGE_SLACK;
+    return (alike || llabs(entry->size - known->page_size) <= slack) && !known->loads_assets &&
+           (entry->referrer.length == 0 || !reeve_content_is_asset(promised));
+}
+
 static reeve_content guess_content(const inquiry *line)
 {
     const reeve_entry *entry = line->entry;
     reeve_content content = reeve_content_guess(line->path);
     bool served = !line->found->writes && entry->status == 200 && entry->size > 0;
-    if (served && entry->size == line->habit->page_size && !line->habit->loads_assets &&
-        (entry->referrer.length == 0 || !reeve_content_is_asset(content))) {
+    if (served && is_same_page(line, content)) {
         return REEVE_CONTENT_PAGE;
     }
-    bool tiny = served && content == REEVE_CONTENT_PAGE && entry->size < HTML_BYTES_MIN &&
+    bool tiny = served && entry->size < HTML_BYTES_MIN &&
                 !reeve_span_starts(entry->agent, REEVE_SPAN("Mozilla/"));
-    return tiny ? REEVE_CONTENT_DATA : content;
+    return content == REEVE_CONTENT_PAGE && (tiny || line->found->feed) ? REEVE_CONTENT_DATA
+                                                                        : content;
+}
+
+/* A page names itself as the referrer of its data and, unless the site forbids it, of its code. */
+static bool is_typed(const inquiry *line)
+{
+    reeve_content content = line->found->content;
+    bool unnamed = line->entry->referrer.length == 0 && !line->found->from_own_page;
+    return unnamed && line->habit->navigated &&
+           (content == REEVE_CONTENT_DATA ||
+            (content == REEVE_CONTENT_CODE && line->site->loaders > 0 &&
+             !line->habit->loads_assets));
+}
+
+/* Passwords are not logged. A monitor repeats a wrong one now and then; a guesser is quick. */
+static uint32_t password_of(const inquiry *line)
+{
+    line->habit->password += reeve_second_within(line->habit->signed_at, GUESS_WINDOW, line->now);
+    line->habit->signed_at = reeve_second_of(line->now);
+    return line->habit->password + (uint32_t)sketch(0, line->entry->user);
 }
 
 static void remember(const inquiry *line)
@@ -167,6 +207,8 @@ static void remember(const inquiry *line)
     const reeve_entry *entry = line->entry;
     habit *known = line->habit;
     known->last_at = reeve_second_of(line->now);
+    known->navigated |=
+        line->found->content == REEVE_CONTENT_PAGE || line->found->content == REEVE_CONTENT_FILE;
     if (entry->status >= 400) {
         return;
     }
@@ -196,13 +238,16 @@ reeve_clues reeve_clues_gather(reeve_habits *habits, const reeve_entry *entry,
         .now = now,
         .found = &found,
     };
-    found.had_page = line.habit->paged_at != 0;
+    found.password = entry->user.length > 0 ? password_of(&line) : 0;
+    found.feed = !line.habit->loads_assets && entry->referrer.length == 0 &&
+                 reeve_content_is_feed(request->path, request->query);
     found.site_shows_assets =
         line.site->followers < (uint64_t)line.site->loaders * FOLLOWERS_PER_LOADER_MAX;
     found.content = guess_content(&line);
     found.from_own_page = is_from_own_page(habits, &line);
     found.browser = seems_browser(&line);
     refine_content(&line, request);
+    found.typed = is_typed(&line);
     remember(&line);
     return found;
 }

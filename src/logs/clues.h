@@ -9,7 +9,9 @@ typedef struct {
     reeve_content content;
     bool writes, browser;
     bool from_own_page;
-    bool had_page;          /* the client was served one before */
+    bool typed; /* no page would have asked for it in this way */
+    bool feed;
+    uint32_t password;      /* changes whenever the user may have given another */
     bool site_shows_assets; /* many servers log none, or leave them to a CDN */
 } reeve_clues;
 

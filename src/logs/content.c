@@ -22,6 +22,10 @@ static const word data_words[] = {"api",   "v1",      "v2",       "v3",   "v4", 
                                   "rest",  "rpc",     "json",     "ajax", "feed",   "feeds",
                                   "rss",   "atom",    "refs",     "dav",  "webdav", "hook",
                                   "hooks", "webhook", "webhooks", ""};
+static const word feed_words[] = {"feed", "feeds", "rss", "rss2", "atom", ""};
+static const word picture_words[] = {"thumb",  "thumbs", "thumbnai", "preview", "avatar", "avatars",
+                                     "tile",   "tiles",  "image",    "images",  "img",    "photo",
+                                     "photos", "icon",   "cover",    ""};
 static const word password_words[] = {"login", "logon", "signin", "sign", "password", ""};
 static const word session_words[] = {"auth", "authenti", "session", "sessions", "token", ""};
 
@@ -69,6 +73,16 @@ reeve_content reeve_content_guess(reeve_span path)
     }
     return content == REEVE_CONTENT_PAGE && mentions(path, data_words) ? REEVE_CONTENT_DATA
                                                                        : content;
+}
+
+bool reeve_content_is_feed(reeve_span path, reeve_span query)
+{
+    return mentions(path, feed_words) || mentions(query, feed_words);
+}
+
+bool reeve_content_names_picture(reeve_span path)
+{
+    return mentions(path, picture_words);
 }
 
 bool reeve_content_takes_password(reeve_span path, reeve_span query, bool refused)

@@ -14,6 +14,11 @@ typedef enum {
 
 reeve_content reeve_content_guess(reeve_span path);
 
+bool reeve_content_is_feed(reeve_span path, reeve_span query);
+
+/* For what a page loads without a telling extension. */
+bool reeve_content_names_picture(reeve_span path);
+
 /* Whether a write to the path most likely holds a password. */
 bool reeve_content_takes_password(reeve_span path, reeve_span query, bool refused);
 

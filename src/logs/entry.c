@@ -7,6 +7,7 @@
 
 enum {
     NUMBER_DIGITS_MAX = 15,
+    SIZE_DIGITS_MAX = 12, /* so that sums of sizes cannot overflow */
     METHOD_LENGTH_MAX = 24
 };
 
@@ -40,6 +41,15 @@ static bool set_endpoint(reeve_entry *entry, reeve_span text)
 {
     const char *colon = memrchr(text.data, ':', text.length);
     return colon && set_address(entry, (reeve_span){text.data, (size_t)(colon - text.data)});
+}
+
+/* Behind a load balancer, X-Forwarded-For is often logged in the client's place. */
+static bool set_last_of_list(reeve_entry *entry, reeve_span list)
+{
+    const char *comma = memrchr(list.data, ',', list.length);
+    size_t length = comma ? (size_t)(comma - list.data) : 0;
+    return comma && set_address(entry, reeve_span_trim(reeve_span_after(list, length + 1))) &&
+           set_text(&entry->forwarded_for, (reeve_span){list.data, length});
 }
 
 static bool is_method(reeve_span text)
@@ -119,7 +129,7 @@ static bool set_status(reeve_entry *entry, reeve_span text)
 static bool set_size(reeve_entry *entry, reeve_span text)
 {
     reeve_scan_byte(&text, '+');
-    entry->size = is_dash(text) ? 0 : reeve_scan_number(&text, NUMBER_DIGITS_MAX);
+    entry->size = is_dash(text) ? 0 : reeve_scan_number(&text, SIZE_DIGITS_MAX);
     return entry->size >= 0;
 }
 
@@ -140,7 +150,8 @@ bool reeve_entry_set(reeve_entry *entry, reeve_field field, reeve_span value)
         entry->time = entry->time != 0 ? entry->time : reeve_timestamp_parse(value);
         return entry->time != 0;
     case REEVE_FIELD_ADDRESS:
-        return set_address(entry, value) || set_endpoint(entry, value);
+        return set_address(entry, value) || set_endpoint(entry, value) ||
+               set_last_of_list(entry, value);
     case REEVE_FIELD_PEER:
         return entry->has_address || set_address(entry, value);
     case REEVE_FIELD_ENDPOINT:
@@ -191,6 +202,37 @@ bool reeve_entry_set(reeve_entry *entry, reeve_field field, reeve_span value)
                reeve_span_starts(value, REEVE_SPAN("http.log.access"));
     default:
         return true;
+    }
+}
+
+#define TEXTS_OF(entry)                                                                          \
+    {                                                                                            \
+        &(entry)->method, &(entry)->target, &(entry)->query, &(entry)->protocol, &(entry)->host, \
+            &(entry)->agent, &(entry)->referrer, &(entry)->user, &(entry)->forwarded_for,        \
+            &(entry)->content_type                                                               \
+    }
+
+size_t reeve_entry_text_length(const reeve_entry *entry)
+{
+    const reeve_span *texts[] = TEXTS_OF(entry);
+    size_t length = 0;
+    for (size_t i = 0; i < REEVE_COUNT(texts); i++) {
+        length += texts[i]->length;
+    }
+    return length;
+}
+
+void reeve_entry_copy(const reeve_entry *entry, reeve_entry *copy, char *room)
+{
+    *copy = *entry;
+    reeve_span *texts[] = TEXTS_OF(copy);
+    for (size_t i = 0; i < REEVE_COUNT(texts); i++) {
+        if (texts[i]->length > 0) {
+            texts[i]->data = memcpy(room, texts[i]->data, texts[i]->length);
+            room += texts[i]->length;
+        } else if (texts[i]->data) {
+            texts[i]->data = "";
+        }
     }
 }
 

@@ -48,6 +48,7 @@ typedef enum {
     REEVE_FIELD_NANOSECONDS,
     REEVE_FIELD_LOGGER,   /* Caddy logs errors in the same shape as accesses */
     REEVE_FIELD_ENVELOPE, /* a whole line that a container runtime or journal has wrapped */
+    REEVE_FIELD_FOREIGN,  /* an object about another party, whose keys look like the client's */
 } reeve_field;
 
 /* The field for an nginx variable, a JSON key or a W3C column. */
@@ -55,6 +56,10 @@ reeve_field reeve_field_named(reeve_span name);
 
 /* False if the value cannot be that field's. The entry then points into the value. */
 bool reeve_entry_set(reeve_entry *entry, reeve_field field, reeve_span value);
+
+/* The copy's texts are put in `room`, which holds reeve_entry_text_length() bytes. */
+size_t reeve_entry_text_length(const reeve_entry *entry);
+void reeve_entry_copy(const reeve_entry *entry, reeve_entry *copy, char *room);
 
 /* Whether it says when, who, what and with which result. */
 bool reeve_entry_is_complete(const reeve_entry *entry);

@@ -22,11 +22,8 @@ static void add_header(reeve_exchange *exchange, reeve_span name, reeve_span val
 static void add_browser_headers(const reeve_entry *entry, const reeve_clues *clues,
                                 reeve_exchange *exchange)
 {
-    /* A page's calls for data name it as their referrer, so any others were typed or made up. */
-    bool typed = clues->content == REEVE_CONTENT_DATA && entry->referrer.length == 0 &&
-                 !clues->from_own_page && clues->had_page;
-    bool navigates =
-        clues->content == REEVE_CONTENT_PAGE || clues->content == REEVE_CONTENT_FILE || typed;
+    bool navigates = clues->content == REEVE_CONTENT_PAGE || clues->content == REEVE_CONTENT_FILE ||
+                     clues->typed;
     ADD("Accept", navigates                               ? REEVE_SPAN("text/html,application/xml")
                   : clues->content == REEVE_CONTENT_MEDIA ? REEVE_SPAN("image/*")
                                                           : REEVE_SPAN("*/*"));
@@ -39,8 +36,8 @@ static void add_browser_headers(const reeve_entry *entry, const reeve_clues *clu
     }
 }
 
-static void add_headers(reeve_rebuilder *rebuilder, const reeve_entry *entry,
-                        const reeve_clues *clues, reeve_exchange *exchange)
+static void add_headers(const reeve_entry *entry, const reeve_clues *clues,
+                        reeve_exchange *exchange)
 {
     ADD("Host", clues->from_own_page && entry->referrer.data ? reeve_url_authority(entry->referrer)
                                                              : REEVE_SPAN(UNKNOWN_HOST));
@@ -56,10 +53,10 @@ static void add_headers(reeve_rebuilder *rebuilder, const reeve_entry *entry,
                                 ? REEVE_SPAN("application/x-www-form-urlencoded")
                                 : REEVE_SPAN("application/octet-stream"));
     }
-    /* The password is not logged. Taking each for a new one matters only if refusals come fast. */
     if (entry->user.length > 0) {
-        rebuilder->passwords++;
-        ADD("Authorization", ((reeve_span){(const char *)&rebuilder->passwords, sizeof(uint64_t)}));
+        exchange->password = clues->password;
+        ADD("Authorization",
+            ((reeve_span){(const char *)&exchange->password, sizeof exchange->password}));
     }
 }
 
@@ -128,8 +125,15 @@ void reeve_exchange_rebuild(reeve_rebuilder *rebuilder, const reeve_entry *entry
     read_request_line(rebuilder, entry, request);
     request->headers = exchange->headers;
     reeve_clues clues = reeve_clues_gather(rebuilder->habits, entry, request, now);
-    add_headers(rebuilder, entry, &clues, exchange);
+    add_headers(entry, &clues, exchange);
     exchange->response = rebuild_response(entry, &clues);
+    /* Where a redirect leads is not logged. Feeds move one by one, so not all to one place. */
+    if (clues.feed && entry->status / 100 == 3) {
+        exchange->location =
+            (reeve_header){REEVE_SPAN("Location"), reeve_span_after(request->path, 1)};
+        exchange->response.headers = &exchange->location;
+        exchange->response.header_count = 1;
+    }
     /* Browsers open spare connections and close them unused. */
     exchange->telling = entry->target.length > 0;
     exchange->shows_agent = entry->agent.data != NULL;

@@ -16,13 +16,13 @@ typedef struct {
     reeve_response response;
     bool telling;                   /* whether the response may count for or against the client */
     bool shows_agent, shows_assets; /* whether the log has them at all */
-    reeve_header headers[REEVE_EXCHANGE_HEADERS_MAX];
+    reeve_header headers[REEVE_EXCHANGE_HEADERS_MAX], location;
+    uint32_t password;
 } reeve_exchange;
 
 /* Starts zeroed, but for the habits. */
 typedef struct {
     reeve_habits *habits;
-    uint64_t passwords;
     char path[REEVE_LINE_MAX];
 } reeve_rebuilder;
 

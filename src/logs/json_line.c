@@ -8,6 +8,7 @@ typedef struct {
     reeve_span key; /* that awaits its value */
     int depth;
     int response_depth; /* of Caddy's response headers while in them, else 0 */
+    int foreign_depth;  /* likewise, of an object that is passed over */
 } json_reader;
 
 static bool take_value(json_reader *reader, reeve_span value)
@@ -20,7 +21,8 @@ static bool take_value(json_reader *reader, reeve_span value)
     }
     /* Among Caddy's request headers, that name is the type of the request's body. */
     bool of_response = reeve_span_equals(key, REEVE_SPAN("Content-Type"));
-    if (field == REEVE_FIELD_NONE || of_response != (reader->response_depth > 0)) {
+    if (field == REEVE_FIELD_NONE || reader->foreign_depth > 0 ||
+        of_response != (reader->response_depth > 0)) {
         return true;
     }
     return reeve_entry_set(reader->entry, field, value) || field != REEVE_FIELD_LOGGER;
@@ -41,7 +43,9 @@ static bool read_string(json_reader *reader, reeve_span *rest)
 static void open_object(json_reader *reader)
 {
     reader->depth++;
-    if (reeve_span_equals(reader->key, REEVE_SPAN("resp_headers"))) {
+    if (reader->foreign_depth == 0 && reeve_field_named(reader->key) == REEVE_FIELD_FOREIGN) {
+        reader->foreign_depth = reader->depth;
+    } else if (reeve_span_equals(reader->key, REEVE_SPAN("resp_headers"))) {
         reader->response_depth = reader->depth;
     } else if (reeve_span_equals(reader->key, REEVE_SPAN("headers"))) {
         /* All headers are listed, so one that is missing was not sent. */
@@ -75,6 +79,7 @@ bool reeve_json_line_read(reeve_span line, reeve_entry *entry, reeve_span *envel
             open_object(&reader);
         } else if (reeve_scan_byte(&line, '}')) {
             reader.response_depth *= reader.response_depth < reader.depth;
+            reader.foreign_depth *= reader.foreign_depth < reader.depth;
             reader.depth--;
         } else {
             line = reeve_span_after(line, 1);

@@ -9,6 +9,12 @@
 #include "logs/parser.h"
 #include "store/memory.h"
 
+/* What is no log is refused without being read to its end. */
+enum {
+    PREAMBLE_LINES_MAX = 100000,
+    PREAMBLE_BYTES_MAX = 32 << 20
+};
+
 typedef struct {
     reeve_log_account account;
     struct stat file;
@@ -32,22 +38,41 @@ static const char *name_of(const log_file *log)
     return strcmp(log->account.path, "-") == 0 ? "the standard input" : log->account.path;
 }
 
+static const char *why_unreadable(const reeve_log_set *set, const char *line)
+{
+    if (strncmp(line, "\\xff\\xfe", 8) == 0 || strncmp(line, "\\xfe\\xff", 8) == 0) {
+        return "it is UTF-16; convert it with `iconv -f UTF-16 -t UTF-8`";
+    }
+    if (strncmp(line, "PK\\x03\\x04", 10) == 0) {
+        return "it is a zip archive; unpack it first";
+    }
+    if (strstr(line, "error]") || strstr(line, "notice]") || strstr(line, "warn]")) {
+        return "it is an error log; name only access logs";
+    }
+    if (set->given) {
+        return "it does not match --format; compare the two";
+    }
+    if (line[0] == '{') {
+        return "its JSON lacks the time, client address, request or status under a usual key; "
+               "give its nginx log_format with --format";
+    }
+    reeve_span rest = reeve_span_of(line);
+    reeve_span client = reeve_span_cut(&rest, ' ');
+    if (reeve_span_starts(rest, REEVE_SPAN("- - [")) &&
+        !reeve_entry_set(&REEVE_ENTRY_BLANK, REEVE_FIELD_ADDRESS, client)) {
+        return "its lines do not begin with an IP address; have the server log the client's "
+               "(Apache: HostnameLookups Off; nginx: real_ip_header)";
+    }
+    return "it is no access log of a known format; give its nginx log_format with --format";
+}
+
 static bool refuse_as_unreadable(const reeve_log_set *set, const log_file *log, reeve_error *error)
 {
     const reeve_skipped_line *first = &log->account.samples[0];
-    const char *cause = set->given ? "it does not match --format; compare the two"
-                                   : "it is no access log of a known format with the clients' IP "
-                                     "addresses; give its nginx log_format with --format";
-    if (strncmp(first->text, "\\xff\\xfe", 8) == 0 || strncmp(first->text, "\\xfe\\xff", 8) == 0) {
-        cause = "it is UTF-16; convert it with `iconv -f UTF-16 -t UTF-8`";
-    } else if (strncmp(first->text, "PK\\x03\\x04", 10) == 0) {
-        cause = "it is a zip archive; unpack it first";
-    } else if (strstr(first->text, "error]") || strstr(first->text, "notice]") ||
-               strstr(first->text, "warn]")) {
-        cause = "it is an error log; name only access logs";
-    }
-    return REEVE_FAIL(error, "no line of %s can be read: %s. Line %llu: %s", name_of(log), cause,
-                      (unsigned long long)first->number, first->text);
+    return REEVE_FAIL(error, "no line of %s can be read (%llu tried): %s. Line %llu: %s",
+                      name_of(log), (unsigned long long)log->account.skipped,
+                      why_unreadable(set, first->text), (unsigned long long)first->number,
+                      first->text);
 }
 
 static void skip(reeve_log_account *account, reeve_span line)
@@ -74,6 +99,7 @@ static reeve_read advance(log_file *log, reeve_error *error)
     reeve_read result;
     while ((result = reeve_lines_next(log->lines, &line, error)) == REEVE_READ_ONE) {
         log->account.lines++;
+        log->account.bytes += line.length;
         reeve_line_sort sort = reeve_parser_read(log->parser, line, &log->next);
         if (sort == REEVE_LINE_REQUEST) {
             log->account.requests++;
@@ -81,6 +107,11 @@ static reeve_read advance(log_file *log, reeve_error *error)
         }
         if (sort == REEVE_LINE_UNREADABLE) {
             skip(&log->account, line);
+        }
+        if (log->account.requests == 0 && (log->account.skipped >= PREAMBLE_LINES_MAX ||
+                                           log->account.bytes >= PREAMBLE_BYTES_MAX)) {
+            result = REEVE_READ_END;
+            break;
         }
     }
     put_down(log);
@@ -99,6 +130,7 @@ static bool take_up(const reeve_log_set *set, log_file *log, reeve_error *error)
     reeve_read result = advance(log, error);
     if (result == REEVE_READ_ONE) {
         log->account.format = reeve_parser_format(log->parser);
+        log->account.first_time = log->next.time;
     }
     return result == REEVE_READ_ONE ||
            (result == REEVE_READ_END &&
@@ -243,4 +275,23 @@ double reeve_log_set_progress(const reeve_log_set *set)
 const reeve_log_account *reeve_log_set_account(const reeve_log_set *set, size_t index)
 {
     return index < set->count ? &set->logs[index].account : NULL;
+}
+
+static bool are_alike(const reeve_log_account *a, const reeve_log_account *b)
+{
+    return a->first_time == b->first_time && a->requests == b->requests && a->requests > 1 &&
+           a->bytes == b->bytes;
+}
+
+const char *reeve_log_set_find_copy(const reeve_log_set *set, const char **original)
+{
+    for (const log_file *log = set->logs; log < set->logs + set->count; log++) {
+        for (const log_file *other = set->logs; other < log; other++) {
+            if (are_alike(&log->account, &other->account)) {
+                *original = other->account.path;
+                return log->account.path;
+            }
+        }
+    }
+    return NULL;
 }

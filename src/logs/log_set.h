@@ -17,7 +17,8 @@ typedef struct {
 typedef struct {
     const char *path;
     const char *format; /* of its first request; NULL if it is empty */
-    uint64_t lines, requests, skipped;
+    reeve_time first_time;
+    uint64_t lines, bytes, requests, skipped;
     reeve_skipped_line samples[REEVE_SKIPPED_SAMPLES];
 } reeve_log_account;
 
@@ -39,3 +40,6 @@ double reeve_log_set_progress(const reeve_log_set *set);
 
 /* NULL past the last. */
 const reeve_log_account *reeve_log_set_account(const reeve_log_set *set, size_t index);
+
+/* Once all is read: the path of a log that seems a copy of another, or NULL. */
+const char *reeve_log_set_find_copy(const reeve_log_set *set, const char **original);

@@ -31,13 +31,15 @@ static const char *const names[] = {
                                    "cs(X-Forwarded-For)"),
     [REEVE_FIELD_CAPTURES] = "captured_headers",
     [REEVE_FIELD_CONTENT_TYPE] = "sent_http_content_type Content-Type downstream_Content-Type",
-    [REEVE_FIELD_STATUS] = "status status_code response_status DownstreamStatus sc-status",
+    [REEVE_FIELD_STATUS] = ("status status_code statusCode http_status response response_code "
+                            "response_status DownstreamStatus sc-status"),
     [REEVE_FIELD_SIZE] = "body_bytes_sent bytes_sent bytes size DownstreamContentSize sc-bytes",
     [REEVE_FIELD_SECONDS] = "request_time duration",
     [REEVE_FIELD_MILLISECONDS] = "duration_ms time-taken",
     [REEVE_FIELD_NANOSECONDS] = "Duration",
     [REEVE_FIELD_LOGGER] = "logger",
-    [REEVE_FIELD_ENVELOPE] = "log MESSAGE",
+    [REEVE_FIELD_ENVELOPE] = "log message MESSAGE",
+    [REEVE_FIELD_FOREIGN] = "upstream backend server destination kubernetes",
 };
 
 typedef struct {

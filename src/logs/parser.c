@@ -13,7 +13,8 @@ enum {
     PREFIX_WORDS_MAX = 14 /* of syslog's and a container runtime's together */
 };
 
-#define COMMON "$remote_addr $remote_identity $remote_user [$time] \"$request\" $status $bytes"
+#define COMMON \
+    "$remote_addr $remote_identity $remote_user [$time_local] \"$request\" $status $bytes"
 #define COMBINED COMMON " \"$http_referer\" \"$http_user_agent\""
 #define PROXY_MANAGER                                                                 \
     "$status - $request_method $scheme $host \"$request_uri\" [Client $remote_addr] " \
@@ -62,6 +63,7 @@ struct reeve_parser {
     reeve_pattern w3c;
     format format; /* what the last request had, and the next will most likely have */
     size_t prefix_words;
+    bool has_agents, has_sizes; /* some line had one */
     char unwrapped[REEVE_LINE_MAX], unescaped[REEVE_LINE_MAX];
 };
 
@@ -188,10 +190,6 @@ static void undo_quirks(reeve_parser *parser, reeve_span line, reeve_entry *entr
     if (parser->format == LOAD_BALANCER) {
         entry->host = reeve_url_take_authority(&entry->target);
     }
-    /* Traefik drops headers unless told to keep them, and then writes dashes. */
-    if (parser->format == TRAEFIK && entry->agent.length == 0) {
-        entry->agent = entry->referrer = (reeve_span){0};
-    }
     if (!memchr(line.data, '\\', line.length)) {
         return;
     }
@@ -204,6 +202,18 @@ static void undo_quirks(reeve_parser *parser, reeve_span line, reeve_entry *entr
             room += texts[i]->length;
         }
     }
+}
+
+/* Traefik by default, and many a privacy setting, keep a field's place but never fill it. */
+static void forget_unlogged(reeve_parser *parser, reeve_entry *entry)
+{
+    parser->has_agents |= entry->agent.length > 0;
+    parser->has_sizes |= entry->size > 0;
+    if (!parser->has_agents) {
+        entry->agent = (reeve_span){0};
+        entry->referrer = entry->referrer.length > 0 ? entry->referrer : (reeve_span){0};
+    }
+    entry->size = parser->has_sizes ? entry->size : -1;
 }
 
 static bool read_directive(reeve_parser *parser, reeve_span line)
@@ -233,6 +243,7 @@ reeve_line_sort reeve_parser_read(reeve_parser *parser, reeve_span line, reeve_e
         }
     }
     undo_quirks(parser, line, entry);
+    forget_unlogged(parser, entry);
     return REEVE_LINE_REQUEST;
 }
 

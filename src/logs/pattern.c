@@ -125,12 +125,16 @@ bool reeve_pattern_compile(reeve_pattern *pattern, reeve_span format, reeve_erro
         step->start = (uint16_t)used;
         step->length = (uint16_t)take_literal(&format, pattern->text + used);
         used += step->length;
+        step->precedes_request = step->field == REEVE_FIELD_USER && step->length == 2 &&
+                                 pattern->text[used - 1] == '[' &&
+                                 (reeve_span_starts(format, REEVE_SPAN("$time_local] \"")));
     }
     pattern->required_count = pattern->step_count;
     const char *missing = missing_variable(pattern);
-    return !missing ||
-           REEVE_FAIL(error, "the format lacks %s; give nginx's log_format, in single quotes",
-                      missing);
+    return !missing || REEVE_FAIL(error,
+                                  "the format lacks %s; give the text of nginx's log_format in "
+                                  "single quotes, or no --format for the usual ones",
+                                  missing);
 }
 
 void reeve_pattern_relax_after(reeve_pattern *pattern, reeve_field field)
@@ -162,10 +166,23 @@ static size_t plain_length(reeve_span line, reeve_span literal, size_t least)
     return line.length;
 }
 
+/* A client chooses its user name, and can put in it what ends the name, but no bare quote. */
+static size_t user_length(reeve_span line, reeve_span literal)
+{
+    reeve_span rest = reeve_span_after(line, reeve_span_starts(line, REEVE_SPAN("\"\"")) ? 2 : 0);
+    reeve_scan_quoted(&rest);
+    const char *bracket = memrchr(line.data, '[', line.length - rest.length);
+    size_t end = bracket ? (size_t)(bracket - line.data) : 0;
+    return end > 0 ? end - 1 : plain_length(line, literal, 0);
+}
+
 static size_t value_length(const reeve_pattern_step *step, reeve_span line, reeve_span literal)
 {
     if (literal.length == 0) {
         return step->ends_at_path ? plain_length(line, REEVE_SPAN("/"), 0) : line.length;
+    }
+    if (step->precedes_request) {
+        return user_length(line, literal);
     }
     return literal.data[0] == '"' ? quoted_length(line, literal)
                                   : plain_length(line, literal, step->least_length);

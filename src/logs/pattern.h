@@ -12,8 +12,9 @@ enum {
 /* A variable, and the text between it and the next. */
 typedef struct {
     uint8_t field;
-    uint8_t least_length; /* of a value that holds a space */
-    bool ends_at_path;    /* a target follows with nothing between */
+    uint8_t least_length;  /* of a value that holds a space */
+    bool ends_at_path;     /* a target follows with nothing between */
+    bool precedes_request; /* the user of the common format, before the time and a quote */
     uint16_t start, length;
 } reeve_pattern_step;
 

@@ -123,9 +123,10 @@ json_t *reeve_proxies_warning(const reeve_proxies *proxies)
                             100 * private);
     }
     if (crowded >= telling_share && proxies->browser_count >= TELLING_BROWSERS) {
-        return json_sprintf("%.0f%% of the browsers came from at most %d networks, which look like "
-                            "a proxy's or CDN's. " CONSEQUENCE CURE,
-                            100 * crowded, FEW_NETWORKS);
+        return json_sprintf(
+            "%.0f%% of the browsers came from at most %d networks. Unless your readers do share a "
+            "few providers, those are a proxy's or CDN's. " CONSEQUENCE CURE,
+            100 * crowded, FEW_NETWORKS);
     }
     return NULL;
 }

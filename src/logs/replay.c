@@ -1,5 +1,6 @@
 #include "logs/replay.h"
 
+#include <limits.h>
 #include <stdlib.h>
 
 #include "daemon/clock.h"
@@ -7,6 +8,7 @@
 #include "logs/engine.h"
 #include "logs/proxies.h"
 #include "logs/sites.h"
+#include "logs/sorter.h"
 #include "logs/warm_start.h"
 #include "store/json.h"
 #include "store/memory.h"
@@ -29,7 +31,8 @@ typedef struct {
     reeve_rebuilder rebuilder;
     reeve_census *census;
     reeve_sites sites;
-    uint64_t requests, agentless, assetless;
+    uint64_t requests, agentless;
+    uint64_t assetless; /* visits of browsers */
     reeve_time progress_due;
     bool progress_shown;
     reeve_proxies proxies;
@@ -92,9 +95,9 @@ static void play(replay *run, reeve_entry *entry)
     reeve_engine_decide(&run->engine, &exchange, &decision);
     if (reeve_census_count(run->census, entry, &decision) && decision.reading.claims_browser) {
         reeve_proxies_note_browser(&run->proxies, &entry->address);
+        run->assetless += !exchange.shows_assets;
     }
     run->agentless += !exchange.shows_agent;
-    run->assetless += !exchange.shows_assets;
     if (++run->requests % PROGRESS_LINES == 0) {
         show_progress(run);
     }
@@ -104,9 +107,11 @@ static bool play_all(replay *run, reeve_error *error)
 {
     reeve_entry *entry;
     reeve_read result;
-    while ((result = reeve_log_set_next(run->logs, &entry, error)) == REEVE_READ_ONE) {
+    reeve_sorter *sorter = reeve_sorter_new(run->logs);
+    while ((result = reeve_sorter_next(sorter, &entry, error)) == REEVE_READ_ONE) {
         play(run, entry);
     }
+    reeve_sorter_free(sorter);
     if (run->progress_shown) {
         fputs("\r\033[K", run->options->progress);
     }
@@ -148,18 +153,30 @@ static json_t *warnings_json(const replay *run)
         json_array_append_new(
             warnings, json_string("The log has no user agents, so a visit is an address, and only "
                                   "its own conduct counts. Swarms do not show here."));
-    } else if (2 * run->assetless > run->requests && run->proxies.browser_count > FEW_BROWSERS) {
+    } else if (2 * run->assetless > run->proxies.browser_count &&
+               run->proxies.browser_count > FEW_BROWSERS) {
         json_array_append_new(
             warnings, json_string("The log shows hardly any browser loading images, styles or "
                                   "scripts, so people cannot be told from a swarm that copies "
                                   "them. The live filter can, by its check."));
     }
     if (run->engine.jumps > 0) {
-        json_array_append_new(
-            warnings,
-            json_sprintf("Time runs back by minutes or more in %llu place(s). If logs were "
-                         "joined, name the files instead, in any order.",
-                         (unsigned long long)run->engine.jumps));
+        json_array_append_new(warnings,
+                              json_sprintf("Time runs back by minutes or more in %llu place(s), so "
+                                           "these results are rough. If logs were "
+                                           "joined, name the files instead, in any order; "
+                                           "otherwise sort the log, oldest first.",
+                                           (unsigned long long)run->engine.jumps));
+    }
+    const char *original;
+    const char *copy = reeve_log_set_find_copy(run->logs, &original);
+    if (copy) {
+        char text[2 * PATH_MAX];
+        snprintf(
+            text, sizeof text,
+            "%s seems a copy of %s, which doubles every visitor's pace. Name only one of them.",
+            copy, original);
+        json_array_append_new(warnings, reeve_json_text(text));
     }
     return warnings;
 }

@@ -61,7 +61,7 @@ static void print_row(FILE *out, const char *title, const json_t *part)
 
 static void print_offender(FILE *out, const json_t *visit)
 {
-    const char *agent = TEXT(visit, "agent");
+    const char *agent = TEXT(visit, "agent")[0] ? TEXT(visit, "agent") : "(no agent)";
     size_t length = REEVE_MIN(strlen(agent), AGENT_SHOWN);
     while ((agent[length] & 0xc0) == 0x80) {
         length--;

@@ -21,8 +21,9 @@ static const reeve_visitor_kind_texts kinds[REEVE_VISITOR_KINDS] = {
     [REEVE_VISITOR_SWARM] = {"swarm", "Members of a swarm",
                              "Each does little, but many like them came at once."},
     [REEVE_VISITOR_DENIED] = {"denied", "Denied by you", "The configuration denies their address."},
-    [REEVE_VISITOR_STRAY] = {"stray", "Stray probes",
-                             "They missed more than they found, but left before it mattered."},
+    [REEVE_VISITOR_STRAY] =
+        {"stray", "Stray probes",
+         "They missed more than they found, but asked too little to be stopped."},
     [REEVE_VISITOR_SILENT] = {"silent", "Browsers that loaded no assets",
                               "People with a warm cache, or scripts under a browser's name."},
     [REEVE_VISITOR_TOOL] = {"tool", "Crawlers and other tools",
@@ -43,7 +44,8 @@ reeve_verdict reeve_visitor_verdict(const reeve_visitor *visitor)
 {
     uint64_t wanted = visitor->judged[REEVE_VERDICT_WANTED];
     uint64_t unsure = visitor->judged[REEVE_VERDICT_UNSURE];
-    uint64_t unwanted = visitor->judged[REEVE_VERDICT_UNWANTED];
+    /* A burst can be over before its first seconds are judged. */
+    uint64_t unwanted = REEVE_MAX(visitor->judged[REEVE_VERDICT_UNWANTED], visitor->blocked);
     if (unwanted > 0 && unwanted >= wanted && 2 * unwanted >= unsure) {
         return REEVE_VERDICT_UNWANTED;
     }
@@ -53,6 +55,11 @@ reeve_verdict reeve_visitor_verdict(const reeve_visitor *visitor)
     bool strays = REEVE_MAX(visitor->failures, COUNT(BLIND_WRITES)) > visitor->load.requests / 2;
     return wanted > 4 * unwanted && 2 * wanted >= unsure && !strays ? REEVE_VERDICT_WANTED
                                                                     : REEVE_VERDICT_UNSURE;
+}
+
+static bool mostly_missed(const reeve_visitor *visitor)
+{
+    return 2 * (uint64_t)visitor->misses >= visitor->load.requests;
 }
 
 static reeve_visitor_kind kind_of_unwanted(const reeve_visitor *visitor)
@@ -66,7 +73,8 @@ static reeve_visitor_kind kind_of_unwanted(const reeve_visitor *visitor)
     if (visitor->reason == REEVE_REASON_PACE) {
         return REEVE_VISITOR_RACER;
     }
-    if (visitor->reason == REEVE_REASON_PROBING || 4 * COUNT(MISSES) > COUNT(REQUESTS)) {
+    if (visitor->reason == REEVE_REASON_PROBING || 4 * COUNT(MISSES) > COUNT(REQUESTS) ||
+        mostly_missed(visitor)) {
         return REEVE_VISITOR_SCANNER;
     }
     if (visitor->reason == REEVE_REASON_SHARED_ADDRESS) {
@@ -83,7 +91,9 @@ reeve_visitor_kind reeve_visitor_kind_of(const reeve_visitor *visitor)
     if (COUNT(ASSETS) > 0) {
         return REEVE_VISITOR_PERSON;
     }
-    if (2 * COUNT(MISSES) > COUNT(REQUESTS)) {
+    /* The filter forgives a repeated miss, but no monitor posts to one or poses as a browser. */
+    if (2 * COUNT(MISSES) > COUNT(REQUESTS) ||
+        (mostly_missed(visitor) && (visitor->claims_browser || COUNT(WRITES) > 0))) {
         return REEVE_VISITOR_STRAY;
     }
     if (visitor->repeats >= POLLER_REPEATS && visitor->repeats >= visitor->load.requests / 2) {

@@ -21,7 +21,9 @@ typedef struct {
     uint32_t uncharted;              /* requests that are not on the timeline yet */
     reeve_time uncharted_since;
     reeve_tally tally;
+    uint32_t blocked;  /* requests, for its own conduct */
     uint32_t failures; /* answers of 400 and up */
+    uint32_t misses;   /* those of them that say there is no such thing */
     reeve_recent targets;
     uint32_t repeats; /* requests for what it had lately asked for */
     uint8_t reason;   /* of its latest restriction */

@@ -61,10 +61,26 @@ describe("reading logs", () => {
     assert.deepEqual(summary.list, (await replayText(joined(probes))).list);
   });
 
-  it("follows logs that were joined newest first, and says so", async () => {
-    const summary = await replayText(joined([...lines.slice(700), ...lines.slice(0, 700)]));
+  it("puts lines in order, such as those of workers with buffers of their own", async () => {
+    const expected = results(await replayText(text));
+    const worker = (line) => Number(/:(\d\d) \+0000/.exec(line)[1]) % 3;
+    const buffered = [2, 0, 1].flatMap((n) => lines.filter((line) => worker(line) === n));
+    assert.deepEqual(results(await replayText(joined(buffered))), expected);
+  });
+
+  it("follows long logs that were joined newest first, and says so", async () => {
+    const path = (i) => ({ path: i % 1000 === 0 ? `/${"long".repeat(200)}` : "/" });
+    const poll = { address: "192.0.2.1", agent: "Monitor/1", count: 40000, gap: 10 };
+    const summary = await replayText(log.logOf([log.series(poll, path)]).repeat(2) + text);
     assert.match(summary.warnings[0], /runs back/);
+    assert.equal(summary.requests, 80000 + lines.length);
     assert.equal(summary.verdicts.unwanted.visits, 1);
+  });
+
+  it("warns of a log that is named along with its copy", async () => {
+    const cwd = temporaryFolder({ "log.1": text, "log.1.gz": gzipSync(text) });
+    const { warnings } = await replayFiles(["log.1", "log.1.gz"], { cwd });
+    assert.match(warnings[0], /log.1.gz seems a copy of log.1,/);
   });
 
   it("counts skipped lines, shows the first few, and takes binary requests", async () => {
@@ -96,6 +112,10 @@ describe("reading logs", () => {
       cut: gzipSync(text.repeat(3)).subarray(0, -2000),
       mac: lines.join("\r"),
       errors: "2025/03/03 12:00:00 [error] 7#7: out of luck\n",
+      names: lines[0].replace(/^\S+/, "pc.example"),
+      timeless: '{"remote_addr":"192.0.2.1","request":"GET / HTTP/1.1","status":200}',
+      endless: "y\n".repeat(200000) + text,
+      earlier: "a report",
     });
     await assertRefused(["good", "missing"], /cannot read missing/, { cwd });
     await assertRefused(["."], /is a folder/, { cwd });
@@ -104,6 +124,12 @@ describe("reading logs", () => {
     await assertRefused(["mac"], /CR alone/, { cwd });
     await assertRefused(["cut"], /cut short/, { cwd });
     await assertRefused(["good", "errors"], /errors .*an error log/, { cwd });
+    await assertRefused(["names"], /do not begin with an IP address/, { cwd });
+    await assertRefused(["timeless"], /JSON lacks the time/, { cwd });
+    await assertRefused(["endless"], /100000 tried/, { cwd });
+    await assertRefused(["good", "--visits", "a", "--report", "./a"], /its own file/, { cwd });
+    await assertRefused(["cut", "--report", "earlier"], /cut short/, { cwd });
+    assert.equal(readFileSync(join(cwd, "earlier"), "utf8"), "a report");
     await assertRefused(["good", "--report", "no/such/folder"], /cannot write/, { cwd });
     await assertRefused(["good", "--visits", "/dev/full"], /cannot write/, { cwd });
     await assertRefused(["-", "--visits", "good"], /would be overwritten/, { cwd, input: text });
@@ -116,6 +142,8 @@ describe("reading logs", () => {
       const args = ["replay", "log", "--visits", "visits", "--report", "report"];
       assert.equal((await portreeve(args, { cwd })).status, 0, round);
     }
+    assert.equal(readFileSync(join(cwd, "visits"), "utf8").split("\n").length, 152);
+    assert.equal(readFileSync(join(cwd, "report"), "utf8").split("<!doctype").length, 2);
   });
 
   it("notices proxies, and looks behind those that it is told to trust", async () => {

@@ -8,11 +8,24 @@ const SCRIPT = "python-requests/2.31";
 const crowd = (options) =>
   log.readers({ count: 3000, seconds: 7200, random: log.seeded(5), ...options });
 
+const seeksScripts = (how) =>
+  log.scanner(how).map((one, i) => (i % 7 === 6 ? { ...one, path: `/config${i}.js` } : one));
+
 const ABUSERS = {
   "a scanner": ["scanner", log.scanner, { gap: 0.2 }],
   "a slow scanner": ["scanner", log.scanner, { gap: 30 }],
   "a scanner that is answered 200": ["scanner", log.scanner, { gap: 1, status: 200, size: 2271 }],
   "a scanner that is answered 301": ["scanner", log.scanner, { gap: 5, status: 301 }],
+  "a scanner of scripts that is answered 200": [
+    "scanner",
+    seeksScripts,
+    { gap: 1, status: 200, size: 2271 },
+  ],
+  "a scanner that is answered a few bytes": [
+    "scanner",
+    log.scanner,
+    { gap: 1, status: 200, size: 120, agent: SCRIPT },
+  ],
   "a guesser": ["guesser", log.guesser, { gap: 2, agent: SCRIPT }],
   "a slow guesser": ["guesser", log.guesser, { gap: 60, path: "/xmlrpc.php", size: 403 }],
   "a guesser that is redirected": ["guesser", log.guesser, { gap: 2, status: 302 }],
@@ -28,6 +41,21 @@ const HONEST = {
   "a monitor of a missing page": [{ gap: 10, path: "/health", status: 404, agent: "Monitor/2" }],
   "a monitor of a redirect": [{ gap: 30, path: "/", status: 301, agent: "Monitor/2" }],
   "a feed reader": [{ gap: 30, agent: "Feeds/1" }, (i) => ({ path: `/tag/${i % 30}/feed` })],
+  "a monitor with an old password": [
+    { gap: 10, path: "/", status: 401, user: "m", agent: "Monitor/2" },
+  ],
+  "a reader of feeds that have moved": [
+    { gap: 1, status: 301, agent: "Feeds/1" },
+    (i) => ({ path: `/${"abcdefghijklmnopqrst"[i % 20]}/feed` }),
+  ],
+  "a reader of a wiki's feeds": [
+    { gap: 0.5, agent: "Feeds/1" },
+    (i) => ({ path: `/index.php?title=${i}&feed=atom`, size: 4000 + i }),
+  ],
+  "a person among photos": [
+    { gap: 0.05, agent: log.CHROME, referrer: "https://wiki.example/" },
+    (i) => ({ path: ["/", "/app.js"][i] ?? `/api/items/${i}/thumbnail`, size: 9000 + 100 * i }),
+  ],
   "a webhook": [{ gap: 1, method: "POST", path: "/notify", size: 2, agent: "Hooks/1" }],
   "an API's client": [{ gap: 0.5, size: 300, agent: SCRIPT }, (i) => ({ path: `/items/${i}` })],
   "a package manager": [{ gap: 0.1, agent: "APT/1.3" }, (i) => ({ path: `/pool/${i}.deb` })],
@@ -96,14 +124,28 @@ describe("replay's verdicts", () => {
     assert.match(warnings[0], /hardly any browser/);
   });
 
-  it("go by conduct alone where agents are not logged", async () => {
-    const common = (request) => log.combinedLine(request).replace(/ "[^"]*" "[^"]*"$/, "");
-    const { list, warnings } = await replayText(
-      log.logOf([crowd(), ...abusers, ...honest], common),
+  it("name a short burst and a returning probe for what they are", async () => {
+    const probe = { address: "192.0.2.2", agent: log.CHROME, status: 404, path: "/.env" };
+    const burst = log.scanner({ address: "192.0.2.1", count: 40, gap: 0.05, agent: SCRIPT });
+    burst[0].method = "POST";
+    const { list } = await replayText(
+      log.logOf([burst, log.series({ ...probe, count: 6, gap: 7200 })]),
     );
-    assert.equal(restrictedShare(peopleIn(list)), 0);
-    assert.ok(restrictedShare([visitOf(list, "a scanner that is answered 200")]) >= 0.95);
-    assertHonestPass(list);
-    assert.match(warnings[0], /no user agents/);
+    const kinds = Object.fromEntries(list.map(({ address, kind }) => [address, kind]));
+    assert.equal(kinds["192.0.2.1"], "scanner");
+    assert.match(kinds["192.0.2.2"], /stray|scanner/);
   });
+
+  for (const [how, ending] of Object.entries({ "not logged": "", blank: ' "-" "-"' })) {
+    it(`go by conduct alone where agents are ${how}`, async () => {
+      const common = (request) => log.combinedLine(request).replace(/ "[^"]*" "[^"]*"$/, ending);
+      const { list, warnings } = await replayText(
+        log.logOf([crowd(), ...abusers, ...honest], common),
+      );
+      assert.equal(restrictedShare(peopleIn(list)), 0);
+      assert.ok(restrictedShare([visitOf(list, "a scanner that is answered 200")]) >= 0.95);
+      assertHonestPass(list);
+      assert.match(warnings[0], /no user agents/);
+    });
+  }
 });

@@ -52,7 +52,6 @@ static void read_lines(reeve_parser *parser, reeve_span input)
     static reeve_rebuilder rebuilder;
     fuzz_node *node = NULL;
     rebuilder.habits = NULL;
-    rebuilder.passwords = 0;
     while (input.length > 0) {
         reeve_span line = fuzz_copy(reeve_span_cut(&input, '\n'));
         reeve_entry entry;

@@ -27,7 +27,17 @@ static const struct {
     {COMBINED " \"-\" rt=0.25 \"more\"", "Tool/1 (x)", ""},
     {"192.0.2.7 - - " WHEN " " WHAT " \"-\" \"Tool/1 (x)", "Tool/1 (x)", ""},
     {"192.0.2.7 - - " WHEN " " WHAT " \"-\" \"\\\"T\\x22 \\\\\"", "\"T\" \\", ""},
-    {"192.0.2.7 - - " WHEN " " WHAT " \"-\" \"-\"", "", ""},
+    {"192.0.2.7 - - " WHEN " " WHAT " \"-\" \"-\"", NULL, ""},
+    {"192.0.2.7 - a [ 192.0.2.66 - - " WHEN " " WHAT, NULL, ""},
+    {"192.0.2.7 - \"\" " WHEN " " WHAT, NULL, ""},
+    {"{\"message\":\"192.0.2.7 - - " WHEN
+     " \\\"GET /a?b=c HTTP/1.1\\\" 404 153\",\"host\":\"node\"}",
+     NULL, ""},
+    {"{\"time\":\"2025-03-03T12:00:00Z\",\"client\":{\"ip\":\"192.0.2.7\"},\"response\":404,"
+     "\"bytes\":153,"
+     "\"upstream\":{\"ip\":\"10.0.0.3\",\"tls\":{},\"status\":200,\"host\":\"app\"},"
+     "\"request\":\"GET /a?b=c HTTP/1.1\"}",
+     NULL, ""},
     {"w.example:443 " COMBINED, "Tool/1 (x)", "w.example:443"},
     {"198.51.100.1:80 " COMBINED, "Tool/1 (x)", "198.51.100.1:80"},
     {"Mar  3 12:00:00 web.example nginx[7]: " COMBINED, "Tool/1 (x)", ""},
@@ -120,6 +130,27 @@ TEST(a_line_is_read_whatever_came_before_it)
         assert_int_equal(entry.address.bytes[15], 7);
         assert_int_equal(entry.time, NOON);
     }
+    reeve_parser_free(parser);
+}
+
+TEST(a_field_is_unknown_until_the_log_has_shown_one)
+{
+    const char *blank = "192.0.2.7 - - " WHEN " \"GET / HTTP/1.1\" 200 - \"-\" \"-\"";
+    reeve_parser *parser = reeve_parser_new(NULL);
+    reeve_entry entry = read_request(parser, blank);
+    assert_true(!entry.agent.data && !entry.referrer.data && entry.size == -1);
+    read_request(parser, COMBINED);
+    entry = read_request(parser, blank);
+    assert_true(entry.agent.data && entry.referrer.data && entry.size == 0);
+    reeve_parser_free(parser);
+}
+
+TEST(a_list_in_the_clients_place_is_its_forwarded_for)
+{
+    reeve_parser *parser = reeve_parser_new(NULL);
+    reeve_entry entry = read_request(parser, "192.0.2.5, 192.0.2.6, " COMBINED);
+    assert_int_equal(entry.address.bytes[15], 7);
+    assert_text(entry.forwarded_for, "192.0.2.5, 192.0.2.6");
     reeve_parser_free(parser);
 }
 
@@ -238,6 +269,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_format_is_recognised_and_remembered),
         cmocka_unit_test(a_line_is_read_whatever_came_before_it),
+        cmocka_unit_test(a_field_is_unknown_until_the_log_has_shown_one),
+        cmocka_unit_test(a_list_in_the_clients_place_is_its_forwarded_for),
         cmocka_unit_test(w3c_columns_follow_the_latest_directive),
         cmocka_unit_test(a_given_format_may_be_pasted_from_the_configuration),
         cmocka_unit_test(other_lines_are_not_taken_for_requests),
