@@ -92,7 +92,7 @@ const reeve_setting reeve_settings_table[] = {
     {TOP("redis", redis, redis), FLAG("redis", DAEMON),
      .help = "the Redis or Valkey through which several nodes learn as one"},
     {TOP("redis_password_file", password, redis_password), FLAG("redis-password-file", DAEMON),
-     .help = "a file whose first line is its password"},
+     .help = "a file of up to 4 KiB whose first line is its password"},
 
     {TOP("observe", switch, observe), FLAG("observe", DAEMON), .fallback = "false",
      .help = "decide and record, but restrict nobody"},
