@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { readdirSync, rmSync, statSync, truncateSync, writeFileSync } from "node:fs";
-import { Agent } from "node:http";
+import { connect } from "node:net";
 import { join } from "node:path";
 import { request } from "../../tests/support/client.js";
 import {
@@ -17,7 +17,6 @@ import {
   workersOf,
 } from "../../tests/support/faults.js";
 import { temporaryFile, temporaryFolder } from "../../tests/support/files.js";
-import { libraryHeaders } from "../../tests/support/headers.js";
 import { newAddress } from "../../tests/support/network.js";
 import { portreeve, startServe } from "../../tests/support/portreeve.js";
 import { isAlive, output } from "../../tests/support/processes.js";
@@ -28,7 +27,7 @@ import { timed, underLoad } from "./load.js";
 const TWO_WORKERS = ["--workers", "2"];
 const WORKER_KILLS = 20;
 const DISK_BYTES = 32 << 20;
-const FLOOD = { clients: 100_000, connections: 8, scanners: 20 };
+const FLOOD = { clients: 200_000, pipelined: 1000, scanners: 20 };
 
 const said = async (scene, name) => `status: ${await warningOf(scene, name)}`;
 const health = (scene) => statusWhen(scene, "health", ({ healthy }) => healthy);
@@ -213,20 +212,16 @@ function clock() {
 
 /** Each client leaves a visit and, by asking for what is missing, a conduct. */
 async function flood(scene) {
-  const agent = new Agent({ keepAlive: true });
-  let sent = 0;
-  const send = async () => {
-    while (sent < FLOOD.clients) {
-      const headers = {
-        ...libraryHeaders(`Flood${sent++}`),
-        "X-Forwarded-For": newAddress(),
-        [`X-${sent % 5000}`]: "1",
-      };
-      await request(`${scene.url}/missing/${sent}`, { agent, headers });
-    }
-  };
-  await Promise.all(Array.from({ length: FLOOD.connections }, send));
-  agent.destroy();
+  const client = (index) =>
+    `GET /missing/${index} HTTP/1.1\r\nHost: flood\r\nUser-Agent: Flood${index}\r\n` +
+    `X-Forwarded-For: ${newAddress()}\r\nX-${index % 5000}: 1\r\n\r\n`;
+  for (let sent = 0; sent < FLOOD.clients; sent += FLOOD.pipelined) {
+    const socket = connect(scene.server.port, "127.0.0.1");
+    const requests = Array.from({ length: FLOOD.pipelined }, (_, index) => client(sent + index));
+    socket.write(`${requests.join("")}GET /robots.txt HTTP/1.0\r\n\r\n`);
+    const answers = Buffer.concat(await socket.toArray()).toString();
+    assert.equal(answers.split("HTTP/1.1 404").length - 1, FLOOD.pipelined);
+  }
 }
 
 /** It observes the flood only, so that all of it reaches the tables that a refusal would spare. */

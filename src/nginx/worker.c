@@ -24,6 +24,7 @@ reeve_filter *reeve_worker_filter;
 static struct {
     reeve_filter filter;
     shared_memory *shared;
+    reeve_time clock_offset;
     ngx_event_t timer;
     unsigned ticks;
     ngx_socket_t socket;
@@ -162,10 +163,14 @@ static void look_for_echoes(void)
     }
 }
 
-/* Whichever worker first sees that the date was set moves the tables along. */
+/* When the date is set, each worker moves its model along, and the first the shared tables. */
 static void follow_clock(void)
 {
     reeve_time offset = clock_offset();
+    if (llabs(offset - worker.clock_offset) >= REEVE_CLOCK_STEP_LEAST) {
+        worker.filter.model.published += offset - worker.clock_offset;
+    }
+    worker.clock_offset = offset;
     reeve_time known = worker.shared->clock_offset;
     if (llabs(offset - known) >= REEVE_CLOCK_STEP_LEAST &&
         __sync_bool_compare_and_swap(&worker.shared->clock_offset, known, offset)) {
@@ -223,6 +228,7 @@ ngx_int_t reeve_worker_start(ngx_cycle_t *cycle)
     worker.filter.deliver = deliver;
     worker.filter.deliver_echoes = deliver_echoes;
     reeve_worker_filter = &worker.filter;
+    worker.clock_offset = clock_offset();
     take_slot();
     look_for_model(cycle->log);
 
