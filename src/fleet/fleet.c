@@ -14,6 +14,9 @@
 /* A server that refuses only some commands lets each new connection live for a moment. */
 #define WELL_TO_RECOVER (2 * REEVE_SECOND)
 
+/* About when the others give this node up, too. */
+#define ALONE_AFTER (8 * REEVE_SECOND)
+
 enum {
     TICK_MS = 200
 };
@@ -59,6 +62,9 @@ static void on_tick(evutil_socket_t unused, short what, void *user)
         reeve_stream_tick(&fleet->stream);
     }
     note_health(fleet);
+    if (reeve_clock_steady() - fleet->nodes_read_at > ALONE_AFTER) {
+        reeve_patrol_lose_peers(fleet->host.patrol);
+    }
     /* A slow server is not given more to do. */
     if (!fleet->redis.is_ready || fleet->redis.unanswered > 0) {
         return;
@@ -76,6 +82,7 @@ static void on_ready(void *user)
 {
     reeve_fleet *fleet = user;
     fleet->orders_due = 0;
+    fleet->beat_at = reeve_clock_steady() + BEAT_INTERVAL / 2;
     reeve_joining_propose(fleet);
 }
 
@@ -87,8 +94,23 @@ static void take_message(reeve_message_kind kind, reeve_payload *payload, void *
         return;
     }
     /* These lead to warnings that only the other node's operator can heed. */
-    payload->reports.counters.forwarded = payload->reports.counters.dropped_reports = 0;
+    reeve_counters *counters = &payload->reports.counters;
+    counters->forwarded = counters->dropped_reports = counters->lost_workers = 0;
     fleet->host.take_reports(&payload->reports, fleet->host.user);
+}
+
+void reeve_fleet_configure(reeve_fleet *fleet, const reeve_config *config)
+{
+    if (!fleet) {
+        return;
+    }
+    fleet->retention = (reeve_time)config->retention_days * REEVE_DAY;
+    const reeve_config *first = fleet->host.config;
+    bool is_same_server = config->redis.name && strcmp(config->redis.name, first->redis.name) == 0;
+    config = is_same_server ? config : first;
+    fleet->address = config->redis;
+    fleet->address.password =
+        config->redis_password ? config->redis_password : config->redis.password;
 }
 
 reeve_fleet *reeve_fleet_open(const reeve_fleet_host *host)
@@ -99,14 +121,14 @@ reeve_fleet *reeve_fleet_open(const reeve_fleet_host *host)
     }
     reeve_fleet *fleet = reeve_allocate(sizeof *fleet);
     fleet->host = *host;
-    fleet->address = config->redis;
-    fleet->address.password =
-        config->redis_password ? config->redis_password : config->redis.password;
+    reeve_fleet_configure(fleet, config);
     fleet->started = reeve_clock_now();
     fleet->ring_file = -1;
     fleet->redis = (reeve_redis){&fleet->address, host->events, on_ready, .user = fleet};
     reeve_joining_load(fleet);
     reeve_roster_load(fleet);
+    reeve_handover_load(fleet);
+    reeve_patrolling_load(fleet);
     reeve_joining_tell_trainer(fleet);
     reeve_echoes_mend(fleet);
 
@@ -149,8 +171,10 @@ void reeve_fleet_close(reeve_fleet *fleet)
     }
     event_free(fleet->timer);
     reeve_stream_close(&fleet->stream);
+    reeve_roster_leave(fleet);
     reeve_redis_close(&fleet->redis);
     reeve_descriptor_close(&fleet->ring_file);
     json_decref(fleet->nodes);
+    json_decref(fleet->lists);
     free(fleet);
 }

@@ -32,6 +32,9 @@ typedef struct {
 /* It joins in the background. NULL if the config names no Redis. */
 reeve_fleet *reeve_fleet_open(const reeve_fleet_host *host);
 
+/* Takes a new password for the next log-in. The config is borrowed until the next call. */
+void reeve_fleet_configure(reeve_fleet *fleet, const reeve_config *config);
+
 /* These take the valid batches of this node's workers. */
 void reeve_fleet_share_reports(reeve_fleet *fleet, const reeve_batch *batch);
 void reeve_fleet_share_echoes(reeve_fleet *fleet, const reeve_echo_batch *batch);

@@ -1,8 +1,11 @@
 /* Agrees on the charter: every node offers its own to a sorted set, and takes the first in it. */
+#include <stdlib.h>
+
 #include "daemon/clock.h"
 #include "fleet/state.h"
 
 #define CHARTER REEVE_REDIS_KEY("charter")
+#define CLOCK_GRAIN ((reeve_time)2) /* lost in rounding to milliseconds */
 
 static void save(reeve_fleet *fleet)
 {
@@ -20,17 +23,16 @@ void reeve_joining_load(reeve_fleet *fleet)
 {
     reeve_db *db = fleet->host.home->db;
     reeve_time first_traffic = reeve_db_integer(db, "SELECT min(time) FROM outcomes", NULL);
-    fleet->learning_since = first_traffic ? first_traffic : fleet->started;
-    fleet->charter =
-        reeve_charter_found(&fleet->host.secret, fleet->learning_since, fleet->started);
+    fleet->first_traffic = first_traffic ? first_traffic : fleet->started;
+    fleet->charter = reeve_charter_found(&fleet->host.secret, fleet->first_traffic, fleet->started);
     sqlite3_stmt *row =
         reeve_db_query(db, "SELECT value FROM facts WHERE name = 'charter' AND length(value) = ?",
                        REEVE_DB_VALUES(REEVE_DB_INTEGER(sizeof fleet->charter)));
     if (reeve_db_row(db, row)) {
         memcpy(&fleet->charter, reeve_db_bytes(row, 0).data, sizeof fleet->charter);
+        fleet->is_founded = true;
     }
     reeve_fleet_finish(fleet);
-    save(fleet);
 }
 
 void reeve_joining_tell_trainer(reeve_fleet *fleet)
@@ -53,7 +55,7 @@ static void adopt(reeve_fleet *fleet, const reeve_charter *charter)
         reeve_key key = reeve_keys_derive(&charter->secret).tables;
         reeve_stream_change_key(&fleet->stream, &key);
         fleet->host.start_over(&charter->secret, fleet->host.user);
-        reeve_roster_start_over(fleet);
+        reeve_handover_begin(fleet, reeve_stream_now(&fleet->stream));
     }
     reeve_joining_tell_trainer(fleet);
 }
@@ -72,15 +74,57 @@ static void on_charter(const redisReply *reply, void *user)
     }
     fleet->has_joined = true;
     reeve_stream_tick(&fleet->stream);
+    reeve_handover_note_touch(fleet);
     reeve_roster_beat(fleet);
 }
 
-void reeve_joining_propose(reeve_fleet *fleet)
+/* No week is skipped unless both clocks say so, since the keys would then stand still until it. */
+static reeve_time cautious_now(const reeve_fleet *fleet)
 {
-    reeve_charter proposal = reeve_charter_renew(&fleet->charter, reeve_clock_now());
+    return REEVE_MIN(reeve_clock_now(), reeve_stream_now(&fleet->stream));
+}
+
+/* By its own clock, a newcomer that is behind would pass for the eldest and displace the secret. */
+static void found(reeve_fleet *fleet)
+{
+    reeve_time founded = fleet->first_traffic - fleet->stream.clock_lead;
+    fleet->charter = reeve_charter_found(&fleet->host.secret, founded, cautious_now(fleet));
+    fleet->is_founded = true;
+    save(fleet);
+    reeve_handover_begin(fleet, founded);
+    reeve_joining_tell_trainer(fleet);
+}
+
+/* Redis read its clock between question and answer. The lead moves only as far as that proves. */
+static void learn_clock_lead(reeve_fleet *fleet, const redisReply *reply)
+{
+    uint64_t seconds = strtoull(reeve_reply_bytes(reeve_reply_at(reply, 0)).data, NULL, 10);
+    uint64_t microseconds = strtoull(reeve_reply_bytes(reeve_reply_at(reply, 1)).data, NULL, 10);
+    reeve_time theirs = (uint32_t)seconds * REEVE_SECOND + (uint32_t)microseconds / 1000;
+    reeve_time took = reeve_clock_steady() - fleet->time_asked_at;
+    reeve_time most = reeve_clock_now() - theirs;
+    reeve_time *lead = &fleet->stream.clock_lead;
+    *lead = REEVE_MIN(REEVE_MAX(*lead, most - took - CLOCK_GRAIN), most + CLOCK_GRAIN);
+    fleet->slow_answers = took > REEVE_ECHO_DELAY ? fleet->slow_answers + 1 : 0;
+}
+
+static void on_time(const redisReply *reply, void *user)
+{
+    reeve_fleet *fleet = user;
+    learn_clock_lead(fleet, reply);
+    if (!fleet->is_founded) {
+        found(fleet);
+    }
+    reeve_charter proposal = reeve_charter_renew(&fleet->charter, cautious_now(fleet));
     reeve_redis *redis = &fleet->redis;
     reeve_redis_ask(redis, NULL, "ZADD " CHARTER " 0 %b", &proposal, sizeof proposal);
     reeve_redis_ask(redis, NULL, "ZREMRANGEBYRANK " CHARTER " 1 -1");
     reeve_redis_ask(redis, NULL, "EXPIRE " CHARTER " " REEVE_FLEET_KEEP_SECONDS);
     reeve_redis_ask(redis, on_charter, "ZRANGE " CHARTER " 0 0");
+}
+
+void reeve_joining_propose(reeve_fleet *fleet)
+{
+    fleet->time_asked_at = reeve_clock_steady();
+    reeve_redis_ask(&fleet->redis, on_time, "TIME");
 }

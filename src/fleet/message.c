@@ -1,9 +1,9 @@
 #include "fleet/message.h"
 
+#include "fleet/packing.h"
+
 enum {
-    MESSAGE_FORMAT = 0x50524601,
-    WORD = 4,
-    WORDS_PER_MASK = 8
+    MESSAGE_FORMAT = 0x50524602
 };
 
 typedef struct {
@@ -13,7 +13,8 @@ typedef struct {
     reeve_envelope envelope;
 } message_head;
 
-_Static_assert(sizeof(reeve_report) % WORD == 0 && sizeof(reeve_echo) % WORD == 0,
+_Static_assert(sizeof(reeve_report) % REEVE_PACKED_WORD == 0 &&
+                   sizeof(reeve_echo) % REEVE_PACKED_WORD == 0,
                "records are whole words");
 
 /* A release that changes a record changes this, even if nobody thinks of the format's number. */
@@ -29,62 +30,6 @@ static uint32_t format(void)
     return (uint32_t)hash;
 }
 
-static const char *word_before(const char *record, size_t index, size_t size, size_t offset)
-{
-    static const char zero[WORD];
-    return index == 0 ? zero : record - size + offset;
-}
-
-/* For each eight words of a record: a byte that says which differ, and then those. */
-static char *pack(char *out, const void *records, size_t count, size_t size)
-{
-    for (size_t i = 0; i < count; i++) {
-        const char *record = (const char *)records + i * size;
-        uint8_t *mask = NULL;
-        for (size_t word = 0; word < size / WORD; word++) {
-            if (word % WORDS_PER_MASK == 0) {
-                mask = (uint8_t *)out++;
-                *mask = 0;
-            }
-            if (memcmp(record + word * WORD, word_before(record, i, size, word * WORD), WORD) !=
-                0) {
-                *mask |= (uint8_t)(1U << word % WORDS_PER_MASK);
-                out = mempcpy(out, record + word * WORD, WORD);
-            }
-        }
-    }
-    return out;
-}
-
-static bool take(reeve_span *rest, void *part, size_t size)
-{
-    if (rest->length < size) {
-        return false;
-    }
-    memcpy(part, rest->data, size);
-    *rest = reeve_span_after(*rest, size);
-    return true;
-}
-
-static bool unpack(reeve_span *rest, void *records, size_t count, size_t size)
-{
-    for (size_t i = 0; i < count; i++) {
-        char *record = (char *)records + i * size;
-        uint8_t mask = 0;
-        for (size_t word = 0; word < size / WORD; word++, mask >>= 1) {
-            if (word % WORDS_PER_MASK == 0 && !take(rest, &mask, sizeof mask)) {
-                return false;
-            }
-            if (!(mask & 1)) {
-                memcpy(record + word * WORD, word_before(record, i, size, word * WORD), WORD);
-            } else if (!take(rest, record + word * WORD, WORD)) {
-                return false;
-            }
-        }
-    }
-    return true;
-}
-
 static uint64_t checksum_of(const reeve_key *key, reeve_span message)
 {
     return reeve_hash_span(key, reeve_span_after(message, offsetof(message_head, format)));
@@ -98,12 +43,12 @@ size_t reeve_message_write(const reeve_key *key, const reeve_envelope *envelope,
     if (envelope->kind == REEVE_MESSAGE_REPORTS) {
         const reeve_batch *batch = payload;
         head.count = batch->report_count;
-        end = pack(end, &batch->counters, 1, sizeof batch->counters);
-        end = pack(end, batch->reports, head.count, sizeof *batch->reports);
+        end = reeve_records_pack(end, &batch->counters, 1, sizeof batch->counters);
+        end = reeve_records_pack(end, batch->reports, head.count, sizeof *batch->reports);
     } else {
         const reeve_echo_batch *batch = payload;
         head.count = batch->count;
-        end = pack(end, batch->echoes, head.count, sizeof *batch->echoes);
+        end = reeve_records_pack(end, batch->echoes, head.count, sizeof *batch->echoes);
     }
     size_t size = (size_t)(end - bytes);
     memcpy(bytes, &head, sizeof head);
@@ -117,8 +62,8 @@ static bool read_reports(reeve_span *rest, uint32_t count, reeve_batch *batch)
     batch->format = REEVE_BATCH_FORMAT;
     batch->report_count = count;
     return count <= REEVE_BATCH_REPORTS_MAX &&
-           unpack(rest, &batch->counters, 1, sizeof batch->counters) &&
-           unpack(rest, batch->reports, count, sizeof *batch->reports) &&
+           reeve_records_unpack(rest, &batch->counters, 1, sizeof batch->counters) &&
+           reeve_records_unpack(rest, batch->reports, count, sizeof *batch->reports) &&
            reeve_batch_is_valid(batch, reeve_batch_size(batch));
 }
 
@@ -127,16 +72,31 @@ static bool read_echoes(reeve_span *rest, uint32_t count, reeve_echo_batch *batc
     batch->format = REEVE_ECHO_FORMAT;
     batch->count = count;
     return count <= REEVE_BATCH_ECHOES_MAX &&
-           unpack(rest, batch->echoes, count, sizeof *batch->echoes);
+           reeve_records_unpack(rest, batch->echoes, count, sizeof *batch->echoes);
+}
+
+static bool read_head(reeve_span bytes, message_head *head)
+{
+    bool fits = bytes.length >= sizeof *head && bytes.length <= REEVE_MESSAGE_SIZE_MAX;
+    if (fits) {
+        memcpy(head, bytes.data, sizeof *head);
+    }
+    return fits;
+}
+
+bool reeve_message_is_from(reeve_span bytes, uint64_t sender)
+{
+    message_head head;
+    return read_head(bytes, &head) && head.envelope.sender == sender;
 }
 
 bool reeve_message_read(const reeve_key *key, reeve_span bytes, reeve_envelope *envelope,
                         reeve_payload *payload)
 {
     message_head head;
-    reeve_span rest = bytes;
-    if (bytes.length > REEVE_MESSAGE_SIZE_MAX || !take(&rest, &head, sizeof head) ||
-        head.format != format() || head.checksum != checksum_of(key, bytes)) {
+    reeve_span rest = reeve_span_after(bytes, sizeof head);
+    if (!read_head(bytes, &head) || head.format != format() ||
+        head.checksum != checksum_of(key, bytes)) {
         return false;
     }
     *envelope = head.envelope;
@@ -145,4 +105,18 @@ bool reeve_message_read(const reeve_key *key, reeve_span bytes, reeve_envelope *
                      : envelope->kind == REEVE_MESSAGE_ECHOES &&
                            read_echoes(&rest, head.count, &payload->echoes);
     return whole && rest.length == 0;
+}
+
+void reeve_payload_shift(reeve_payload *payload, reeve_message_kind kind, reeve_time lead)
+{
+    if (lead == 0) {
+        return;
+    }
+    for (uint32_t i = 0; kind == REEVE_MESSAGE_ECHOES && i < payload->echoes.count; i++) {
+        reeve_echo_shift(&payload->echoes.echoes[i], lead);
+    }
+    for (uint32_t i = 0; kind == REEVE_MESSAGE_REPORTS && i < payload->reports.report_count; i++) {
+        reeve_time *time = &payload->reports.reports[i].time;
+        *time = (reeve_time)((uint64_t)*time + (uint64_t)lead);
+    }
 }

@@ -1,7 +1,4 @@
-/*
- * A worker's batch as it crosses Redis. Each record is written as the words in which it differs
- * from the one before, so all nodes must run one release on machines of one byte order.
- */
+/* A worker's batch as it crosses Redis, so all nodes need one release and one byte order. */
 #pragma once
 
 #include "filter/echo.h"
@@ -35,3 +32,9 @@ size_t reeve_message_write(const reeve_key *key, const reeve_envelope *envelope,
 /* False if it is malformed, of another format, or written under another key. */
 REEVE_MUST_CHECK bool reeve_message_read(const reeve_key *key, reeve_span bytes,
                                          reeve_envelope *envelope, reeve_payload *payload);
+
+/* By its own word, unchecked. */
+bool reeve_message_is_from(reeve_span bytes, uint64_t sender);
+
+/* Moves its times to a clock that is that far ahead of its sender's. */
+void reeve_payload_shift(reeve_payload *payload, reeve_message_kind kind, reeve_time lead);

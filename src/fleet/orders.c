@@ -13,9 +13,18 @@
 #define VERSION REEVE_REDIS_KEY("orders:version")
 #define EXPIRY_INTERVAL (10 * REEVE_MINUTE)
 
+/* A Redis that is short of memory may evict the set, and keep its version. */
+static void on_kept(const redisReply *reply, void *user)
+{
+    reeve_fleet *fleet = user;
+    if (reply->integer == 0 && fleet->has_orders) {
+        fleet->orders_due = 0;
+    }
+}
+
 void reeve_orders_keep_alive(reeve_fleet *fleet)
 {
-    reeve_redis_ask(&fleet->redis, NULL, "EXPIRE " ORDERS " " REEVE_FLEET_KEEP_SECONDS);
+    reeve_redis_ask(&fleet->redis, on_kept, "EXPIRE " ORDERS " " REEVE_FLEET_KEEP_SECONDS);
     reeve_redis_ask(&fleet->redis, NULL, "EXPIRE " VERSION " " REEVE_FLEET_KEEP_SECONDS);
 }
 
@@ -49,12 +58,13 @@ static void on_entries(const redisReply *members, void *user)
     for (size_t i = 0; i < reeve_reply_count(members); i++) {
         fleet->rejected += !reeve_register_take(db, reeve_reply_bytes(reeve_reply_at(members, i)));
     }
-    reeve_register_expire(db, now - (reeve_time)fleet->host.config->retention_days * REEVE_DAY);
+    reeve_register_expire(db, now - fleet->retention);
     json_t *entries = reeve_register_entries(db);
     fleet->last_action = reeve_actions_last(db);
     bool stored = reeve_fleet_finish(fleet);
     fleet->orders_due = reeve_clock_steady() + (stored ? EXPIRY_INTERVAL : REEVE_SECOND);
     if (stored) {
+        fleet->has_orders = json_object_size(entries) > 0;
         mend_set(fleet, members, entries);
     }
     if (stored && fleet->last_action != own_last_action) {

@@ -33,6 +33,26 @@ static void fail(reeve_redis *redis, const char *cause)
     redis->is_ready = false;
 }
 
+/* Redis quotes the arguments of a command that it does not know, and ours hold secrets. */
+static void fail_as_told(reeve_redis *redis, const char *words)
+{
+    static const char *const meanings[][2] = {
+        {"NOAUTH", "it wants a password, so give one with --redis-password-file"},
+        {"WRONGPASS", "it refuses the user name or password"},
+        {"ERR AUTH <password> called", "it has no password, so give none"},
+        {"ERR unknown command", "it lacks a command, but all of Redis 6.2's are needed"},
+        {"ERR syntax error", "it seems older than Redis 6.2, so upgrade it"},
+        {"READONLY", "it is a replica, so name its primary"},
+        {"WRONGTYPE", "something else uses the fleet's keys, so name another database"}};
+    for (size_t i = 0; i < REEVE_COUNT(meanings); i++) {
+        if (reeve_span_starts(reeve_span_of(words), reeve_span_of(meanings[i][0]))) {
+            fail(redis, meanings[i][1]);
+            return;
+        }
+    }
+    fail(redis, words);
+}
+
 /* hiredis frees the context after this. */
 static void on_lost(const redisAsyncContext *context, int status)
 {
@@ -45,6 +65,7 @@ static void on_lost(const redisAsyncContext *context, int status)
 static void on_connect(const redisAsyncContext *context, int status)
 {
     if (status != REDIS_OK) {
+        ((reeve_redis *)context->data)->lookup.turn++;
         on_lost(context, status);
     }
 }
@@ -59,19 +80,9 @@ static void on_reply(redisAsyncContext *context, void *answer, void *handler)
     redis->unanswered--;
     redis->silent_since = reeve_clock_steady();
     if (reply->type == REDIS_REPLY_ERROR) {
-        fail(redis, reply->str);
+        fail_as_told(redis, reply->str);
     } else if (handler) {
         ((reeve_redis_handler *)handler)(reply, redis->user);
-    }
-}
-
-/* An error's own words could quote the password. */
-static void on_password_reply(redisAsyncContext *context, void *answer, void *unused)
-{
-    (void)unused;
-    const redisReply *reply = answer;
-    if (reply && reply->type == REDIS_REPLY_ERROR) {
-        fail(context->data, "it refuses the user name or password");
     }
 }
 
@@ -96,10 +107,12 @@ static void log_in(reeve_redis *redis)
 {
     const reeve_redis_address *address = redis->address;
     if (address->user) {
-        redisAsyncCommand(redis->context, on_password_reply, NULL, "AUTH %s %s", address->user,
+        expect_reply(redis);
+        redisAsyncCommand(redis->context, on_reply, NULL, "AUTH %s %s", address->user,
                           address->password ? address->password : "");
     } else if (address->password) {
-        redisAsyncCommand(redis->context, on_password_reply, NULL, "AUTH %s", address->password);
+        expect_reply(redis);
+        redisAsyncCommand(redis->context, on_reply, NULL, "AUTH %s", address->password);
     }
     expect_reply(redis);
     redisAsyncCommand(redis->context, on_greeting, NULL, "SELECT %u", address->database);
@@ -108,13 +121,21 @@ static void log_in(reeve_redis *redis)
 static void open_connection(reeve_redis *redis)
 {
     const reeve_redis_address *address = redis->address;
+    if (!address->socket && !reeve_host_look_up(&redis->lookup, address->host)) {
+        return;
+    }
     redis->has_failed = false;
     redis->unanswered = 0;
+    if (redis->lookup.fault) {
+        fail(redis, "");
+        reeve_error_set(&redis->fault, "its name leads to no address (%s)", redis->lookup.fault);
+        return;
+    }
     redis->context = address->socket ? redisAsyncConnectUnix(address->socket)
-                                     : redisAsyncConnect(address->host, address->port);
+                                     : redisAsyncConnect(redis->lookup.address, address->port);
     if (!redis->context || redis->context->err) {
         fail(redis, redis->context ? redis->context->c.errstr : "out of memory");
-        reeve_redis_close(redis);
+        redis->lookup.turn++;
         return;
     }
     redis->context->data = redis;
@@ -129,9 +150,10 @@ void reeve_redis_tick(reeve_redis *redis)
 {
     reeve_time now = reeve_clock_steady();
     if (redis->context && redis->unanswered > 0 && now - redis->silent_since > SILENCE_MAX) {
+        redis->lookup.turn += !redis->is_ready;
         fail(redis, "it does not answer in time");
     }
-    if (redis->has_failed) {
+    if (redis->context && redis->has_failed) {
         reeve_redis_close(redis);
     }
     if (!redis->context && now >= redis->retry_at) {
@@ -159,8 +181,16 @@ void reeve_redis_ask_words(reeve_redis *redis, reeve_redis_handler *handler, siz
     }
 }
 
+void reeve_redis_flush(reeve_redis *redis)
+{
+    if (redis->is_ready) {
+        redisBufferWrite(&redis->context->c, NULL);
+    }
+}
+
 void reeve_redis_close(reeve_redis *redis)
 {
+    reeve_host_lookup_cancel(&redis->lookup);
     fail(redis, "closed");
     if (redis->context) {
         redisAsyncFree(redis->context);

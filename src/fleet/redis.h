@@ -8,6 +8,7 @@
 #include "base/span.h"
 #include "base/time.h"
 #include "config/config.h"
+#include "fleet/lookup.h"
 
 #define REEVE_REDIS_KEY(name) "portreeve:" name
 
@@ -21,6 +22,7 @@ typedef struct {
     void (*on_ready)(void *user); /* after each log-in */
     void *user;
 
+    reeve_host_lookup lookup;
     struct redisAsyncContext *context;
     bool is_ready, has_failed;
     reeve_error fault; /* the latest */
@@ -36,6 +38,9 @@ void reeve_redis_tick(reeve_redis *redis);
 void reeve_redis_ask(reeve_redis *redis, reeve_redis_handler *handler, const char *format, ...);
 void reeve_redis_ask_words(reeve_redis *redis, reeve_redis_handler *handler, size_t count,
                            const char **words);
+
+/* Before a close: writes as much of what was asked as the socket takes at once. */
+void reeve_redis_flush(reeve_redis *redis);
 
 void reeve_redis_close(reeve_redis *redis);
 

@@ -1,15 +1,14 @@
 /* The fleet as the operator sees it. What other nodes say of themselves is strangers' text. */
-#include <stdlib.h>
-
 #include "daemon/clock.h"
 #include "fleet/state.h"
 #include "store/json.h"
 
-/* A node's description can be some seconds old. */
-#define CLOCK_LAG_TO_WARN (8 * REEVE_SECOND)
+/* A check's token bears its node's time, and the way without JavaScript counts seconds from it. */
+#define CLOCK_GAP_TO_WARN (2 * REEVE_SECOND)
 
 enum {
-    NODES_SHOWN = 128 /* keeps the status within one write to the control socket */
+    NODES_SHOWN = 128, /* keeps the status within one write to the control socket */
+    SLOW_ANSWERS_TO_WARN = 3
 };
 
 static json_t *text_of(const json_t *node, const char *key)
@@ -20,12 +19,15 @@ static json_t *text_of(const json_t *node, const char *key)
 static json_t *describe(const reeve_fleet *fleet, const json_t *node)
 {
     char started[REEVE_TIME_TEXT_SIZE];
-    return json_pack("{so so so ss sb sI sI}", "name", text_of(node, "name"), "admin",
+    const json_t *patrol = json_object_get(node, "patrol");
+    return json_pack("{so so so ss sb sI sI sI sI}", "name", text_of(node, "name"), "admin",
                      text_of(node, "admin"), "version", text_of(node, "version"), "started",
                      reeve_clock_format(reeve_json_get_integer(node, "started"), started),
-                     "is_this", strcmp(reeve_json_get_text(node, "id"), fleet->id) == 0, "requests",
+                     "is_this", reeve_node_is_this(fleet, node), "requests",
                      reeve_json_get_integer(node, "requests"), "refused",
-                     reeve_json_get_integer(node, "refused"));
+                     reeve_json_get_integer(node, "refused"), "components",
+                     reeve_json_get_integer(patrol, "load"), "open_incidents",
+                     reeve_json_get_integer(patrol, "incidents"));
 }
 
 static void warn(json_t *status, const char *name, const char *text)
@@ -40,12 +42,20 @@ static void add_warnings(const reeve_fleet *fleet, json_t *status)
     bool releases_differ = fleet->snapshots_refused > 0 && !fleet->wants_snapshot;
     for (size_t i = 0; i < json_array_size(fleet->nodes); i++) {
         const json_t *node = json_array_get(fleet->nodes, i);
-        clocks_differ |= llabs(reeve_json_get_integer(node, "clock_lag")) > CLOCK_LAG_TO_WARN;
-        releases_differ |= strcmp(reeve_json_get_text(node, "version"), REEVE_VERSION) != 0;
+        reeve_time lead = reeve_json_get_integer(node, "clock_lead");
+        clocks_differ |= lead > fleet->stream.clock_lead + CLOCK_GAP_TO_WARN ||
+                         lead < fleet->stream.clock_lead - CLOCK_GAP_TO_WARN;
+        releases_differ |= !reeve_node_has_this_version(node);
+    }
+    if (fleet->redis.is_ready && fleet->slow_answers >= SLOW_ANSWERS_TO_WARN) {
+        warn(status, "redis_slow",
+             "Redis answers slowly, so each node hears late of a visit's other requests; see to "
+             "its load and the network");
     }
     if (clocks_differ) {
         warn(status, "fleet_clocks",
-             "the nodes' clocks differ, so they may ignore each other; run NTP on all");
+             "the nodes' clocks differ, so checks and timed overrides may end early or late; run "
+             "NTP on all");
     }
     if (releases_differ) {
         warn(status, "fleet_releases",

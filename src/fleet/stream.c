@@ -1,65 +1,104 @@
+/* The stream's connections, and its writing half. */
 #include "fleet/stream.h"
 
-#include <stdlib.h>
-
 #include "daemon/clock.h"
-#include "store/memory.h"
 
-#define STREAM REEVE_REDIS_KEY("evidence")
-
-/* Evidence is weighed as it arrives, so a longer backlog at once would look like a flood. */
-#define EVIDENCE_LIFETIME REEVE_MINUTE
+#define POST_INTERVAL ((reeve_time)40) /* a part of REEVE_ECHO_DELAY */
+#define OUTAGE_PARCEL_LENGTH (2 * REEVE_SECOND)
 #define TRIM_INTERVAL REEVE_SECOND
+
+/* Once Redis has run out of memory, it keeps only what a healthy reader needs. */
+#define CRAMPED_FOR (10 * REEVE_MINUTE)
+#define CRAMPED_HISTORY (2 * REEVE_SECOND)
 
 enum {
     STREAM_ENTRIES_MAX = 4096,
-    OUTBOX_BYTES_MAX = 8 << 20,
-    ENTRIES_AT_ONCE = 64,
-    READ_WAIT_MS = 1000
+    UNACKNOWLEDGED_MAX = 32
 };
 
-typedef struct reeve_parcel {
-    STAILQ_ENTRY(reeve_parcel) link;
-    reeve_time made;
-    size_t size;
-    char bytes[];
-} parcel;
-
-static void drop_oldest(reeve_stream *stream)
+reeve_time reeve_stream_now(const reeve_stream *stream)
 {
-    parcel *oldest = STAILQ_FIRST(&stream->outbox);
-    STAILQ_REMOVE_HEAD(&stream->outbox, link);
-    stream->outbox_bytes -= oldest->size;
-    free(oldest);
+    return reeve_clock_now() - stream->clock_lead;
 }
 
-/* An entry's id begins with Redis's own time. */
+static void trim(reeve_stream *stream)
+{
+    stream->trimmed_at = reeve_clock_steady();
+    reeve_time history =
+        stream->trimmed_at < stream->cramped_until ? CRAMPED_HISTORY : REEVE_EVIDENCE_LIFETIME;
+    reeve_redis_ask(&stream->writer, NULL, "XTRIM " REEVE_STREAM_KEY " MINID %lld",
+                    (long long)REEVE_MAX(reeve_stream_now(stream) - history, 0));
+    reeve_redis_ask(&stream->writer, NULL, "PEXPIRE " REEVE_STREAM_KEY " %d",
+                    (int)REEVE_EVIDENCE_LIFETIME);
+}
+
+static void post(reeve_stream *stream);
+
 static void on_added(const redisReply *id, void *user)
 {
+    (void)id;
     reeve_stream *stream = user;
-    drop_oldest(stream);
-    stream->counts.sent++;
+    if (stream->last_posted == STAILQ_FIRST(&stream->outbox.closed)) {
+        stream->last_posted = NULL;
+    }
+    stream->counts.sent += reeve_outbox_drop_oldest(&stream->outbox);
     if (reeve_clock_steady() - stream->trimmed_at >= TRIM_INTERVAL) {
-        stream->trimmed_at = reeve_clock_steady();
-        long long time = strtoll(reeve_reply_bytes(id).data, NULL, 10);
-        reeve_redis_ask(&stream->writer, NULL, "XTRIM " STREAM " MINID %lld",
-                        REEVE_MAX(time, EVIDENCE_LIFETIME) - EVIDENCE_LIFETIME);
-        reeve_redis_ask(&stream->writer, NULL, "PEXPIRE " STREAM " %d", (int)EVIDENCE_LIFETIME);
+        trim(stream);
+    }
+    post(stream);
+}
+
+static void post(reeve_stream *stream)
+{
+    while (stream->writer.is_ready && stream->writer.unanswered < UNACKNOWLEDGED_MAX) {
+        reeve_parcel *next = stream->last_posted ? STAILQ_NEXT(stream->last_posted, link)
+                                                 : STAILQ_FIRST(&stream->outbox.closed);
+        if (!next) {
+            return;
+        }
+        stream->last_posted = next;
+        reeve_redis_ask(&stream->writer, on_added,
+                        "XADD " REEVE_STREAM_KEY " MAXLEN ~ %d * parcel %b clock_lead %lld",
+                        STREAM_ENTRIES_MAX, next->bytes, next->size, (long long)stream->clock_lead);
     }
 }
 
-static void post(reeve_stream *stream, const parcel *message)
+static void post_all(reeve_stream *stream)
 {
-    reeve_redis_ask(&stream->writer, on_added, "XADD " STREAM " MAXLEN ~ %d * batch %b",
-                    STREAM_ENTRIES_MAX, message->bytes, message->size);
+    stream->posted_at = reeve_clock_steady();
+    reeve_outbox_close_parcel(&stream->outbox);
+    post(stream);
+}
+
+static void on_post_due(evutil_socket_t unused, short what, void *user)
+{
+    (void)unused, (void)what;
+    post_all(user);
 }
 
 static void post_again(void *user)
 {
     reeve_stream *stream = user;
-    const parcel *message;
-    STAILQ_FOREACH (message, &stream->outbox, link) {
-        post(stream, message);
+    if (reeve_span_starts(reeve_span_of(stream->writer.fault.text), REEVE_SPAN("OOM"))) {
+        stream->cramped_until = reeve_clock_steady() + CRAMPED_FOR;
+        trim(stream);
+    }
+    stream->last_posted = NULL;
+    post_all(stream);
+}
+
+/* Without a connection nothing is in flight, so the oldest can go. */
+static void drop_stale(reeve_stream *stream)
+{
+    reeve_outbox *outbox = &stream->outbox;
+    if (outbox->open && reeve_clock_steady() - outbox->open->begun > OUTAGE_PARCEL_LENGTH) {
+        reeve_outbox_close_parcel(outbox);
+    }
+    while (
+        !stream->writer.is_ready && !STAILQ_EMPTY(&outbox->closed) &&
+        (outbox->closed_bytes >= REEVE_OUTBOX_BYTES_MAX ||
+         reeve_clock_steady() - STAILQ_FIRST(&outbox->closed)->begun > REEVE_EVIDENCE_LIFETIME)) {
+        stream->counts.unsent += reeve_outbox_drop_oldest(outbox);
     }
 }
 
@@ -68,115 +107,61 @@ void reeve_stream_add(reeve_stream *stream, reeve_message_kind kind, const void 
     if (kind == REEVE_MESSAGE_ECHOES && !stream->writer.is_ready) {
         return;
     }
-    char bytes[REEVE_MESSAGE_SIZE_MAX];
+    drop_stale(stream);
     reeve_envelope envelope = {stream->sender, ++stream->serial, reeve_clock_now(), kind};
-    size_t size = reeve_message_write(&stream->key, &envelope, payload, bytes);
-    if (stream->outbox_bytes + size > OUTBOX_BYTES_MAX) {
+    if (stream->outbox.closed_bytes >= REEVE_OUTBOX_BYTES_MAX) {
         stream->counts.unsent++;
         return;
     }
-    parcel *message = reeve_allocate(sizeof *message + size);
-    message->made = reeve_clock_steady();
-    message->size = size;
-    memcpy(message->bytes, bytes, size);
-    STAILQ_INSERT_TAIL(&stream->outbox, message, link);
-    stream->outbox_bytes += size;
-    post(stream, message);
-}
-
-/* False if it has been here before. */
-static bool note_serial(reeve_stream *stream, const reeve_envelope *envelope, reeve_time now)
-{
-    reeve_table serials = reeve_table_view(stream->serials, REEVE_SENDERS_MAX, sizeof(uint64_t));
-    uint64_t *last = reeve_table_claim(&serials, envelope->sender, reeve_second_of(now));
-    if (envelope->serial <= *last) {
-        return false;
+    char bytes[REEVE_MESSAGE_SIZE_MAX];
+    size_t size = reeve_message_write(&stream->key, &envelope, payload, bytes);
+    reeve_time now = reeve_clock_steady();
+    reeve_outbox_add(&stream->outbox, (reeve_span){bytes, size}, now);
+    post(stream);
+    if (stream->writer.is_ready && !evtimer_pending(stream->post_timer, NULL)) {
+        reeve_time wait = REEVE_MAX(stream->posted_at + POST_INTERVAL - now, 0);
+        evtimer_add(stream->post_timer, &(struct timeval){.tv_usec = wait * 1000});
     }
-    stream->counts.missed += *last > 0 ? envelope->serial - *last - 1 : 0;
-    *last = envelope->serial;
-    return true;
-}
-
-static void take_entry(reeve_stream *stream, reeve_span bytes)
-{
-    reeve_envelope envelope;
-    reeve_payload payload;
-    reeve_time now = reeve_clock_now();
-    if (!reeve_message_read(&stream->key, bytes, &envelope, &payload)) {
-        if (strverscmp(stream->position, stream->last_rejected) > 0) {
-            memcpy(stream->last_rejected, stream->position, sizeof stream->position);
-            stream->counts.rejected++;
-        }
-        return;
-    }
-    if (envelope.sender == stream->sender || !note_serial(stream, &envelope, now) ||
-        envelope.sent < REEVE_MIN(stream->opened_at, now)) {
-        return;
-    }
-    if (envelope.sent <
-        now - (envelope.kind == REEVE_MESSAGE_ECHOES ? REEVE_ECHO_LIFETIME : EVIDENCE_LIFETIME)) {
-        stream->counts.missed++;
-        return;
-    }
-    stream->counts.received++;
-    stream->take((reeve_message_kind)envelope.kind, &payload, stream->user);
-}
-
-/* The reply is [[stream, [[id, [field, value]], ...]]], or nil when nothing came. */
-static void read_on(const redisReply *reply, void *user)
-{
-    reeve_stream *stream = user;
-    const redisReply *entries = reeve_reply_at(reeve_reply_at(reply, 0), 1);
-    for (size_t i = 0; i < reeve_reply_count(entries); i++) {
-        const redisReply *entry = reeve_reply_at(entries, i);
-        reeve_span_copy(reeve_reply_bytes(reeve_reply_at(entry, 0)), stream->position,
-                        sizeof stream->position);
-        take_entry(stream, reeve_reply_bytes(reeve_reply_at(reeve_reply_at(entry, 1), 1)));
-    }
-    reeve_redis_ask(&stream->reader, read_on, "XREAD COUNT %d BLOCK %d STREAMS " STREAM " %s",
-                    ENTRIES_AT_ONCE, READ_WAIT_MS, stream->position);
-}
-
-/* It may be another server now, whose ids are lower. The serials tell what is new. */
-static void read_from_start(void *user)
-{
-    reeve_stream *stream = user;
-    strcpy(stream->position, "0");
-    read_on(NULL, stream);
 }
 
 void reeve_stream_open(reeve_stream *stream, const reeve_redis_address *address,
                        struct event_base *events)
 {
     stream->writer = (reeve_redis){address, events, post_again, .user = stream};
-    stream->reader = (reeve_redis){address, events, read_from_start, .user = stream};
-    stream->opened_at = reeve_clock_now();
-    STAILQ_INIT(&stream->outbox);
+    stream->reader = (reeve_redis){address, events, reeve_stream_begin_reading, .user = stream};
+    stream->post_timer = evtimer_new(events, on_post_due, stream);
+    stream->opened_at = reeve_clock_steady();
+    STAILQ_INIT(&stream->outbox.closed);
 }
 
 void reeve_stream_tick(reeve_stream *stream)
 {
-    while (!stream->writer.is_ready && !STAILQ_EMPTY(&stream->outbox) &&
-           reeve_clock_steady() - STAILQ_FIRST(&stream->outbox)->made > EVIDENCE_LIFETIME) {
-        drop_oldest(stream);
-        stream->counts.unsent++;
-    }
+    drop_stale(stream);
     reeve_redis_tick(&stream->writer);
     reeve_redis_tick(&stream->reader);
 }
 
+static void disconnect(reeve_stream *stream)
+{
+    reeve_redis_close(&stream->writer);
+    reeve_redis_close(&stream->reader);
+    reeve_outbox_close_parcel(&stream->outbox);
+    while (!STAILQ_EMPTY(&stream->outbox.closed)) {
+        stream->counts.unsent += reeve_outbox_drop_oldest(&stream->outbox);
+    }
+}
+
 void reeve_stream_change_key(reeve_stream *stream, const reeve_key *key)
 {
-    reeve_stream_close(stream);
+    disconnect(stream);
     stream->key = *key;
     stream->writer.retry_at = stream->reader.retry_at = 0;
 }
 
 void reeve_stream_close(reeve_stream *stream)
 {
-    reeve_redis_close(&stream->writer);
-    reeve_redis_close(&stream->reader);
-    while (!STAILQ_EMPTY(&stream->outbox)) {
-        drop_oldest(stream);
-    }
+    post_all(stream);
+    reeve_redis_flush(&stream->writer);
+    disconnect(stream);
+    event_free(stream->post_timer);
 }

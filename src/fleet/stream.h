@@ -2,10 +2,11 @@
  */
 #pragma once
 
-#include <sys/queue.h>
-
-#include "fleet/message.h"
+#include "fleet/outbox.h"
 #include "fleet/redis.h"
+
+/* Evidence is weighed as it arrives, so a longer backlog at once would look like a flood. */
+#define REEVE_EVIDENCE_LIFETIME REEVE_MINUTE
 
 enum {
     REEVE_SENDERS_MAX = 4096,
@@ -24,16 +25,22 @@ typedef struct {
     /* Set by the caller, and then reeve_stream_open. */
     uint64_t sender;
     reeve_key key;
+    /* Its times are on this node's clock. */
     void (*take)(reeve_message_kind kind, reeve_payload *payload, void *user);
     void *user;
+    reeve_time clock_lead; /* of this node over Redis; the caller keeps it up to date */
 
     reeve_redis writer, reader;
     reeve_stream_counts counts;
-    uint64_t serial;
-    STAILQ_HEAD(, reeve_parcel) outbox; /* until Redis has acknowledged them */
-    size_t outbox_bytes;
-    reeve_time trimmed_at;
 
+    /* stream.c */
+    uint64_t serial;
+    reeve_outbox outbox;
+    reeve_parcel *last_posted; /* NULL if Redis has acknowledged all that were posted */
+    struct event *post_timer;
+    reeve_time posted_at, trimmed_at, cramped_until;
+
+    /* reading.c */
     reeve_time opened_at; /* what is older may have been counted before a restart */
     char position[REEVE_ENTRY_ID_SIZE], last_rejected[REEVE_ENTRY_ID_SIZE];
     uint64_t serials[REEVE_TABLE_SIZE(REEVE_SENDERS_MAX, sizeof(uint64_t)) / sizeof(uint64_t)];
@@ -51,4 +58,12 @@ void reeve_stream_add(reeve_stream *stream, reeve_message_kind kind, const void 
 /* Drops what is unsent, which the other nodes could not read, and connects anew. */
 void reeve_stream_change_key(reeve_stream *stream, const reeve_key *key);
 
+/* What is unsent goes out if the socket takes it at once. */
 void reeve_stream_close(reeve_stream *stream);
+
+/* Redis's time, which is the one clock that all nodes have. */
+reeve_time reeve_stream_now(const reeve_stream *stream);
+
+/* For the stream's own files. */
+#define REEVE_STREAM_KEY REEVE_REDIS_KEY("evidence")
+void reeve_stream_begin_reading(void *user);

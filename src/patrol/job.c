@@ -184,8 +184,9 @@ static json_t *run_probes(reeve_job *job, bool only_new)
         json_object_set_new(probes, name,
                             run_command(job, reeve_config_find_command(job->config, name)));
     }
-    return json_pack("{so so}", "probes", probes, "suspects",
-                     reeve_job_suspects(job, json_object_get(probes, "files")));
+    return json_pack("{so so so}", "probes", probes, "suspects",
+                     reeve_job_suspects(job, json_object_get(probes, "files")), "guesses",
+                     reeve_job_guesses(job, probes));
 }
 
 static bool repair(reeve_job *job, reeve_error *error)

@@ -15,8 +15,8 @@ typedef struct {
 } reeve_job;
 
 /*
- * `{error}` if the task failed. A probe gives `{probes, suspects}`: each probe's summary by its
- * name, and the other components that seem to have changed in the same way.
+ * `{error}` if the task failed. A probe gives `{probes, suspects, guesses}`: each probe's summary
+ * by its name, and other components that seem to have changed in the same way, or that may have.
  */
 json_t *reeve_job_run(reeve_job *job, reeve_task task);
 
@@ -24,3 +24,6 @@ bool reeve_job_lacks_baseline(reeve_job *job);
 
 /* The `suspects` for a summary of the files probe. It costs two stat calls a component. */
 json_t *reeve_job_suspects(reeve_job *job, const json_t *summary);
+
+/* The `guesses` for findings of pages and commands alone: a few that have such a probe too. */
+json_t *reeve_job_guesses(const reeve_job *job, json_t *probes);

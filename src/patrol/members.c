@@ -26,6 +26,7 @@ reeve_member *reeve_member_find(const reeve_patrol *patrol, const char *name)
 static reeve_member *create_member(const char *name)
 {
     reeve_member *member = reeve_allocate(sizeof *member + strlen(name) + 1);
+    member->place = REEVE_NO_PLACE;
     member->running = member->confirms = REEVE_TASKS;
     memcpy(member->name, name, strlen(name) + 1);
     return member;
@@ -56,16 +57,18 @@ static void enrol(reeve_patrol *patrol, reeve_member *member, json_t *component)
     json_t *sites = json_object_get(component, "sites");
     reeve_db_value name = REEVE_DB_TEXT(member->name);
     member->has_repair = json_is_true(json_object_get(component, "repairs"));
-    member->is_shared = json_is_true(json_object_get(component, "shared"));
+    member->likeness = (uint64_t)reeve_json_get_integer(component, "likeness");
+    member->cost = json_real_value(json_object_get(component, "cost"));
+    member->longest_probe = reeve_json_get_integer(component, "longest_probe");
     index_sites(patrol, member, sites);
-    reeve_db_run(
-        patrol->db,
-        "INSERT INTO components (name, present, cost) VALUES (?, 1, ?)"
-        " ON CONFLICT DO UPDATE SET present = 1, cost = excluded.cost",
-        REEVE_DB_VALUES(name, REEVE_DB_REAL(json_real_value(json_object_get(component, "cost")))));
+    reeve_db_run(patrol->db,
+                 "INSERT INTO components (name, present, cost) VALUES (?, 1, ?)"
+                 " ON CONFLICT DO UPDATE SET present = 1, cost = excluded.cost",
+                 REEVE_DB_VALUES(name, REEVE_DB_REAL(member->cost)));
     reeve_ledger_put_json(patrol->db, "UPDATE components SET sites = ? WHERE name = ?", sites,
                           name);
     if (json_is_true(json_object_get(component, "new"))) {
+        member->is_out_of_reach = true;
         reeve_dispatch_want(patrol, member, REEVE_TASK_BASELINE, false);
     }
     if (json_is_true(json_object_get(component, "exposed"))) {
@@ -74,6 +77,8 @@ static void enrol(reeve_patrol *patrol, reeve_member *member, json_t *component)
                      "could get its own changes accepted; give Portreeve a `user` of its own'",
                      &name);
     }
+    member->is_elsewhere = reeve_db_integer(
+        patrol->db, "SELECT state = 'elsewhere' FROM components WHERE name = ?", &name);
     /* A restart cut its response short. */
     if (reeve_db_integer(patrol->db,
                          "SELECT announced IS NOT fingerprint OR is_repairing FROM incidents"
@@ -135,6 +140,8 @@ bool reeve_members_adopt(reeve_patrol *patrol, json_t *description, reeve_error 
     patrol->budget = (uint32_t)reeve_json_get_integer(description, "budget");
     patrol->mass_update = (uint32_t)reeve_json_get_integer(description, "mass_update");
     patrol->tick = reeve_json_get_integer(description, "tick");
+    reeve_span_copy(reeve_span_of(reeve_json_get_text(description, "scheduler")),
+                    patrol->scheduler_name, sizeof patrol->scheduler_name);
     replace_members(patrol, components);
     json_object_clear(patrol->sites);
     reeve_db_run(patrol->db, "UPDATE patrol SET trouble = NULL", NULL);
@@ -143,7 +150,8 @@ bool reeve_members_adopt(reeve_patrol *patrol, json_t *description, reeve_error 
         enrol(patrol, patrol->members[n], json_array_get(components, n));
     }
     reeve_db_run(patrol->db, "DELETE FROM components WHERE NOT present", NULL);
-    return reeve_pacing_start(patrol, description, error);
+    reeve_division_make(patrol);
+    return reeve_pacing_start(patrol, error);
 }
 
 void reeve_members_free(reeve_patrol *patrol)

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "daemon/clock.h"
 #include "daemon/trouble.h"
 #include "patrol/report.h"
 #include "patrol/runner.h"
@@ -14,6 +15,7 @@
 
 enum {
     REQUEST_INTERVAL_MS = 200,
+    TIMER_EARLY_MS = 250,     /* at most, by the fleet's clock */
     FIRST_TICK_MOST_MS = 2000 /* time for the web server, which may start after us, to come up */
 };
 
@@ -64,6 +66,8 @@ static void take_message(reeve_patrol *patrol, json_t *message)
     reeve_time tick = patrol->tick;
     if (json_object_get(message, "component")) {
         reeve_dispatch_take_answer(patrol, message);
+    } else if (json_object_get(message, "trouble")) {
+        show_trouble(patrol, reeve_json_get_text(message, "trouble"));
     } else if (take_description(patrol, message, &error)) {
         reeve_members_close_left(patrol);
         reeve_respond_to_held(patrol);
@@ -108,14 +112,23 @@ static void on_link_lost(struct bufferevent *link, short what, void *user)
     finish_work(patrol);
 }
 
+/* A fleet's nodes tick together, since each tick's slots are dealt among them by its number. */
+static uint64_t begin_tick(reeve_patrol *patrol)
+{
+    reeve_time now = reeve_clock_now() - patrol->clock_lead;
+    reeve_time number = (now + REEVE_MIN(patrol->tick / 4, TIMER_EARLY_MS)) / patrol->tick;
+    bool has_peers = json_object_size(patrol->peers) > 0;
+    arm(patrol->tick_timer, has_peers ? (number + 1) * patrol->tick - now : patrol->tick);
+    patrol->has_ticked = true;
+    return (uint64_t)number;
+}
+
 static void on_tick(evutil_socket_t unused, short what, void *user)
 {
     (void)unused, (void)what;
     reeve_patrol *patrol = user;
-    arm(patrol->tick_timer, patrol->tick);
-    patrol->has_ticked = true;
     begin_work(patrol);
-    reeve_pacing_tick(patrol);
+    reeve_pacing_tick(patrol, begin_tick(patrol));
     reeve_crossing_blame(patrol);
     finish_work(patrol);
 }
@@ -128,6 +141,8 @@ static void on_request_timer(evutil_socket_t unused, short what, void *user)
     if (patrol->member_count > 0) {
         begin_work(patrol);
         reeve_dispatch_take_requests(patrol);
+        reeve_division_review(patrol);
+        reeve_respond_to_held(patrol);
         finish_work(patrol);
     }
 }
@@ -164,7 +179,12 @@ static bool start(reeve_patrol *patrol, const reeve_daemon_options *options, ree
     reeve_db_run(patrol->db, "UPDATE patrol SET has_runner = 1", NULL);
     bool is_taken = take_description(patrol, description, error);
     json_decref(description);
-    return reeve_db_finish(patrol->db, error) && is_taken;
+    /* A full disk must not keep the filter's daemon from starting. */
+    reeve_error fault;
+    if (!reeve_db_finish(patrol->db, &fault)) {
+        reeve_log("%s", fault.text);
+    }
+    return is_taken;
 }
 
 reeve_patrol *reeve_patrol_open(const reeve_daemon_options *options, reeve_error *error)
@@ -268,5 +288,7 @@ void reeve_patrol_close(reeve_patrol *patrol)
     reeve_members_free(patrol);
     json_decref(patrol->sites);
     json_decref(patrol->peers);
+    json_decref(patrol->lists);
+    free(patrol->list.text);
     free(patrol);
 }

@@ -9,6 +9,7 @@
 #include "daemon/daemon.h"
 #include "daemon/notifier.h"
 #include "filter/trainer.h"
+#include "patrol/digest.h"
 #include "store/db.h"
 
 typedef struct reeve_patrol reeve_patrol;
@@ -43,11 +44,26 @@ reeve_db *reeve_patrol_ledger(reeve_patrol *patrol);
 /* Adds reeve_report_summary as `patrol`, if there are components, and extends `warnings`. */
 void reeve_patrol_add_status(reeve_patrol *patrol, json_t *status);
 
-/* What the fleet's other nodes need to know to divide the shared components; NULL without any. */
-json_t *reeve_patrol_describe_share(reeve_patrol *patrol, uint32_t seat);
+/* What the fleet's other nodes need to know to divide the work; NULL while there is none. */
+json_t *reeve_patrol_describe_share(reeve_patrol *patrol, const char *node, uint32_t seat);
 
-/* Takes an array of what the other live nodes have described. */
-void reeve_patrol_meet_peers(reeve_patrol *patrol, json_t *shares);
+/* The components that another node may have too. The share names it as `list`, by its digest. */
+typedef struct {
+    char *text;
+    reeve_digest digest;
+} reeve_patrol_list;
+
+reeve_patrol_list reeve_patrol_get_list(const reeve_patrol *patrol);
+
+/*
+ * Takes an array of the other live nodes' shares, and their lists by digest. Ticks then follow the
+ * fleet's clock, over which this node's has that lead.
+ */
+void reeve_patrol_meet_peers(reeve_patrol *patrol, json_t *shares, json_t *lists,
+                             reeve_time clock_lead);
+
+/* Nothing is known of the others any more, so it probes everything until it meets them again. */
+void reeve_patrol_lose_peers(reeve_patrol *patrol);
 
 /* Call it before the event base is freed. `patrol` may be NULL. */
 void reeve_patrol_close(reeve_patrol *patrol);

@@ -5,6 +5,9 @@
 /* Time for the filter to judge the last writes, and for the operator to accept the change. */
 #define BLAME_DELAY_LEAST (10 * REEVE_SECOND)
 
+/* A guess must not keep the news of a break-in back for long. */
+#define GUESSES_AWAITED_FOR (30 * REEVE_SECOND)
+
 static bool is_requested(reeve_db *db, const reeve_member *member, reeve_task task)
 {
     return member->confirms == REEVE_TASKS &&
@@ -59,22 +62,34 @@ static void call_witness(reeve_patrol *patrol, reeve_member *witness)
     }
 }
 
+static void call_witnesses(reeve_patrol *patrol, const json_t *names)
+{
+    for (size_t i = json_array_size(names); i-- > 0;) {
+        call_witness(patrol,
+                     reeve_member_find(patrol, json_string_value(json_array_get(names, i))));
+    }
+}
+
 /*
  * One round of witnesses runs at a time and none calls more, so the wait and its cost are short.
- * The member itself goes last, since its probe may have met the update half done.
+ * With suspects the member itself goes last, since its probe may have met the update half done.
  */
 static bool awaits_witnesses(reeve_patrol *patrol, reeve_member *member,
-                             const reeve_incident *incident, json_t *suspects)
+                             const reeve_incident *incident, json_t *answer)
 {
-    if (*incident->announced.text || json_array_size(suspects) == 0) {
+    const json_t *suspects = json_object_get(answer, "suspects");
+    bool is_quick = reeve_clock_now() - member->probe_began < GUESSES_AWAITED_FOR;
+    const json_t *guesses = is_quick ? json_object_get(answer, "guesses") : NULL;
+    if (*incident->announced.text || json_array_size(suspects) + json_array_size(guesses) == 0) {
         return false;
     }
-    if (patrol->witnesses == 0) {
+    if (json_array_size(suspects) > 0 && (patrol->witnesses == 0 || patrol->hold_ends != 0)) {
+        patrol->hold_ends = 0;
         call_witness(patrol, member);
-        for (size_t i = json_array_size(suspects); i-- > 0;) {
-            call_witness(patrol,
-                         reeve_member_find(patrol, json_string_value(json_array_get(suspects, i))));
-        }
+        call_witnesses(patrol, suspects);
+    } else if (patrol->witnesses == 0) {
+        patrol->hold_ends = reeve_clock_steady() + GUESSES_AWAITED_FOR;
+        call_witnesses(patrol, guesses);
     }
     return true;
 }
@@ -108,7 +123,7 @@ static bool needs_repair(reeve_db *db, const reeve_member *member, const reeve_i
 }
 
 bool reeve_respond(reeve_patrol *patrol, reeve_member *member, reeve_incident *incident,
-                   json_t *suspects)
+                   json_t *answer)
 {
     member->is_held = false;
     if (is_accepted(patrol->db, member, incident)) {
@@ -117,7 +132,7 @@ bool reeve_respond(reeve_patrol *patrol, reeve_member *member, reeve_incident *i
     }
     bool is_update = !incident->is_repairing && is_part_of_update(patrol, incident);
     if (!is_update && !is_requested(patrol->db, member, REEVE_TASK_REPAIR) &&
-        awaits_witnesses(patrol, member, incident, suspects)) {
+        awaits_witnesses(patrol, member, incident, answer)) {
         member->is_held = patrol->may_hold = true;
         return false;
     }
@@ -137,7 +152,8 @@ bool reeve_respond(reeve_patrol *patrol, reeve_member *member, reeve_incident *i
 
 void reeve_respond_to_held(reeve_patrol *patrol)
 {
-    if (patrol->witnesses > 0 || !patrol->may_hold) {
+    bool is_late = patrol->hold_ends != 0 && reeve_clock_steady() >= patrol->hold_ends;
+    if ((patrol->witnesses > 0 && !is_late) || !patrol->may_hold) {
         return;
     }
     patrol->may_hold = false;

@@ -35,10 +35,11 @@ static overview look_over(json_t *answer)
     return view;
 }
 
-static void store_state(reeve_patrol *patrol, const reeve_member *member, const overview *view,
+static void store_state(reeve_patrol *patrol, reeve_member *member, const overview *view,
                         const char *state)
 {
     reeve_db_value name = REEVE_DB_TEXT(member->name);
+    member->is_elsewhere = false;
     reeve_ledger_put_json(patrol->db, "UPDATE components SET notes = ? WHERE name = ?", view->notes,
                           name);
     reeve_db_run(
@@ -123,15 +124,15 @@ static bool update_incident(reeve_patrol *patrol, reeve_member *member, json_t *
         patrol->db,
         "UPDATE requests SET incident = nullif(?, 0) WHERE stage = 'begun' AND component = ?",
         REEVE_DB_VALUES(REEVE_DB_INTEGER(incident->id), REEVE_DB_TEXT(member->name)));
-    return view->has_findings &&
-           reeve_respond(patrol, member, incident, json_object_get(answer, "suspects")) && is_new;
+    return view->has_findings && reeve_respond(patrol, member, incident, answer) && is_new;
 }
 
 void reeve_result_of_probe(reeve_patrol *patrol, reeve_member *member, json_t *answer)
 {
     overview view = look_over(answer);
     reeve_incident incident = reeve_incident_load(patrol->db, member->name);
-    member->withholds_repair = reeve_sharing_withholds_repair(patrol, member);
+    /* The repair is a peer's, or this node's baseline may have fallen behind a peer's. */
+    member->withholds_repair = member->falls_to_peer || member->is_elsewhere;
     bool is_new = json_object_get(answer, "probes") &&
                   update_incident(patrol, member, answer, &view, &incident);
     member->confirms = REEVE_TASKS;
@@ -143,6 +144,7 @@ void reeve_result_of_probe(reeve_patrol *patrol, reeve_member *member, json_t *a
                 : view.has_unknown ? "unknown"
                                    : "clean");
     count_probe(patrol, member, &view);
+    reeve_division_note_result(patrol, member, view.has_unknown);
     reeve_pacing_end(patrol, member, is_new, view.has_unknown);
     json_decref(incident.probes);
     json_decref(view.notes);
@@ -161,6 +163,7 @@ void reeve_result_of_baseline(reeve_patrol *patrol, reeve_member *member, json_t
                          REEVE_DB_VALUES(REEVE_DB_TEXT(member->name)))) {
         store_state(patrol, member, &view, view.has_unknown ? "unknown" : "recorded");
     }
+    reeve_division_note_result(patrol, member, view.has_unknown);
     json_decref(view.notes);
 }
 

@@ -11,11 +11,12 @@
 #include <sys/queue.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "patrol/baselines.h"
-#include "patrol/job.h"
+#include "patrol/description.h"
 #include "store/json.h"
 
 enum {
@@ -60,86 +61,6 @@ static reeve_job job_for(const runner *r, const reeve_component *component)
     return (reeve_job){r->config, &r->components, component, r->baselines, {0}};
 }
 
-static void add_site(json_t *sites, const char *name)
-{
-    json_t *site = reeve_json_text(name);
-    bool is_listed = false;
-    for (size_t i = 0; i < json_array_size(sites); i++) {
-        is_listed |= json_equal(json_array_get(sites, i), site);
-    }
-    if (!is_listed) {
-        json_array_append(sites, site);
-    }
-    json_decref(site);
-}
-
-static void add_sites(json_t *sites, const reeve_texts *given, reeve_alias alias, reeve_pool *pool)
-{
-    const char *name = basename(alias.name);
-    for (size_t i = 0; i < given->count; i++) {
-        add_site(sites, reeve_template_fill(given->items[i], name, NULL, pool));
-    }
-    if (given->count == 0) {
-        const char *folder = alias.path ? basename(alias.path) : "";
-        name = strchr(folder, '.') ? folder : name;
-        add_site(sites, name);
-        add_site(sites, reeve_pool_format(pool, "www.%s", name));
-    }
-}
-
-/* A lone component is taken to be the default site too, as under `serve` without server names. */
-static json_t *list_sites(const runner *r, const reeve_component *component, reeve_pool *pool)
-{
-    const reeve_texts *given = &component->settings->sites;
-    json_t *sites = json_array();
-    add_sites(sites, given, (reeve_alias){component->name, component->path}, pool);
-    for (size_t i = 0; i < component->aliases.count; i++) {
-        add_sites(sites, given, component->aliases.items[i], pool);
-    }
-    if (given->count == 0 && r->components.count == 1) {
-        json_array_append_new(sites, json_string("_"));
-    }
-    return sites;
-}
-
-/* The daemon's user owns the state folder and may accept baselines, so no site may be that user. */
-static bool shares_daemon_user(const runner *r, const reeve_component *component, reeve_pool *pool)
-{
-    reeve_error ignored;
-    reeve_identity identity;
-    return geteuid() == 0 && component->path &&
-           reeve_component_identity(component, false, pool, &identity, &ignored) &&
-           identity.user == r->options->claim->account.user;
-}
-
-static json_t *describe_component(const runner *r, const reeve_component *component)
-{
-    const reeve_config_component *settings = component->settings;
-    reeve_job job = job_for(r, component);
-    uint64_t probes =
-        (component->path && settings->files) + settings->pages.count + settings->commands.count;
-    json_t *description =
-        json_pack("{ss sb sb sf so sb sb sI}", "name", component->name, "shared", settings->shared,
-                  "exposed", shares_daemon_user(r, component, &job.pool), "cost", settings->cost,
-                  "sites", list_sites(r, component, &job.pool), "repairs",
-                  settings->repair.count > 0, "new", reeve_job_lacks_baseline(&job),
-                  "longest_probe", (json_int_t)probes * (json_int_t)settings->timeout);
-    reeve_pool_free(&job.pool);
-    return description;
-}
-
-static json_t *describe(const runner *r)
-{
-    json_t *components = json_array();
-    for (size_t i = 0; i < r->components.count; i++) {
-        json_array_append_new(components, describe_component(r, &r->components.items[i]));
-    }
-    return json_pack("{ss sI sI sI so}", "scheduler", r->config->patrol_scheduler, "budget",
-                     (json_int_t)r->config->patrol_budget, "tick",
-                     (json_int_t)r->config->patrol_tick, "mass_update",
-                     (json_int_t)r->config->patrol_mass_update, "components", components);
-}
-
 /* On failure the earlier components stay. */
 static bool adopt(runner *r, const reeve_config *config)
 {
@@ -160,7 +81,8 @@ static bool adopt(runner *r, const reeve_config *config)
     r->pool = pool;
     r->config = config;
     r->components = components;
-    answer(r, describe(r));
+    reeve_job all = job_for(r, NULL);
+    answer(r, reeve_description_make(&all, r->options->claim->account.user));
     return true;
 }
 
@@ -223,6 +145,37 @@ static bool is_busy(const runner *r, const char *component)
     return job != NULL;
 }
 
+/* The state folder may have been removed and made again. */
+static bool mend_baselines(runner *r, reeve_error *error)
+{
+    struct stat status;
+    if (fstat(r->baselines, &status) == 0 && status.st_nlink > 0) {
+        return true;
+    }
+    int folder = reeve_baselines_open(r->options->config->state, error);
+    if (folder >= 0) {
+        close(r->baselines);
+        r->baselines = folder;
+        answer(r, json_pack("{ss}", "trouble",
+                            "the baselines were removed, so each component is trusted as it is "
+                            "next seen; check the sites by other means"));
+    }
+    return folder >= 0;
+}
+
+static void take_order(runner *r, reeve_task task, const char *name)
+{
+    reeve_error error;
+    const reeve_component *component = reeve_components_find(&r->components, name);
+    if (!component || is_busy(r, name)) {
+        answer_error(r, name, component ? "it is busy" : "it is no longer in the config");
+    } else if (!mend_baselines(r, &error)) {
+        answer_error(r, name, error.text);
+    } else {
+        start_job(r, component, task);
+    }
+}
+
 static void obey(runner *r, char *line)
 {
     const char *verb = strsep(&line, " ");
@@ -230,14 +183,8 @@ static void obey(runner *r, char *line)
         reload(r);
     }
     for (reeve_task task = 0; line && task < REEVE_TASKS; task++) {
-        if (strcmp(verb, reeve_task_names[task]) != 0) {
-            continue;
-        }
-        const reeve_component *component = reeve_components_find(&r->components, line);
-        if (component && !is_busy(r, line)) {
-            start_job(r, component, task);
-        } else {
-            answer_error(r, line, component ? "it is busy" : "it is no longer in the config");
+        if (strcmp(verb, reeve_task_names[task]) == 0) {
+            take_order(r, task, line);
         }
     }
 }

@@ -2,8 +2,8 @@
  * The process that keeps root in order to act as each component's user. It listens to no network,
  * and takes from the daemon only the name of a task and of a component; see task.h.
  *
- * It first writes `{scheduler, budget, tick, mass_update, components}` or `{error}`, and again
- * after each reload. Each task ends in one line with `component` and what reeve_job_run gave.
+ * It first writes its description or `{error}`, and again after each reload. Each task ends in one
+ * line with `component` and what reeve_job_run gave. `{trouble}` may come at any time.
  */
 #pragma once
 

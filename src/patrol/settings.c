@@ -41,6 +41,7 @@ static const reeve_value_type reeve_value_cost = {"NUMBER", sizeof(double), pars
 static const reeve_value_type reeve_value_page = {"URL", sizeof(char *), parse_page};
 
 static const char *const link_scopes[] = {"template", "hidden", "all", NULL};
+static const char *const sharings[] = {"auto", "true", "false", NULL};
 
 static const reeve_setting component_settings[] = {
     {REEVE_SETTING_IN(component, path, folder),
@@ -51,8 +52,8 @@ static const reeve_setting component_settings[] = {
      .help = "how much a break-in here costs while unnoticed, compared with the others"},
     {REEVE_SETTING_IN(component, sites, text), .list = true,
      .help = "the server names that it serves, if not {name} and www.{name}"},
-    {REEVE_SETTING_IN(component, shared, switch), .fallback = "false",
-     .help = "every node of a fleet sees the same of it, so one probes it for all"},
+    {REEVE_SETTING_IN(component, shared, word), .fallback = "auto", .choices = sharings,
+     .help = "whether all nodes see the same of it, so that one probes it: auto, true or false"},
     {REEVE_SETTING_IN(component, files, switch), .fallback = "true",
      .help = "compare its folder with the baseline"},
     {REEVE_SETTING_IN(component, ignore, text), .list = true,

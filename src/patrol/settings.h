@@ -17,7 +17,7 @@ typedef struct reeve_config_component {
     const char *path; /* may hold wildcards */
     const char *user;
     double cost;
-    bool shared;
+    const char *shared;
     reeve_texts sites;
     uint64_t timeout, repair_timeout; /* milliseconds */
     reeve_texts repair;

@@ -6,27 +6,41 @@
 
 #include "daemon/notifier.h"
 #include "patrol/ledger.h"
+#include "patrol/patrol.h"
 #include "patrol/task.h"
+#include "schedule/deal.h"
 
-typedef struct reeve_patrol reeve_patrol;
+#define REEVE_NO_PLACE UINT32_MAX
 
 /* A component, of which the daemon knows no path, user or command. It outlives reloads. */
 typedef struct reeve_member {
     TAILQ_ENTRY(reeve_member) link; /* in the queue while it waits for a task and runs none */
-    uint32_t number;                /* in the scheduler */
-    unsigned wanted;                /* bit n stands for task n */
-    reeve_task running;             /* REEVE_TASKS for none */
-    reeve_task confirms;            /* the task that the next probe follows, or REEVE_TASKS */
+    uint32_t number;                /* among the members */
+    uint32_t place;                 /* in the scheduler, or REEVE_NO_PLACE */
+    double cost;
+    reeve_time longest_probe;
+    unsigned wanted;     /* bit n stands for task n */
+    reeve_task running;  /* REEVE_TASKS for none */
+    reeve_task confirms; /* the task that the next probe follows, or REEVE_TASKS */
     reeve_time probe_began;
     uint32_t alerts; /* since its row was last written */
     bool has_repair;
     bool is_scheduled; /* it holds one of the tick's slots */
     bool is_witness;   /* it is probed to learn whether a finding is an update */
     bool is_held;      /* its finding waits for the witnesses */
-    bool is_shared, is_handed_over;
+
+    /* In a fleet: */
+    uint64_t likeness;    /* 0 if no other node can have it */
+    bool is_out_of_reach; /* it has no baseline yet, or its last probe failed */
+    bool is_reached_by_peer;
+    bool falls_to_peer;
+    bool is_elsewhere; /* as its row says: it has not been probed since it was left to a peer */
+    bool is_left;      /* and so is not scheduled here */
+    reeve_time handed_over_at;
     bool withholds_repair;           /* for what its latest probe found */
     reeve_digest accepted_elsewhere; /* findings that its next probe may accept */
     reeve_time accepted_elsewhere_at;
+    uint64_t last_followed; /* a hash of those findings */
     char name[];
 } reeve_member;
 
@@ -48,16 +62,25 @@ struct reeve_patrol {
     uint32_t budget, mass_update;
     reeve_time tick;
     int64_t ticks;
-    struct reeve_scheduler *scheduler; /* NULL without members */
+    char scheduler_name[32];
+    struct reeve_scheduler *scheduler; /* NULL without members to schedule */
+    reeve_member **placed;             /* those members */
+    reeve_deal deal;                   /* of the budget; a single node has it all */
 
     TAILQ_HEAD(, reeve_member) queue;
     uint32_t running, scheduled, witnesses;
-    bool may_hold; /* some member may be held */
+    bool may_hold;        /* some member may be held */
+    reeve_time hold_ends; /* unless 0, the witnesses are guesses and are awaited until then */
     bool has_ticked;
 
-    json_t *peers; /* the shares of the other nodes that have the same shared components */
-    json_int_t shared_names;
+    /* In a fleet: */
+    const char *node; /* NULL outside a fleet */
     uint32_t seat;
+    json_t *peers, *lists; /* as last met */
+    reeve_time clock_lead;
+    reeve_patrol_list list;
+    bool is_cut_off, must_divide;
+    reeve_time divided_at;
 };
 
 /* members.c */
@@ -70,10 +93,12 @@ void reeve_members_free(reeve_patrol *patrol);
 reeve_member *reeve_member_find(const reeve_patrol *patrol, const char *name);
 
 /* pacing.c: the scheduler, and its memory in the ledger. */
-REEVE_MUST_CHECK bool reeve_pacing_start(reeve_patrol *patrol, json_t *description,
-                                         reeve_error *error);
+REEVE_MUST_CHECK bool reeve_pacing_start(reeve_patrol *patrol, reeve_error *error);
+
+/* Makes a scheduler for the members that are not left to a peer, under the present deal. */
+REEVE_MUST_CHECK bool reeve_pacing_arrange(reeve_patrol *patrol, reeve_error *error);
 void reeve_pacing_stop(reeve_patrol *patrol);
-void reeve_pacing_tick(reeve_patrol *patrol);
+void reeve_pacing_tick(reeve_patrol *patrol, uint64_t number);
 void reeve_pacing_begin(reeve_patrol *patrol, reeve_member *member);
 void reeve_pacing_end(reeve_patrol *patrol, reeve_member *member, bool is_new, bool is_unknown);
 void reeve_pacing_alert(reeve_patrol *patrol, reeve_member *member);
@@ -91,19 +116,25 @@ void reeve_result_of_baseline(reeve_patrol *patrol, reeve_member *member, json_t
 void reeve_result_of_action(reeve_patrol *patrol, reeve_member *member, reeve_task task,
                             json_t *answer);
 
-/* response.c: what is done about an incident. Returns whether it looks like a break-in. */
+/* response.c: what is done about an incident. Returns whether it looks like a break-in.
+ * `answer` may be NULL. */
 bool reeve_respond(reeve_patrol *patrol, reeve_member *member, reeve_incident *incident,
-                   json_t *suspects);
+                   json_t *answer);
 void reeve_respond_to_held(reeve_patrol *patrol);
 
 /* Records that the repair begins; false if it no longer should. */
 bool reeve_respond_begin_repair(reeve_patrol *patrol, reeve_member *member);
 
-/* sharing.c: whether a scheduled probe is another node's to make. */
-bool reeve_sharing_leaves_to_peer(reeve_patrol *patrol, reeve_member *member);
+/* division.c: decides which members this node probes, and its deal. True if that has changed. */
+bool reeve_division_make(reeve_patrol *patrol);
 
-/* Whether the repair is a peer's, or this node's baseline may have fallen behind a peer's. */
-bool reeve_sharing_withholds_repair(reeve_patrol *patrol, const reeve_member *member);
+/* Does so and arranges the scheduler, if something has changed and it was not done just now. */
+void reeve_division_review(reeve_patrol *patrol);
+void reeve_division_note_result(reeve_patrol *patrol, reeve_member *member, bool has_failed);
+
+/* Whether that peer has the very same component. */
+bool reeve_division_peer_has(const reeve_patrol *patrol, const json_t *peer,
+                             const reeve_member *member);
 
 /* announce.c: the notifications. */
 void reeve_announce_finding(reeve_patrol *patrol, const reeve_member *member,

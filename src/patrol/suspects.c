@@ -1,4 +1,4 @@
-/* Tells an update from a break-in early, by a glance at one changed path in every component. */
+/* Tells an update from a break-in early, by naming the components that are worth a look. */
 #include <libgen.h>
 #include <sys/stat.h>
 
@@ -66,4 +66,49 @@ json_t *reeve_job_suspects(reeve_job *job, const json_t *summary)
         }
     }
     return suspects;
+}
+
+static bool has_probe(const reeve_config_component *settings, const char *probe)
+{
+    bool has_it = settings->pages.count > 0 &&
+                  (strcmp(probe, "page") == 0 || strncmp(probe, "page ", 5) == 0);
+    for (size_t i = 0; i < settings->commands.count; i++) {
+        has_it |= strcmp(settings->commands.items[i], probe) == 0;
+    }
+    return has_it;
+}
+
+/* Those of its own section are likelier to run the same software, and go first. */
+static void add_guesses(const reeve_job *job, const char *probe, json_t *guesses)
+{
+    for (int pass = 0; pass < 2; pass++) {
+        for (size_t i = 0; i < job->components->count &&
+                           json_array_size(guesses) < job->config->patrol_mass_update;
+             i++) {
+            const reeve_component *peer = &job->components->items[i];
+            bool is_kin = peer->settings == job->component->settings;
+            if (peer != job->component && is_kin == (pass == 0) &&
+                has_probe(peer->settings, probe)) {
+                json_array_append_new(guesses, json_string(peer->name));
+            }
+        }
+    }
+}
+
+json_t *reeve_job_guesses(const reeve_job *job, json_t *probes)
+{
+    json_t *guesses = json_array();
+    const char *probe;
+    json_t *summary;
+    /* `files` comes first, and if it has findings its suspects say all. */
+    json_object_foreach (probes, probe, summary) {
+        if (json_object_get(summary, "findings")) {
+            add_guesses(job, probe, guesses);
+            break;
+        }
+    }
+    if (json_array_size(guesses) + 1 < job->config->patrol_mass_update) {
+        json_array_clear(guesses);
+    }
+    return guesses;
 }

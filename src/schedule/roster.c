@@ -9,7 +9,7 @@ bool reeve_roster_init(reeve_roster *roster, const reeve_scheduler_settings *set
     *roster = (reeve_roster){.entries = calloc(count, sizeof *roster->entries),
                              .count = count,
                              .budget = budget,
-                             .cycle = (count + budget - 1) / budget,
+                             .cycle = REEVE_MAX(settings->cycle, (count + budget - 1) / budget),
                              .oldest = REEVE_NO_COMPONENT,
                              .newest = REEVE_NO_COMPONENT};
     roster->work = calloc(reeve_roster_deadline(roster) + 1, sizeof *roster->work);

@@ -29,7 +29,8 @@ typedef struct reeve_scheduler reeve_scheduler;
 typedef struct {
     const char *name; /* "default", "round-robin", "cse", "cse-equal", "cse-weak", ... */
     uint32_t components;
-    uint32_t budget;       /* K; more than `components` counts as `components` */
+    uint32_t budget; /* K; more than `components` counts as `components` */
+    uint32_t cycle;  /* in a fleet, the ticks in which its slots suffice for a round; see deal.h */
     const double *costs;   /* of one tick of each component being abnormal; copied; NULL for 1 */
     uint64_t seed;         /* secret when live, so that probes cannot be foreseen */
     uint32_t probe_ticks;  /* the most ticks that a probe may hold its slot: its time-out */

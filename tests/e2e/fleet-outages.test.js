@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { after, before, describe, it } from "node:test";
 import { request } from "../support/client.js";
 import { temporaryFile } from "../support/files.js";
-import { REDIS_PASSWORD, shows, startFleet } from "../support/fleet.js";
+import { REDIS_PASSWORD, shows, startFleet, startRedis } from "../support/fleet.js";
 import { curlHeaders } from "../support/headers.js";
 import { newAddress } from "../support/network.js";
 import { portreeve } from "../support/portreeve.js";
@@ -129,6 +129,32 @@ describe("a fleet in trouble", () => {
     );
     await serveSome();
     await allCountOnce();
+  });
+
+  it("puts back the overrides that Redis has evicted", async () => {
+    await fleet.redis.ask("DEL", "portreeve:orders");
+    await until("the override", async () =>
+      (await fleet.redis.ask("SMEMBERS", "portreeve:orders")).includes("192.0.2.2"),
+    );
+  });
+
+  it("names the cure when Redis wants a password or lacks a command, and quotes no key", async (t) => {
+    const other = await startRedis(["--rename-command", "ZADD", ""]);
+    t.after(() => other.server.stop());
+    const cases = [
+      [
+        `redis://localhost:${other.port}`,
+        /wants a password, so give one with --redis-password-file;/,
+      ],
+      [other.url, /: it lacks a command, but all of Redis 6.2's are needed; this node serves/],
+    ];
+    await Promise.all(
+      cases.map(async ([url, cure]) => {
+        const node = await fleet.startNode({ args: ["--workers", "1", "--redis", url] });
+        t.after(() => node.stop());
+        assert.match(JSON.stringify((await warns(node)).warnings), cure);
+      }),
+    );
   });
 
   it("says that its password is wrong, but never what it is", async () => {

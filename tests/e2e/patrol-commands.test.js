@@ -116,7 +116,7 @@ test("an update that only a command reports is never offered or shown as accepte
   const text = config(siteFolders(3), script("echo CRITICAL; exit 2"));
   const patrol = await startPatrol(t, `${text}\npatrol_budget = 3`);
   await patrol.command("probe", "--all");
-  assert.match((await patrol.events(3)).at(-1).text, /repair --update 1/);
+  assert.match((await patrol.events(1)).at(-1).text, /repair --update 1/);
   assert.match((await patrol.run("accept", "--update", "1")).stderr, /cannot be accepted/);
   assert.match((await patrol.run()).stdout, /repairs wait for `portreeve patrol repair --update 1/);
 });

@@ -1,9 +1,10 @@
 // Many sites that change at once.
 import assert from "node:assert/strict";
-import { existsSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { temporaryFolder, writeFiles } from "../support/files.js";
+import { startOrigin } from "../support/origin.js";
 import {
   describeFindings,
   linesOf,
@@ -119,4 +120,40 @@ test("links to one site are one component, so its break-in is no update", async 
     ["site0.test", "alias.test", "other.test"].flatMap((name) => [name, `www.${name}`]),
   );
   assert.deepEqual(patrol.repairs(), ["site0.test"]);
+});
+
+test("an update that pages or a command show is one notification too", async (t) => {
+  let release = 1;
+  const origin = await startOrigin((request, response) => {
+    const added = release > 1 ? '<script src="https://cdn.example/new.js"></script>' : "";
+    response.writeHead(200, { "Content-Type": "text/html" }).end(`<title>Site</title>${added}`);
+  });
+  t.after(() => origin.stop());
+  const [pages, scanned, log] = [siteFolders(5), temporaryFolder(), temporaryFolder()];
+  writeFiles(scanned, { "a/x": "", "b/x": "", "c/x": "", "d/x": "" });
+  const repair = `repair = ${script(`echo "$0" >> ${log}/repairs`)}`;
+  const patrol = await startPatrol(
+    t,
+    `patrol_tick = 1h patrol_budget = 2
+     command scan { run = ${script(`test -e ${log}/rules || exit 0; echo outdated; exit 2`)} }
+     component pages { path = "${pages}/*" pages = {"${origin.url}/{name}"} ${repair} }
+     component scanned { path = "${scanned}/*" commands = {scan} ${repair} }`,
+  );
+  release = 2;
+  await patrol.probe("site4.test");
+  await patrol.statusWhen("the witnesses", ({ open_incidents }) => open_incidents >= 4);
+  writeFiles(log, { rules: "" });
+  await patrol.probe("d");
+  assert.deepEqual(
+    (await patrol.events(2)).map(({ event }) => event),
+    ["mass_update", "mass_update"],
+  );
+  assert.deepEqual(linesOf(join(log, "repairs")), []);
+});
+
+test("removed baselines are made again, and the operator is told", async (t) => {
+  const patrol = await startWithRepair(t, siteFolders(1));
+  rmSync(join(patrol.state, "baselines"), { recursive: true });
+  assert.equal((await patrol.probe("site0.test")).state, "clean");
+  assert.match((await patrol.events(1))[0].text, /the baselines were removed/);
 });

@@ -13,13 +13,13 @@ const MODEL_DELAY_MS = 1500;
 export const REDIS_PASSWORD = "s3cret/word";
 
 /** A Redis that saves nothing. `start()` brings it back, empty, after `server.stop()`. */
-export async function startRedis() {
+export async function startRedis(more = []) {
   const port = await freePort();
   const socket = join(temporaryFolder(), "redis.sock");
   const program = process.env.REEVE_REDIS ?? findProgram("redis-server");
   const settings = [
     ...["--bind", "127.0.0.1", "--port", `${port}`, "--save", "", "--requirepass", REDIS_PASSWORD],
-    ...["--unixsocket", socket, "--unixsocketperm", "777"],
+    ...["--unixsocket", socket, "--unixsocketperm", "777", ...more],
   ];
   const redis = {
     port,
