@@ -1,28 +1,56 @@
 #include "daemon/home.h"
 
 #include <errno.h>
+#include <event2/buffer.h>
 #include <event2/listener.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "store/file.h"
+#include "store/memory.h"
 #include "store/socket.h"
 #include "store/state.h"
 
-/* The status is smaller than a socket's buffer, so one write that cannot block will do. */
+enum {
+    READER_PATIENCE_SECONDS = 5,
+    LOG_BYTES_MAX = 128 << 20 /* twice a full store */
+};
+
+typedef struct {
+    struct event_base *events;
+    struct evbuffer *rest;
+} answer;
+
+/* A large fleet's status can be more than the socket takes at once. */
+static void send_rest(evutil_socket_t connection, short what, void *user)
+{
+    answer *self = user;
+    bool goes_on = (what & EV_WRITE) &&
+                   (evbuffer_write(self->rest, connection) > 0 || errno == EAGAIN) &&
+                   evbuffer_get_length(self->rest) > 0 &&
+                   event_base_once(self->events, connection, EV_WRITE, send_rest, self,
+                                   &(struct timeval){READER_PATIENCE_SECONDS, 0}) == 0;
+    if (!goes_on) {
+        evbuffer_free(self->rest);
+        free(self);
+        close(connection);
+    }
+}
+
 static void on_connection(struct evconnlistener *listener, evutil_socket_t connection,
                           struct sockaddr *peer, int peer_length, void *user)
 {
     (void)listener, (void)peer, (void)peer_length;
     const reeve_home *home = user;
+    answer *self = reeve_allocate(sizeof *self);
+    *self = (answer){home->events, evbuffer_new()};
     json_t *status = home->answer(home->user);
     char *text = json_dumps(status, JSON_COMPACT);
-    if (text) {
-        send(connection, text, strlen(text), MSG_NOSIGNAL);
-    }
+    evbuffer_add(self->rest, text, text ? strlen(text) : 0);
     free(text);
     json_decref(status);
-    close(connection);
+    send_rest(connection, EV_WRITE, self);
 }
 
 static bool listen_for_commands(reeve_home *home, reeve_error *error)
@@ -76,6 +104,13 @@ static bool mend_stores(reeve_home *home, reeve_error *error)
     close(home->folder);
     home->folder = folder;
     return mend_store(home, home->ledger, folder, error);
+}
+
+bool reeve_home_log_is_overgrown(const reeve_home *home)
+{
+    struct stat log;
+    return fstatat(home->folder, REEVE_STATE_STORE "-wal", &log, 0) == 0 &&
+           log.st_size > LOG_BYTES_MAX;
 }
 
 bool reeve_home_is_damaged(const reeve_home *home)

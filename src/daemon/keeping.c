@@ -17,7 +17,10 @@ static bool begin(reeve_daemon *daemon)
 {
     static const reeve_error locked = {"another process keeps the store locked, so nothing is "
                                        "saved; end its transaction"};
-    if (reeve_db_begin_if_free(daemon->home.db)) {
+    if (reeve_home_log_is_overgrown(&daemon->home)) {
+        reeve_db_scrub(daemon->home.db);
+    }
+    if (!reeve_home_log_is_overgrown(&daemon->home) && reeve_db_begin_if_free(daemon->home.db)) {
         daemon->locked_since = 0;
         return true;
     }

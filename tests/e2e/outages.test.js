@@ -83,18 +83,25 @@ describe("outages", { concurrency: true }, () => {
       await until("a whole model", () => readFileSync(path).length > 10);
     }));
 
-  it("a store that another program locks holds up no command, and is saved afterwards", () =>
-    inScene({}, async (scene) => {
-      const store = join(scene.server.state, "filter.db");
-      const holder = spawn("sqlite3", ["-cmd", ".timeout 5000", store]);
-      holder.stdin.write("BEGIN IMMEDIATE; SELECT 1;\n");
-      await once(holder.stdout, "data");
-      await assertServed(scene);
-      assert.match(await warningOf(scene, "store"), /keeps the store locked/);
-      holder.stdin.end();
-      await statusWhen(scene, "health", ({ healthy }) => healthy);
-      assert.equal(await query(store, "SELECT count(*) FROM outcomes"), "1");
-    }));
+  // The log of a store that is being read cannot be emptied. Lengthening it saves hours of traffic.
+  for (const [use, begin, grow] of [
+    ["writes", "BEGIN IMMEDIATE", () => {}],
+    ["reads", "BEGIN", (store) => truncateSync(`${store}-wal`, 200 << 20)],
+  ]) {
+    it(`a program that ${use} the store without end holds up no command and loses no visit`, () =>
+      inScene({}, async (scene) => {
+        const store = join(scene.server.state, "filter.db");
+        const holder = spawn("sqlite3", ["-cmd", ".timeout 5000", store]);
+        holder.stdin.write(`${begin}; SELECT count(*) FROM facts;\n`);
+        await once(holder.stdout, "data");
+        grow(store);
+        await assertServed(scene);
+        const warning = await warningOf(scene, "store").finally(() => holder.stdin.end());
+        assert.match(warning, /keeps the store locked/);
+        await statusWhen(scene, "health", ({ healthy }) => healthy);
+        assert.equal(await query(store, "SELECT count(*) FROM outcomes"), "1");
+      }));
+  }
 
   for (const [place, mode] of [
     ["an open folder", 0o777],
