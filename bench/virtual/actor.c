@@ -98,6 +98,9 @@ static bool meet_refusal(virtual_actor *actor, virtual_stage *stage, const virtu
         !(actor->abilities & (ABLE_SOLVE | ABLE_WAIT))) {
         return give_up(actor, stage);
     }
+    if ((actor->abilities & ABLE_SOLVE) && (actor->abilities & ABLE_ASSETS)) {
+        stage_send(stage, &actor->client, PURPOSE_ASSET, REEVE_OWN_PATHS "check.js");
+    }
     return actor->abilities & ABLE_SOLVE
                ? go_to(actor, STEP_SOLVE, stage->now + SOLVE_MS)
                : go_to(actor, STEP_WAIT, stage->now + REEVE_WAIT_SECONDS * REEVE_SECOND);

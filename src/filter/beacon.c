@@ -32,7 +32,7 @@ static bool may_load_beacon(const reeve_response *response)
 bool reeve_encounter_offer_beacon(const reeve_encounter *encounter, const reeve_response *response)
 {
     reeve_visit *visit = encounter->visit;
-    bool due = !visit->fetched_beacon ||
+    bool due = !visit->fetched_beacon || encounter->decision->tests_beacon ||
                (!encounter->decision->cleared &&
                 reeve_random_below(&encounter->filter->random, REEVE_PAGES_PER_BEACON) == 0);
     if (!due || !encounter->filter->model.rules.settings.beacon || !may_load_beacon(response)) {

@@ -25,14 +25,20 @@ static const float checks_earned_max = 10;
 static const float first_failure_factor = 2.7F;
 
 /* A crowd counts for more the faster it comes, from this much rush and up to that factor. */
-static const float calm_rush = 30;
-static const float rush_factor_max = 4;
+static const float calm_rush = 20;
+static const float rush_factor_max = 8;
+
+/* Scanners that come minutes apart let an alarm lapse, so this many make a cohort wary. */
+static const float probers_when_wary = 4;
 
 #define PRESSURE_HALF_LIFE (15 * REEVE_SECOND)
 #define PEAK_HALF_LIFE (10 * REEVE_MINUTE)
 #define QUIET_BEFORE_CALM (170 * REEVE_SECOND)
 #define GRANT_DELAY (2 * REEVE_SECOND) /* until nginx has dropped an earlier grant */
 #define GRANT_LIFETIME (10 * REEVE_SECOND)
+#define PROBERS_HALF_LIFE REEVE_HOUR
+#define PROFILE_HALF_LIFE REEVE_HOUR
+#define LULL_MAX (15 * REEVE_MINUTE)
 #define PASS_MEMORY REEVE_HOUR
 #define FAILURE_MEMORY (10 * REEVE_MINUTE)
 
@@ -49,11 +55,8 @@ static float fading(reeve_time elapsed, reeve_time half_life)
 
 static float threshold_of(const reeve_cohort *cohort, reeve_gauge gauge)
 {
-    return fmaxf(gauges[gauge].threshold * (cohort->expects_abuse && gauge != REEVE_GAUGE_SURGE &&
-                                                    gauge != REEVE_GAUGE_CROWD
-                                                ? threshold_when_expected
-                                                : 1),
-                 times_the_norm * cohort->norms[gauge]);
+    float share = cohort->expects_abuse >> gauge & 1 ? threshold_when_expected : 1;
+    return fmaxf(share * gauges[gauge].threshold, times_the_norm * cohort->norms[gauge]);
 }
 
 static void pass_time(reeve_cohort *cohort, reeve_time now)
@@ -75,8 +78,19 @@ static void pass_time(reeve_cohort *cohort, reeve_time now)
     cohort->pressure *= fading(elapsed, PRESSURE_HALF_LIFE);
     cohort->offenders_harm *= fading(elapsed, gauges[REEVE_GAUGE_HARM].half_life);
     cohort->rush *= fading(elapsed, PRESSURE_HALF_LIFE);
+    cohort->rising_doubt *= fading(elapsed, PRESSURE_HALF_LIFE);
+    cohort->explained_rush *= fading(elapsed, gauges[REEVE_GAUGE_CROWD].norm_memory);
+    cohort->probers *= fading(elapsed, PROBERS_HALF_LIFE);
+    cohort->variety *= fading(elapsed, gauges[REEVE_GAUGE_HARM].half_life);
     cohort->peak_pressure *= fading(elapsed, PEAK_HALF_LIFE);
     cohort->updated = now;
+    /* What a calm cohort's profile holds is honest clients, which later abuse must not inherit. */
+    if (cohort->alarmed_since || cohort->wary || now < cohort->profile_faded) {
+        cohort->profile_faded = now;
+    } else if (now - cohort->profile_faded >= PROFILE_HALF_LIFE) {
+        reeve_profile_fade(&cohort->profile);
+        cohort->profile_faded = now;
+    }
 }
 
 float reeve_gauge_share(reeve_gauge gauge, float amount)
@@ -114,6 +128,7 @@ static void earn_checks(reeve_cohort *cohort, const reeve_judgement *judgement, 
     bool failed = judgement->checks >= 1;
     if (judgement->explained != 0) {
         cohort->last_pass = now;
+        cohort->explained_rush = cohort->alarmed_since ? 0 : cohort->rush;
     } else if (failed && now - cohort->last_pass > PASS_MEMORY &&
                now - cohort->last_failure > FAILURE_MEMORY && !cohort->alarmed_since) {
         checks *= first_failure_factor;
@@ -147,8 +162,13 @@ void reeve_cohort_add(reeve_cohort *cohort, reeve_judgement *judgement, uint32_t
     cohort->offenders_harm +=
         judgement->unwanted >= REEVE_UNWANTED_FROM ? judgement->gauges[REEVE_GAUGE_HARM] : 0;
     cohort->rush += judgement->gauges[REEVE_GAUGE_CROWD];
-    judgement->gauges[REEVE_GAUGE_CROWD] *=
-        fminf(fmaxf(cohort->rush / calm_rush, 1), rush_factor_max);
+    cohort->rising_doubt = fmaxf(cohort->rising_doubt + judgement->gauges[REEVE_GAUGE_DOUBT], 0);
+    float haste =
+        fmaxf(cohort->rush / fmaxf(calm_rush, times_the_norm * cohort->explained_rush), 1);
+    judgement->gauges[REEVE_GAUGE_CROWD] *= fminf(haste * haste, rush_factor_max);
+    if (judgement->probed && reeve_recent_add(&cohort->recent_probers, address)) {
+        cohort->probers = fminf(cohort->probers + 1, 2 * probers_when_wary);
+    }
     for (int gauge = 0; gauge < REEVE_GAUGES; gauge++) {
         if (judgement->gauges[gauge] != 0) {
             raise_gauge(cohort, gauge, judgement->gauges[gauge], began);
@@ -177,6 +197,8 @@ static bool consider_alarm(reeve_cohort *cohort, reeve_time now)
 {
     for (int gauge = 0; gauge < REEVE_ALARM_GAUGES; gauge++) {
         if (cohort->levels[gauge] >= threshold_of(cohort, gauge)) {
+            reeve_time lull = now - cohort->quiet_since;
+            cohort->lull = lull < LULL_MAX ? lull : 0;
             cohort->alarmed_since = now;
             cohort->quiet_since = now;
             cohort->cause = gauge;
@@ -189,7 +211,7 @@ static bool consider_alarm(reeve_cohort *cohort, reeve_time now)
     return false;
 }
 
-static bool is_quiet(const reeve_cohort *cohort)
+bool reeve_cohort_is_quiet(const reeve_cohort *cohort)
 {
     return cohort->pressure <= quiet_share * cohort->peak_pressure;
 }
@@ -202,10 +224,13 @@ static bool consider_calm(reeve_cohort *cohort, reeve_time now)
     reeve_gauge cause = cohort->cause;
     bool normal =
         gauges[cause].becomes_normal && cohort->levels[cause] < threshold_of(cohort, cause) / 2;
-    if ((!normal && !is_quiet(cohort)) || now < cohort->quiet_since) {
+    if ((!normal && !reeve_cohort_is_quiet(cohort)) || now < cohort->quiet_since) {
         cohort->quiet_since = now;
     }
-    if (now - cohort->quiet_since < QUIET_BEFORE_CALM) {
+    /* Abuse that goes round its disguises will be back, as long as the site sees any of them. */
+    bool awaited = now - cohort->quiet_since < 2 * cohort->lull && now >= cohort->fought_at &&
+                   now - cohort->fought_at < QUIET_BEFORE_CALM;
+    if (now - cohort->quiet_since < QUIET_BEFORE_CALM || awaited) {
         return false;
     }
     cohort->alarmed_since = 0;
@@ -232,10 +257,18 @@ static bool consider_grant(reeve_cohort *cohort, reeve_time now)
     return true;
 }
 
+static bool consider_wariness(reeve_cohort *cohort)
+{
+    uint32_t was_wary = cohort->wary;
+    cohort->wary = cohort->probers >= (was_wary ? probers_when_wary / 2 : probers_when_wary);
+    return cohort->wary != was_wary;
+}
+
 bool reeve_cohort_review(reeve_cohort *cohort, reeve_time now)
 {
     pass_time(cohort, now);
     bool changed = cohort->alarmed_since ? consider_calm(cohort, now) : consider_alarm(cohort, now);
+    changed |= consider_wariness(cohort);
     return consider_grant(cohort, now) || changed;
 }
 
@@ -248,9 +281,14 @@ bool reeve_cohort_is_troubled(const reeve_cohort *cohort)
     return troubled;
 }
 
-bool reeve_cohort_needs_attention(const reeve_cohort *cohort)
+bool reeve_cohort_is_pressing(const reeve_cohort *cohort)
 {
     return cohort->alarmed_since != 0 || cohort->grant_checks > 0;
+}
+
+bool reeve_cohort_needs_attention(const reeve_cohort *cohort)
+{
+    return reeve_cohort_is_pressing(cohort) || cohort->wary;
 }
 
 static float rate_of(float pressure)
@@ -283,9 +321,11 @@ reeve_model_cohort reeve_cohort_publish(const reeve_cohort *cohort, reeve_time n
     return (reeve_model_cohort){
         .key = cohort->key,
         .alarmed = cohort->alarmed_since != 0,
+        .wary = cohort->wary != 0,
         .onset = cohort->onset,
         /* Budgets follow the rate, and must not shrink to nothing just when the abuse has gone. */
-        .visits_per_second = rate_of(is_quiet(cohort) ? cohort->peak_pressure : cohort->pressure),
+        .visits_per_second =
+            rate_of(reeve_cohort_is_quiet(cohort) ? cohort->peak_pressure : cohort->pressure),
         .grant = cohort->grant,
         .grant_checks = (uint16_t)cohort->grant_checks,
         .grant_is_aimed = !cohort->alarmed_since && (reeve_cohort_is_troubled(cohort) ||

@@ -25,18 +25,28 @@ typedef struct {
     float offenders_harm;          /* the part of the harm that is beyond doubt */
     uint32_t profiles_offenders;   /* and that is most of it, so only they are profiled */
     float rush;                    /* what the crowd gauge took in, fading as fast */
+    float explained_rush;          /* as it was when a sample check was last passed */
+    float rising_doubt;            /* likewise for the doubt gauge */
+    float spared_share;            /* of its latest suspects */
+    float probers;                 /* addresses that probed, fading over hours */
+    float variety;                 /* targets that it had not asked for lately */
+    uint32_t wary;
+    uint32_t hasty_products; /* noted as calm since its pressure began to rise */
+    reeve_time profile_faded;
+    uint32_t bursting; /* its pressure has risen from nothing, and not yet fallen back */
     reeve_time quiet_since;
+    reeve_time lull;          /* how long its abuse paused before it last came back */
+    reeve_time fought_at;     /* when any cohort of its site last held abuse off */
     reeve_time alarmed_since; /* 0 when calm */
     uint32_t cause;           /* the reeve_gauge that raised the alarm */
     reeve_time onset, onsets[REEVE_GAUGES];
     float checks_earned;
     uint32_t grant, grant_checks, grant_spent;
     reeve_time granted_at, last_failure, last_pass;
-    reeve_recent targets, suspects;
+    reeve_recent targets, suspects, recent_probers;
     int64_t lessons_period;
     uint32_t lessons;
-    uint32_t
-        expects_abuse; /* abuse known from elsewhere may be arriving, so less evidence will do */
+    uint32_t expects_abuse; /* bit n: known abuse may be arriving, so less of gauge n will do */
     uint32_t kind;
     char site[REEVE_SITE_SIZE];
     reeve_profile profile;
@@ -57,6 +67,13 @@ bool reeve_cohort_review(reeve_cohort *cohort, reeve_time now);
 /* Whether it is alarmed or half way there. */
 bool reeve_cohort_is_troubled(const reeve_cohort *cohort);
 
+/* Whether its abuse has all but stopped. */
+bool reeve_cohort_is_quiet(const reeve_cohort *cohort);
+
+/* Whether it is alarmed or has sample checks to spend. */
+bool reeve_cohort_is_pressing(const reeve_cohort *cohort);
+
+/* Whether nginx must know of it: it is pressing or wary. */
 bool reeve_cohort_needs_attention(const reeve_cohort *cohort);
 float reeve_cohort_abuse_rate(const reeve_cohort *cohort);
 const char *reeve_cohort_cause(const reeve_cohort *cohort);

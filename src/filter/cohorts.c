@@ -6,6 +6,7 @@
 #define VOICE_HALF_LIFE (30 * REEVE_MINUTE)
 #define YOUNG_ALARM (30 * REEVE_SECOND)
 #define STEADY_PUBLISH_INTERVAL (10 * REEVE_SECOND)
+#define BURSTS_HALF_LIFE (10 * REEVE_MINUTE)
 #define SIEGE_MEMORY (3 * REEVE_MINUTE)
 
 enum {
@@ -22,7 +23,8 @@ static const float persistent_reader_scale = 0.125F;
 
 /* A cohort takes over a siege when its pressure reaches both. */
 static const float take_over_share = 0.25F;
-static const float take_over_pressure = 6;
+static const float take_over_pressure = 5;
+static const float many_bursts = 3;
 
 static void reset_cohort(reeve_cohort *cohort, uint64_t key, uint64_t family,
                          const reeve_context *context, reeve_time now)
@@ -135,6 +137,34 @@ static float siege_pressure(const reeve_trainer *trainer, uint64_t key, reeve_ti
     return siege && reeve_second_within(siege->seen, SIEGE_MEMORY, now) ? siege->pressure : 0;
 }
 
+/* In a crowd the few who ignore the beacon are many, but the others outweigh them. */
+static float net_pressure(const reeve_cohort *cohort)
+{
+    return cohort->kind == REEVE_KIND_NAVIGATION ? fminf(cohort->pressure, cohort->rising_doubt)
+           : reeve_kind_is_browser(cohort->kind) ? 0
+                                                 : cohort->pressure;
+}
+
+/* Abuse that leaves each disguise before it is learnt shows as one burst after another. */
+static bool is_one_of_many_bursts(reeve_trainer *trainer, reeve_cohort *cohort, uint64_t site,
+                                  reeve_time now)
+{
+    if (net_pressure(cohort) < take_over_pressure) {
+        cohort->bursting = cohort->bursting && net_pressure(cohort) >= take_over_pressure / 4;
+        return false;
+    }
+    reeve_second second = reeve_second_of(now);
+    reeve_siege *siege = reeve_table_claim(&trainer->sieges, site, second);
+    reeve_time elapsed = REEVE_MAX((reeve_time)second - siege->burst_at, 0) * REEVE_SECOND;
+    float bursts = siege->bursts * exp2f(-(float)elapsed / BURSTS_HALF_LIFE);
+    if (!cohort->bursting) {
+        cohort->bursting = true;
+        siege->bursts = ++bursts;
+        siege->burst_at = second;
+    }
+    return bursts >= many_bursts;
+}
+
 /* Abuse that changes its disguise keeps its rate, and abuse that changes site keeps its looks. */
 static void follow_sieges(reeve_trainer *trainer, reeve_cohort *cohort,
                           const reeve_context *context, reeve_time now)
@@ -143,20 +173,43 @@ static void follow_sieges(reeve_trainer *trainer, reeve_cohort *cohort,
                        reeve_context_client(context)};
     if (!cohort->alarmed_since) {
         float on_site = siege_pressure(trainer, keys[0], now);
-        bool takes_over =
-            on_site > 0 && cohort->pressure >= fmaxf(take_over_share * on_site, take_over_pressure);
+        float to_take_over = fmaxf(take_over_share * on_site, take_over_pressure);
+        bool takes_over = on_site > 0 && cohort->pressure >= to_take_over;
         bool moves_in =
             siege_pressure(trainer, keys[1], now) > 0 && cohort->pressure >= take_over_pressure;
-        cohort->expects_abuse = takes_over || moves_in;
+        bool expected =
+            is_one_of_many_bursts(trainer, cohort, keys[0], now) || takes_over || moves_in;
+        /* Where no beacon can be offered, a swarm of browsers raises doubt without being suspect.
+         */
+        bool doubted = on_site > 0 && cohort->rising_doubt >= to_take_over &&
+                       cohort->last_pass < now - REEVE_HOUR;
+        cohort->expects_abuse =
+            expected  ? 1U << REEVE_GAUGE_HARM | 1U << REEVE_GAUGE_FLOOD | 1U << REEVE_GAUGE_DOUBT
+            : doubted ? 1U << REEVE_GAUGE_DOUBT
+                      : 0;
         return;
     }
-    cohort->expects_abuse = false;
+    cohort->expects_abuse = 0;
     for (size_t i = 0; i < REEVE_COUNT(keys); i++) {
+        reeve_second second = reeve_second_of(now);
+        reeve_siege *siege = reeve_table_claim(&trainer->sieges, keys[i], second);
         if (cohort->pressure >= siege_pressure(trainer, keys[i], now) / 2) {
-            *(reeve_siege *)reeve_table_claim(&trainer->sieges, keys[i], reeve_second_of(now)) =
-                (reeve_siege){reeve_second_of(now), cohort->pressure};
+            siege->seen = second;
+            siege->pressure = cohort->pressure;
         }
+        siege->fought_at = reeve_cohort_is_quiet(cohort) ? siege->fought_at : second;
     }
+}
+
+void reeve_trainer_review(reeve_trainer *trainer, reeve_cohort *cohort, reeve_time now)
+{
+    const reeve_siege *siege =
+        cohort->alarmed_since && cohort->lull > 0
+            ? reeve_table_find(&trainer->sieges,
+                               reeve_site_key(&trainer->keys.tables, cohort->site))
+            : NULL;
+    cohort->fought_at = siege ? siege->fought_at * REEVE_SECOND : 0;
+    trainer->changed |= reeve_cohort_review(cohort, now);
 }
 
 /* Abuse that is being refused as expected changes no decision, and may go on for weeks. */
@@ -215,8 +268,8 @@ bool reeve_trainer_weigh(reeve_trainer *trainer, reeve_cohort *cohort, const ree
     reeve_cohort_add(cohort, judgement, (uint32_t)address, report->time, now);
     follow_sieges(trainer, cohort, &report->context, now);
     trainer->changed |=
-        reeve_cohort_review(cohort, now) || (reeve_cohort_needs_attention(cohort) &&
-                                             (is_news(cohort, report, judgement, now) ||
+        reeve_cohort_review(cohort, now) ||
+        (reeve_cohort_is_pressing(cohort) && (is_news(cohort, report, judgement, now) ||
                                               now - trainer->published >= STEADY_PUBLISH_INTERVAL));
     reeve_table_rank(&trainer->cohorts, cohort,
                      reeve_second_of(now) +

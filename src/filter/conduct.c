@@ -10,6 +10,7 @@ static const struct {
     [REEVE_STRAIN_PROBING] = {12, 1.0F / 20, REEVE_MINUTE, REEVE_REASON_PROBING},
     [REEVE_STRAIN_PACE] = {60, 1.0F / 2, 15 * REEVE_SECOND, REEVE_REASON_PACE},
     [REEVE_STRAIN_WRITING] = {20, 1.0F / 30, REEVE_MINUTE, REEVE_REASON_WRITING},
+    [REEVE_STRAIN_CRAWLING] = {250, 1.0F / 20, REEVE_MINUTE, REEVE_REASON_PACE},
 };
 
 /* One offender fills less than half of the next scope, so it cannot block its neighbours. */

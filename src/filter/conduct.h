@@ -7,9 +7,10 @@
 #include "filter/model.h"
 
 typedef enum {
-    REEVE_STRAIN_PROBING, /* in missing paths */
-    REEVE_STRAIN_PACE,    /* in pages */
-    REEVE_STRAIN_WRITING, /* in forms */
+    REEVE_STRAIN_PROBING,  /* in missing paths */
+    REEVE_STRAIN_PACE,     /* in pages */
+    REEVE_STRAIN_WRITING,  /* in forms */
+    REEVE_STRAIN_CRAWLING, /* in pages over hours, for clients that are no browser */
     REEVE_STRAINS
 } reeve_strain;
 

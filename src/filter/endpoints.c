@@ -95,7 +95,9 @@ static bool grant_clearance(reeve_encounter *encounter, const reeve_challenge *c
     }
     reeve_visit *plain =
         reeve_filter_claim_visit(encounter->filter, decision->plain_key, encounter->now);
-    bool stands_in = plain->partnered_at != 0 && plain->partner_target == 0;
+    /* Whoever got the last stand-in blocked must not inherit this clearance. */
+    bool stands_in =
+        plain->partnered_at != 0 && plain->partner_target == 0 && !challenge->under_block;
     plain->partner = heir;
     plain->partner_target = stands_in ? 0 : challenge->target;
     plain->partnered_at = reeve_second_of(encounter->now);
@@ -154,6 +156,17 @@ static reeve_action note_beacon(const reeve_encounter *encounter)
     return REEVE_ACTION_BEACON;
 }
 
+/* A sign of life, without which the daemon does not wait long for the check to be passed. */
+static reeve_action note_script(const reeve_encounter *encounter)
+{
+    if (encounter->visit->requests > 0 || reeve_encounter_is_in_fleet(encounter)) {
+        reeve_encounter_choose(encounter, REEVE_POLICY_PASS, REEVE_REASON_CALM);
+        reeve_visit_count(encounter->visit, REEVE_SIGN_CHECKS_BEGUN, 1);
+        reeve_encounter_report(encounter, false);
+    }
+    return REEVE_ACTION_SCRIPT;
+}
+
 void reeve_encounter_serve_own_path(reeve_encounter *encounter)
 {
     reeve_decision *decision = encounter->decision;
@@ -165,7 +178,7 @@ void reeve_encounter_serve_own_path(reeve_encounter *encounter)
     if (reeve_span_equals(name, REEVE_SPAN("seen"))) {
         decision->action = note_beacon(encounter);
     } else if (reeve_span_equals(name, REEVE_SPAN("check.js"))) {
-        decision->action = REEVE_ACTION_SCRIPT;
+        decision->action = note_script(encounter);
     } else if (reeve_span_equals(name, REEVE_SPAN("solve"))) {
         decision->action = redeem_solution(encounter);
     } else if (reeve_span_equals(name, REEVE_SPAN("wait"))) {

@@ -2,6 +2,9 @@
 
 #include "base/hash.h"
 
+/* A browser asks for the check's script at once. Alarms wait on these verdicts, twice over. */
+#define TIME_TO_BEGIN_CHECK (3 * REEVE_SECOND / 2)
+
 typedef enum {
     BROWSING,
     READING,
@@ -80,6 +83,10 @@ static void place(reeve_episodes *episodes, const reeve_report *report, episode_
     *serial = episodes->next++;
     episodes->ring[*serial % REEVE_EPISODES_MAX] =
         (reeve_episode){.report = *report, .opened = now};
+    if (report->reason == REEVE_REASON_SAMPLED && report->tally.counts[REEVE_SIGN_CHECKS] > 0 &&
+        episodes->next_sample - episodes->first_sample < REEVE_SAMPLES_AWAITED_MAX) {
+        episodes->samples[episodes->next_sample++ % REEVE_SAMPLES_AWAITED_MAX] = *serial;
+    }
 }
 
 /* A node that served a page's requests before it heard of the page could not count them as such. */
@@ -112,8 +119,28 @@ void reeve_episodes_add(reeve_episodes *episodes, const reeve_report *report, re
     }
 }
 
+static reeve_episode *take_ignored_sample(reeve_episodes *episodes, reeve_time now)
+{
+    for (; episodes->first_sample < episodes->next_sample; episodes->first_sample++) {
+        uint64_t serial = episodes->samples[episodes->first_sample % REEVE_SAMPLES_AWAITED_MAX];
+        reeve_episode *episode = &episodes->ring[serial % REEVE_EPISODES_MAX];
+        const reeve_tally *tally = &episode->report.tally;
+        if (serial < episodes->first || episode->dissolved ||
+            tally->counts[REEVE_SIGN_CHECKS_BEGUN] > 0 || reeve_tally_passed_check(tally)) {
+            continue;
+        }
+        episode->dissolved = now - episode->opened >= TIME_TO_BEGIN_CHECK;
+        return episode->dissolved ? episode : NULL;
+    }
+    return NULL;
+}
+
 reeve_episode *reeve_episodes_take_due(reeve_episodes *episodes, reeve_time now)
 {
+    reeve_episode *ignored = take_ignored_sample(episodes, now);
+    if (ignored) {
+        return ignored;
+    }
     while (episodes->first < episodes->next &&
            episodes->ring[episodes->first % REEVE_EPISODES_MAX].dissolved) {
         episodes->first++;

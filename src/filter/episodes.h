@@ -11,20 +11,23 @@
 #define REEVE_EPISODE_LENGTH (4 * REEVE_SECOND)
 
 enum {
-    REEVE_EPISODES_MAX = 8192
+    REEVE_EPISODES_MAX = 8192,
+    REEVE_SAMPLES_AWAITED_MAX = 64
 };
 
 typedef struct {
     reeve_report report;
     reeve_time opened;
     bool vouched;   /* the visit went on to do other, honest-looking work */
-    bool dissolved; /* into another episode */
+    bool dissolved; /* into another episode, or judged before its turn */
 } reeve_episode;
 
 /* Starts zeroed. */
 typedef struct {
     uint64_t first, next; /* serial numbers of the oldest open episode and of the next new one */
     bool span_nodes;      /* some report has shown that this is a fleet */
+    uint64_t first_sample, next_sample;
+    uint64_t samples[REEVE_SAMPLES_AWAITED_MAX]; /* the episodes that opened with a sample check */
     reeve_episode ring[REEVE_EPISODES_MAX];
     uint64_t index[REEVE_TABLE_SIZE(2 * REEVE_EPISODES_MAX, sizeof(uint64_t)) / sizeof(uint64_t)];
 } reeve_episodes;
@@ -32,5 +35,5 @@ typedef struct {
 /* There must be room: take every episode that is due first. */
 void reeve_episodes_add(reeve_episodes *episodes, const reeve_report *report, reeve_time now);
 
-/* Closes the oldest episode if its time is up or room is short. Valid until the next add. */
+/* Closes an episode whose time is up, or the oldest if room is short. Valid until the next add. */
 reeve_episode *reeve_episodes_take_due(reeve_episodes *episodes, reeve_time now);

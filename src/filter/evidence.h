@@ -18,6 +18,7 @@
     X(BEACONS_OFFERED, "beacons_offered", "pages that asked the browser to fetch the beacon") \
     X(BEACONS_FETCHED, "beacons_fetched", "fetches of the beacon")                            \
     X(CHECKS, "checks", "checks met")                                                         \
+    X(CHECKS_BEGUN, "checks_begun", "fetches of the check's script")                          \
     X(SOLVED, "solved", "checks passed by proof of work")                                     \
     X(WAITED, "waited", "checks passed by waiting")                                           \
     X(RETURNED, "returned", "requests sent again as told")                                    \

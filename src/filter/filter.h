@@ -65,7 +65,8 @@ typedef struct {
     uint64_t record;
     reeve_deeds deeds; /* not echoed yet */
     bool cleared, observing, judged, crawler;
-    bool withheld; /* or would have been, when observing */
+    bool tests_beacon; /* even if the browser has fetched it before */
+    bool withheld;     /* or would have been, when observing */
     reeve_span way_back;
     char token[REEVE_TOKEN_SIZE];
 } reeve_decision;

@@ -1,6 +1,6 @@
 /*
  * What other visits' abuse means for this one. The learner may restrict a visit only while its
- * cohort is alarmed and it resembles the abuse, and never chooses a block.
+ * cohort is alarmed, or wary of it, and it resembles the abuse. It never chooses a block.
  */
 #include "filter/encounter.h"
 #include "filter/reward.h"
@@ -40,6 +40,7 @@ static const reeve_model_cohort *settle_cohort(const reeve_encounter *encounter,
             context->standing = known ? REEVE_STANDING_KNOWN : REEVE_STANDING_NEW;
         }
         reeve_encounter_recognise_member(encounter);
+        encounter->decision->tests_beacon = true;
     }
     return context->standing == REEVE_STANDING_NEW ? newcomers : find_cohort(encounter, keys);
 }
@@ -80,6 +81,22 @@ static reeve_policy ask_learner(const reeve_encounter *encounter, const reeve_tr
     reeve_action_set allowed =
         reeve_policies_open_to(context->kind, &filter->model.rules.settings, alarmed);
     return reeve_learner_choose(filter->learner, &description, allowed, &filter->random);
+}
+
+/* A wary cohort takes a visit for a scanner sooner than the visit's own conduct would show it. */
+static bool looks_like_scanner(const reeve_encounter *encounter, const reeve_model_cohort *cohort)
+{
+    const reeve_visit *visit = encounter->visit;
+    reeve_context *context = &encounter->decision->context;
+    /* An honest tool may well try a second URL when the first is missing. */
+    unsigned misses_allowed = context->fit & REEVE_FIT_NAME ? 0 : 1;
+    bool suspect =
+        cohort->wary && context->kind != REEVE_KIND_FETCH &&
+        (visit->same_answers > 0 || (visit->misses > misses_allowed && visit->successes == 0)) &&
+        !reeve_encounter_is_confirmed(encounter) &&
+        reeve_profile_shows_shape(&cohort->profile, context->shape);
+    context->progress = suspect ? REEVE_PROGRESS_MISSES : context->progress;
+    return suspect;
 }
 
 /* What was withheld earlier in the visit can call for a check on a later page. */
@@ -131,7 +148,7 @@ void reeve_encounter_apply_model(const reeve_encounter *encounter)
     reeve_cohort_keys keys = reeve_context_cohort(context, encounter->decision->site_key);
     const reeve_model_cohort *cohort =
         encounter->decision->cleared ? NULL : settle_cohort(encounter, &keys);
-    bool alarmed = cohort && cohort->alarmed;
+    bool alarmed = cohort && (looks_like_scanner(encounter, cohort) || cohort->alarmed);
     if (cohort && !alarmed && check_as_sample(encounter, cohort)) {
         return;
     }

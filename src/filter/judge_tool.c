@@ -56,7 +56,7 @@ void reeve_judge_tool(const reeve_episode *episode, const reeve_circumstances *c
     float blind = episode->vouched ? 0 : REEVE_MIN(REEVE_SEEN(BLIND_WRITES), amounts.breadth_max);
     /* Monitors go round the same pages for ever, so for the established only a high rate tells. */
     float breadth = breadth_of(episode, circumstances);
-    bool makes_rounds = !newcomer && !circumstances->unheard_of;
+    bool makes_rounds = !newcomer && !circumstances->unheard_of && !circumstances->roaming;
     judgement->gauges[REEVE_GAUGE_FLOOD] = makes_rounds ? breadth : 0;
     float harm = REEVE_MAX(blind, makes_rounds ? 0 : breadth);
     judgement->gauges[REEVE_GAUGE_HARM] = harm;
@@ -70,6 +70,9 @@ void reeve_judge_tool(const reeve_episode *episode, const reeve_circumstances *c
         judgement->unwanted = reeve_odds.unknown;
     } else if (REEVE_SEEN(REFUSED) > 0 && REEVE_SEEN(REFUSED) >= REEVE_SEEN(REQUESTS)) {
         judgement->unwanted = reeve_odds.likely;
+        /* Holding a scanner off must not hide the misses that would raise the alarm. */
+        judgement->gauges[REEVE_GAUGE_HARM] +=
+            report->context.progress == REEVE_PROGRESS_MISSES ? REEVE_SEEN(REFUSED) : 0;
     } else if (suspect) {
         bool resembles = circumstances->alarmed && report->reason != REEVE_REASON_DIFFERS;
         judgement->unwanted = resembles ? reeve_odds.likely : REEVE_SUSPECT_FROM;

@@ -29,6 +29,9 @@ typedef struct {
 /* The recent peak of the abuse on one site, or by one sort of client on any site. */
 typedef struct {
     reeve_second seen;
+    reeve_second burst_at;
+    float bursts;           /* of suspects in calm cohorts, as of the latest */
+    reeve_second fought_at; /* when an alarmed cohort last saw it in strength */
     float pressure;
 } reeve_siege;
 
@@ -83,6 +86,9 @@ reeve_cohort *reeve_trainer_claim_cohort(reeve_trainer *trainer, const reeve_coh
 void reeve_trainer_raise_shape(reeve_trainer *trainer, const reeve_cohort_keys *keys,
                                reeve_cohort *family, const reeve_context *context, bool wanted,
                                reeve_time now);
+
+/* Lets time pass for a cohort that is watched. */
+void reeve_trainer_review(reeve_trainer *trainer, reeve_cohort *cohort, reeve_time now);
 
 /* Adds the judgement to the cohort. False if its address had had its say already. */
 bool reeve_trainer_weigh(reeve_trainer *trainer, reeve_cohort *cohort, const reeve_report *report,

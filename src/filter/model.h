@@ -21,7 +21,8 @@ enum {
 typedef struct {
     uint64_t key;
     reeve_time onset; /* when the abuse began: a record from before it counts */
-    uint32_t alarmed;
+    uint16_t alarmed;
+    uint16_t wary;           /* as good as alarmed, for visits that have only missed so far */
     float visits_per_second; /* of the abuse */
     uint32_t grant;          /* names a grant of sample checks, so that each is spent once */
     uint16_t grant_checks;

@@ -1,9 +1,10 @@
 #include "filter/profile.h"
 
 enum {
-    USUAL_COUNT = 3,      /* unwanted visits that make a value usual */
-    RARE_ONE_IN = 100,    /* a value this rare is unusual however often it was seen */
-    SAMPLES_MAX = 512,    /* at which all counts are halved, so that old abuse fades */
+    USUAL_COUNT = 3,   /* unwanted visits that make a value usual */
+    RARE_ONE_IN = 100, /* a value this rare is unusual however often it was seen */
+    MINOR_ONE_IN = 12, /* the same for traits of which honest clients and abuse have few values */
+    SAMPLES_MAX = 512, /* at which all counts are halved, so that old abuse fades */
     WANTED_COUNT_MAX = 8, /* a long good record must not shield abuse that borrows the value */
     NOVELTY_MEMORY = 32   /* samples */
 };
@@ -49,7 +50,7 @@ static void count_in(reeve_profile_value *values, size_t size, uint16_t tag, uin
     }
 }
 
-static void halve(reeve_profile *profile)
+void reeve_profile_fade(reeve_profile *profile)
 {
     profile->samples /= 2;
     for (int trait = 0; trait < REEVE_TRAITS; trait++) {
@@ -85,7 +86,7 @@ void reeve_profile_add_unwanted(reeve_profile *profile, const reeve_traits *trai
     }
     reeve_profile_discredit(profile, traits);
     if (profile->samples >= SAMPLES_MAX) {
-        halve(profile);
+        reeve_profile_fade(profile);
     }
 }
 
@@ -106,10 +107,32 @@ void reeve_profile_add_wanted(reeve_profile *profile, const reeve_traits *traits
     }
 }
 
-void reeve_profile_add_product(reeve_profile *profile, const reeve_traits *traits)
+bool reeve_profile_add_product(reeve_profile *profile, const reeve_traits *traits)
 {
-    count_in(profile->products, REEVE_COUNT(profile->products),
-             (uint16_t)traits->values[REEVE_TRAIT_PRODUCT], WANTED_COUNT_MAX);
+    uint16_t tag = (uint16_t)traits->values[REEVE_TRAIT_PRODUCT];
+    bool known = count_of(profile->products, REEVE_PROFILE_PRODUCTS, tag) > 0;
+    count_in(profile->products, REEVE_PROFILE_PRODUCTS, tag, WANTED_COUNT_MAX);
+    return !known && count_of(profile->products, REEVE_PROFILE_PRODUCTS, tag) > 0;
+}
+
+void reeve_profile_drop_products(reeve_profile *profile, uint32_t newest)
+{
+    for (uint32_t i = 1; i <= REEVE_MIN(newest, REEVE_PROFILE_PRODUCTS); i++) {
+        profile->products[REEVE_PROFILE_PRODUCTS - i].count = 0;
+    }
+}
+
+/* The honest clients that came while the abuse was being learnt are in the profile too. */
+static uint32_t usual_count(const reeve_profile *profile, reeve_trait trait)
+{
+    bool has_few_values = trait == REEVE_TRAIT_SHAPE || trait == REEVE_TRAIT_PROGRESS;
+    return REEVE_MAX(USUAL_COUNT, profile->samples / (has_few_values ? MINOR_ONE_IN : RARE_ONE_IN));
+}
+
+bool reeve_profile_shows_shape(const reeve_profile *profile, uint32_t shape)
+{
+    const reeve_trait_profile *seen = &profile->traits[REEVE_TRAIT_SHAPE];
+    return count_of(seen->unwanted, REEVE_COUNT(seen->unwanted), (uint16_t)shape) >= USUAL_COUNT;
 }
 
 reeve_differences reeve_profile_compare(const reeve_profile *profile, const reeve_traits *traits)
@@ -131,7 +154,7 @@ reeve_differences reeve_profile_compare(const reeve_profile *profile, const reev
         if (count_of(seen->wanted, REEVE_COUNT(seen->wanted), tag) > unwanted) {
             differences.wanted |= 1U << trait;
         }
-        if (unwanted < REEVE_MAX(USUAL_COUNT, profile->samples / RARE_ONE_IN)) {
+        if (unwanted < usual_count(profile, trait)) {
             differences.unfamiliar |= 1U << trait;
         }
     }

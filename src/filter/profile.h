@@ -39,9 +39,14 @@ typedef struct {
 void reeve_profile_add_unwanted(reeve_profile *profile, const reeve_traits *traits);
 /* A visit that was spared proved suspect: its values lose standing, without becoming usual. */
 void reeve_profile_discredit(reeve_profile *profile, const reeve_traits *traits);
+void reeve_profile_fade(reeve_profile *profile);
 void reeve_profile_forget_unwanted(reeve_profile *profile);
 void reeve_profile_add_wanted(reeve_profile *profile, const reeve_traits *traits);
-/* Notes a product in calm times: it stands out later from abuse that makes its names up. */
-void reeve_profile_add_product(reeve_profile *profile, const reeve_traits *traits);
+/* A product of calm times stands out later from abuse that makes its names up. True if new. */
+bool reeve_profile_add_product(reeve_profile *profile, const reeve_traits *traits);
+void reeve_profile_drop_products(reeve_profile *profile, uint32_t newest);
+
+/* Whether the abuse is known to come in this shape, rather than merely to vary. */
+bool reeve_profile_shows_shape(const reeve_profile *profile, uint32_t shape);
 
 reeve_differences reeve_profile_compare(const reeve_profile *profile, const reeve_traits *traits);

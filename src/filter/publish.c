@@ -56,11 +56,13 @@ static reeve_model current_model(reeve_trainer *trainer, reeve_time now)
 {
     size_t count = 0;
     bool any_alarm = false;
+    bool any_wary = false;
     for (size_t i = 0; i < trainer->watched_count; i++) {
         const reeve_cohort *cohort = reeve_table_find(&trainer->cohorts, trainer->watched[i]);
         if (cohort && reeve_cohort_needs_attention(cohort)) {
             trainer->outgoing[count++] = reeve_cohort_publish(cohort, now);
             any_alarm = any_alarm || cohort->alarmed_since != 0;
+            any_wary = any_wary || cohort->wary;
         }
     }
     reeve_model model = fullest_model(trainer);
@@ -69,7 +71,7 @@ static reeve_model current_model(reeve_trainer *trainer, reeve_time now)
     /* A calm site's model stays a few hundred bytes. */
     if (!any_alarm) {
         model.records.length = 0;
-        model.learner.length *= trainer->rules.settings.own_policy_count > 0;
+        model.learner.length *= any_wary || trainer->rules.settings.own_policy_count > 0;
     }
     trainer->changed = false;
     trainer->published = now;

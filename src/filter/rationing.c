@@ -7,7 +7,9 @@ enum {
     THROTTLED_READS = 30, /* for each admission */
     THROTTLED_WRITES = 6,
     THROTTLED_BYTES_PER_SECOND = 512 << 10,
-    RETRY_SECONDS = 3
+    RETRY_SECONDS = 3,
+    PATIENT_TRIES = 2,
+    PATIENT_TARGETS = 4
 };
 
 /* A budget that grows by a share of the abuse's rate, so that slow abuse is held as well as fast.
@@ -27,6 +29,9 @@ static const allowance shared_by_pages = {{20, 0.5F, 0.5F}, 0};
 /* For visits with an unfamiliar trait: enough for the honest, too little for abuse that shifts. */
 static const allowance unfamiliar_tools = {{32, 1.0F / 20, 0}, 0.005F};
 static const allowance unfamiliar_others = {{6, 1.0F / 120, 0}, 0.001F};
+
+/* Under slow abuse the shared budget refills too slowly for a tool that keeps coming back. */
+static const reeve_budget_terms kept_for_the_patient = {.burst = 4, .per_second = 1.0F / 20};
 
 /* What each further request costs a client that waited as told, which abuse seldom does. */
 static const float price_for_the_patient = 0.1F;
@@ -110,6 +115,28 @@ bool reeve_encounter_spare_if_different(const reeve_encounter *encounter,
     return false;
 }
 
+/* A crawler that is refused page after page returns to one by chance. */
+static bool comes_back_on_purpose(const reeve_visit *visit, unsigned tries)
+{
+    return tries > 0 && __builtin_popcountll(visit->told_targets) <= PATIENT_TARGETS;
+}
+
+static bool draw_admission(const reeve_encounter *encounter, const reeve_model_cohort *cohort,
+                           unsigned tries)
+{
+    const reeve_context *context = &encounter->decision->context;
+    if (tries == 0 && context->progress == REEVE_PROGRESS_MISSES) {
+        return false;
+    }
+    reeve_budget_terms terms = shared_terms(context, cohort);
+    return reeve_encounter_draw(encounter, reeve_hash_mix(cohort->key, REEVE_FACET_SHARED), &terms,
+                                tries) ||
+           (tries >= PATIENT_TRIES && comes_back_on_purpose(encounter->visit, tries) &&
+            !reeve_kind_is_browser(context->kind) &&
+            reeve_encounter_draw(encounter, reeve_hash_mix(cohort->key, REEVE_FACET_PATIENT),
+                                 &kept_for_the_patient, 0));
+}
+
 /* Lets the request through on the cohort's budget, or else tells it how to go on. */
 static void ration(const reeve_encounter *encounter, const reeve_model_cohort *cohort)
 {
@@ -125,10 +152,8 @@ static void ration(const reeve_encounter *encounter, const reeve_model_cohort *c
         return;
     }
     tries = resends ? REEVE_MAX(tries, 1) : tries;
-    reeve_budget_terms terms = shared_terms(context, cohort);
-    if (reeve_encounter_draw(encounter, reeve_hash_mix(cohort->key, REEVE_FACET_SHARED), &terms,
-                             tries)) {
-        admit(encounter, tries > 0 && !resends);
+    if (draw_admission(encounter, cohort, tries)) {
+        admit(encounter, comes_back_on_purpose(encounter->visit, tries) && !resends);
         reeve_visit_forget_telling(encounter->visit, context->target);
         decision->bytes_per_second = resends ? 0 : THROTTLED_BYTES_PER_SECOND;
         return;

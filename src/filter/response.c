@@ -256,8 +256,17 @@ static void charge_pace(const reeve_encounter *encounter, reeve_sort sort, bool 
 {
     float factor =
         trust * (sort == REEVE_SORT_PAGE && is_fetch_of_page(encounter) ? weights.fetched_page : 1);
-    bool shared = repeated || (encounter->decision->context.kind == REEVE_KIND_NAVIGATION &&
-                               is_read_by_neighbours(encounter));
+    reeve_kind kind = encounter->decision->context.kind;
+    bool navigates = kind == REEVE_KIND_NAVIGATION;
+    bool scripted = sort == REEVE_SORT_PAGE && !reeve_kind_writes(kind) &&
+                    !encounter->decision->crawler && !reeve_encounter_is_confirmed(encounter);
+    /* One page is no crawl, and most visits end there. */
+    bool may_crawl = scripted && encounter->visit->requests > 1;
+    bool read_before = repeated || ((navigates || may_crawl) && is_read_by_neighbours(encounter));
+    bool shared = repeated || (navigates && read_before);
+    if (may_crawl && !read_before) {
+        reeve_encounter_charge(encounter, REEVE_STRAIN_CRAWLING, factor);
+    }
     reeve_encounter_charge_apart(encounter, REEVE_STRAIN_PACE, paces[sort][repeated] * factor,
                                  paces[sort][shared] * factor);
 }

@@ -6,11 +6,15 @@
 #define LESSON_PERIOD (REEVE_SECOND / 4)
 
 enum {
+    LULL_PRESSURE = 2,
     CALM_PRESSURE = 8,
+    SUSPECTS_REMEMBERED = 12,
     LESSONS_PER_PERIOD = 64 /* for each cohort */
 };
 
 static const float excused_share = 0.1F;
+static const float spared_share_of_shift = 0.6F;
+static const float variety_of_monitors = 60;
 
 static void train_on(reeve_trainer *trainer, const reeve_report *report, const reeve_traits *traits,
                      const reeve_cohort_keys *keys, float unwanted)
@@ -57,10 +61,33 @@ static void tell(const reeve_trainer *trainer, const reeve_report *report, float
     }
 }
 
+/* Notes `key`, and tells whether it was last noted less than `memory` ago. */
+static bool note_again(reeve_trainer *trainer, uint64_t key, reeve_time memory, reeve_time now)
+{
+    reeve_second *noted_at = reeve_table_claim(&trainer->targets, key, reeve_second_of(now));
+    bool again = reeve_second_within(*noted_at, memory, now);
+    *noted_at = reeve_second_of(now);
+    return again;
+}
+
+/* Tools with a record are not suspected for asking for the same pages round and round. */
+static bool is_roaming(reeve_trainer *trainer, reeve_cohort *cohort, const reeve_context *context,
+                       reeve_time now)
+{
+    if (context->kind != REEVE_KIND_READ || context->standing == REEVE_STANDING_NEW ||
+        context->progress == REEVE_PROGRESS_HABIT) {
+        return false;
+    }
+    uint64_t target = reeve_hash_mix(cohort->key, context->target);
+    cohort->variety += note_again(trainer, target, READING_MEMORY, now) ? 0 : 1;
+    return cohort->variety > variety_of_monitors;
+}
+
 static reeve_judgement judge(reeve_trainer *trainer, reeve_episode *episode, reeve_cohort *cohort,
                              const reeve_traits *traits, reeve_time now)
 {
     const reeve_context *context = &episode->report.context;
+    bool roaming = is_roaming(trainer, cohort, context, now);
     uint64_t target =
         reeve_hash_mix(reeve_site_key(&trainer->keys.tables, context->site), context->target);
     bool heard_of = reeve_table_find(&trainer->targets, target) != NULL;
@@ -73,6 +100,7 @@ static reeve_judgement judge(reeve_trainer *trainer, reeve_episode *episode, ree
         .broad = reeve_recent_add(&cohort->targets, context->target),
         .read_by_people = reeve_second_within(*read_at, READING_MEMORY, now),
         .unheard_of = !heard_of,
+        .roaming = roaming,
     };
     for (int sign = 0; sign < REEVE_SIGNS; sign++) {
         episode->report.tally.counts[sign] *= !(trainer->options.ignored_signs >> sign & 1);
@@ -97,18 +125,49 @@ static bool is_profiled(reeve_cohort *cohort, float unwanted)
     return unwanted >= (cohort->profiles_offenders ? REEVE_UNWANTED_FROM : REEVE_SUSPECT_FROM);
 }
 
+/* The spared stay out of the profile, unless they have become most of the abuse. */
+static bool has_shifted(reeve_cohort *cohort, const reeve_report *report,
+                        const reeve_judgement *judgement)
+{
+    if (judgement->unwanted >= REEVE_SUSPECT_FROM && !judgement->own_fault) {
+        float spared = report->reason == REEVE_REASON_DIFFERS ? 1 : 0;
+        cohort->spared_share += (spared - cohort->spared_share) / SUSPECTS_REMEMBERED;
+    }
+    return cohort->spared_share > spared_share_of_shift && !reeve_cohort_is_quiet(cohort);
+}
+
+/* One lasting visit must not make its own agent, network and habits seem the abuse's rule. */
+static bool is_unprofiled(reeve_trainer *trainer, const reeve_cohort *cohort,
+                          const reeve_report *report)
+{
+    const reeve_context *context = &report->context;
+    return (context->standing == REEVE_STANDING_NEW && context->progress == REEVE_PROGRESS_NONE) ||
+           !note_again(trainer, reeve_hash_mix(cohort->key + context->progress, report->visit),
+                       REEVE_DAY, report->time);
+}
+
 static void teach_profile(reeve_trainer *trainer, reeve_cohort *cohort, const reeve_report *report,
                           const reeve_traits *traits, const reeve_judgement *judgement, bool heard)
 {
-    /* The spared stay out of it: abuse that shifts shows up once the budget for sparing is spent.
-     */
-    bool telling = report->reason != REEVE_REASON_DIFFERS && (heard || cohort->alarmed_since) &&
+    bool shifted = has_shifted(cohort, report, judgement);
+    bool trickles = judgement->gauges[REEVE_GAUGE_FLOOD] > 0 &&
+                    judgement->gauges[REEVE_GAUGE_HARM] <= 0 && cohort->pressure < CALM_PRESSURE &&
+                    !cohort->alarmed_since;
+    bool telling = !trickles && (report->reason != REEVE_REASON_DIFFERS || shifted) &&
+                   (heard || cohort->alarmed_since) &&
                    (!judgement->own_fault || judgement->gauges[REEVE_GAUGE_HARM] > 0);
     if (judgement->unwanted < REEVE_UNWANTED_FROM && cohort->pressure < CALM_PRESSURE &&
         !cohort->alarmed_since) {
-        reeve_profile_add_product(&cohort->profile, traits);
+        bool added = reeve_profile_add_product(&cohort->profile, traits);
+        cohort->hasty_products =
+            cohort->pressure < LULL_PRESSURE ? 0 : cohort->hasty_products + added;
+    } else if (cohort->pressure >= CALM_PRESSURE) {
+        /* They were the first of the abuse. */
+        reeve_profile_drop_products(&cohort->profile, cohort->hasty_products);
+        cohort->hasty_products = 0;
     }
-    if (is_profiled(cohort, judgement->unwanted) && telling) {
+    if (is_profiled(cohort, judgement->unwanted) && telling &&
+        is_unprofiled(trainer, cohort, report)) {
         reeve_profile_add_unwanted(&cohort->profile, traits);
         *(reeve_context *)reeve_table_claim(&trainer->examples, cohort->key,
                                             reeve_second_of(report->time)) = report->context;

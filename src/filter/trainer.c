@@ -66,7 +66,9 @@ void reeve_trainer_watch(reeve_trainer *trainer, const reeve_cohort *cohort)
             return;
         }
     }
-    if (trainer->watched_count < REEVE_PUBLISHED_COHORTS_MAX) {
+    /* Those that are only wary must leave room for alarms. */
+    if (trainer->watched_count <
+        REEVE_PUBLISHED_COHORTS_MAX / (reeve_cohort_is_pressing(cohort) ? 1 : 4)) {
         trainer->watched[trainer->watched_count++] = cohort->key;
     }
 }
@@ -116,7 +118,10 @@ void reeve_trainer_advance(reeve_trainer *trainer, reeve_time now)
     settle_due(trainer, now);
     for (size_t i = trainer->watched_count; i-- > 0;) {
         reeve_cohort *cohort = reeve_table_find(&trainer->cohorts, trainer->watched[i]);
-        trainer->changed |= !cohort || reeve_cohort_review(cohort, now);
+        trainer->changed |= !cohort;
+        if (cohort) {
+            reeve_trainer_review(trainer, cohort, now);
+        }
         if (!cohort || !reeve_cohort_needs_attention(cohort)) {
             trainer->watched[i] = trainer->watched[--trainer->watched_count];
         }

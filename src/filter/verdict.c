@@ -60,6 +60,8 @@ reeve_judgement reeve_episode_judge(const reeve_episode *episode,
     } else {
         reeve_judge_tool(episode, circumstances, &judgement);
     }
+    judgement.probed = judgement.unwanted >= REEVE_UNWANTED_FROM &&
+                       (report->context.progress == REEVE_PROGRESS_MISSES || is_probing(episode));
     for (int gauge = 0; gauge < REEVE_GAUGES && report->context.sensitive; gauge++) {
         judgement.gauges[gauge] *= sensitive_path_factor;
     }

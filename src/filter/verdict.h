@@ -27,6 +27,7 @@ typedef struct {
     bool broad;    /* the cohort has not just asked for the same target */
     bool read_by_people;
     bool unheard_of; /* nobody had asked for the target */
+    bool roaming;    /* the cohort asks for more targets than monitors do */
 } reeve_circumstances;
 
 typedef struct {
@@ -36,6 +37,7 @@ typedef struct {
     uint32_t explained;         /* bit n: it proved a real browser, which accounts for gauge n */
     bool spared;                /* no alarm held it back, though a sample check may have */
     bool presumed;  /* unwanted only for looking like the abuse, which cannot keep an alarm up */
+    bool probed;    /* it asked for what is not there, or was held up on its way to */
     bool own_fault; /* it was refused for its own conduct or by the operator */
 } reeve_judgement;
 
