@@ -7,6 +7,7 @@ const virtual_scenario virtual_scenarios[] = {
     {"flash-crowd", .crowd = true},
     {"scanners", 0.05, SOFTWARE_LIBRARY, NAME_OWN, ERRAND_PROBES, .asks = 40},
     {"scanners-as-chrome", 0.05, SOFTWARE_CHROME, NAME_OWN, ERRAND_PROBES, .asks = 40},
+    {"probing-swarm", 0.05, SOFTWARE_LIBRARY, NAME_OWN, ERRAND_PROBES, .asks = 3},
     {"crawler", 0.02, SOFTWARE_LIBRARY, NAME_OWN, ERRAND_PAGES, .asks = 0},
     {"api-crawler", 0.02, SOFTWARE_LIBRARY, NAME_OWN, ERRAND_API, .asks = 0},
     {"headless-crawler", 0.02, SOFTWARE_CHROME, .abilities = ABLE_BROWSER & ~ABLE_RETRY},

@@ -21,7 +21,6 @@
     X(CHECKS_BEGUN, "checks_begun", "fetches of the check's script")                          \
     X(SOLVED, "solved", "checks passed by proof of work")                                     \
     X(WAITED, "waited", "checks passed by waiting")                                           \
-    X(RETURNED, "returned", "requests sent again as told")                                    \
     X(OFFENCES, "offences", "blocks earned by the visit's or its address's own conduct")      \
     X(ORIGIN_MS, "origin_ms", "milliseconds that the site spent answering")
 

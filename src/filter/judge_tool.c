@@ -66,9 +66,7 @@ void reeve_judge_tool(const reeve_episode *episode, const reeve_circumstances *c
     bool keeps_habit = report->context.progress == REEVE_PROGRESS_HABIT &&
                        report->reason == REEVE_REASON_DIFFERS && !newcomer;
     bool suspect = (harm > 0 || judgement->gauges[REEVE_GAUGE_FLOOD] > 0) && !keeps_habit;
-    if (REEVE_SEEN(RETURNED) > 0 && !reeve_kind_is_browser(report->context.kind)) {
-        judgement->unwanted = reeve_odds.unknown;
-    } else if (REEVE_SEEN(REFUSED) > 0 && REEVE_SEEN(REFUSED) >= REEVE_SEEN(REQUESTS)) {
+    if (REEVE_SEEN(REFUSED) > 0 && REEVE_SEEN(REFUSED) >= REEVE_SEEN(REQUESTS)) {
         judgement->unwanted = reeve_odds.likely;
         /* Holding a scanner off must not hide the misses that would raise the alarm. */
         judgement->gauges[REEVE_GAUGE_HARM] +=

@@ -144,7 +144,6 @@ static void ration(const reeve_encounter *encounter, const reeve_model_cohort *c
     const reeve_context *context = &decision->context;
     unsigned tries = reeve_visit_tries(encounter->visit, context->target, encounter->now);
     bool resends = reeve_kind_is_browser(context->kind) && context->kind != REEVE_KIND_NAVIGATION;
-    reeve_visit_count(encounter->visit, REEVE_SIGN_RETURNED, tries > 0);
     if (resends && !reeve_visit_was_told(encounter->visit, context->target, encounter->now)) {
         reeve_visit_tell_to_return(encounter->visit, context->target, 0, 0, encounter->now);
         reeve_encounter_echo_ahead(encounter, decision->visit_key, encounter->visit);

@@ -194,7 +194,11 @@ static float weigh_run_of_guesses(const reeve_encounter *encounter, reeve_sort s
                  decision->context.referrer == REEVE_REFERRER_NONE;
     bool quick = reeve_second_within(visit->reported_at, QUICK_GUESS_GAP, encounter->now);
     bool failed = sort == REEVE_SORT_PAGE || sort == REEVE_SORT_REJECTION;
-    bool goes_on = poses ? failed || sort == REEVE_SORT_REDIRECT : failed && quick;
+    /* A JSON log-in may answer a wrong password as it does a right one. */
+    bool may_have_failed =
+        failed || sort == REEVE_SORT_REDIRECT ||
+        (sort == REEVE_SORT_DATA && quick && decision->context.kind == REEVE_KIND_WRITE);
+    bool goes_on = poses ? may_have_failed : failed && quick;
     unsigned run = repeated && goes_on ? visit->guesses : 0;
     visit->guesses = (uint8_t)REEVE_MIN(run + 1, UINT8_MAX);
     return escalate(poses ? &run_of_posed_guesses : &run_of_quick_guesses, run);

@@ -106,7 +106,7 @@ json_t *reeve_evidence_json(const reeve_tally *tally)
 {
     json_t *evidence = json_object();
     for (reeve_sign sign = REEVE_SIGN_PAGES; sign < REEVE_SIGN_ORIGIN_MS; sign++) {
-        bool imagined = sign >= REEVE_SIGN_CHECKS && sign <= REEVE_SIGN_RETURNED;
+        bool imagined = sign >= REEVE_SIGN_CHECKS && sign <= REEVE_SIGN_WAITED;
         if (tally->counts[sign] > 0 && !imagined) {
             json_object_set_new(evidence, reeve_sign_name(sign), json_integer(tally->counts[sign]));
         }
