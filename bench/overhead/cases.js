@@ -2,26 +2,21 @@
 // The first server's CPU time a request, over the second's, should be at most `goal`.
 import { request } from "../../tests/support/client.js";
 import { writeFiles } from "../../tests/support/files.js";
-import { curlHeaders, navigationHeaders } from "../../tests/support/headers.js";
+import { curlHeaders } from "../../tests/support/headers.js";
 import { newAddress } from "../../tests/support/network.js";
 import { passCheck } from "../../tests/support/scene.js";
 import { until } from "../../tests/support/wait.js";
-import { HOST } from "./load.js";
+import { CHROME, HOST, urlOf } from "./load.js";
 
 const VISITORS = 50_000;
 
-const CHROME = {
-  ...navigationHeaders(),
-  "sec-ch-ua": '"Chromium";v="140", "Not=A?Brand";v="24", "Google Chrome";v="140"',
-  "sec-ch-ua-mobile": "?0",
-  "sec-ch-ua-platform": '"Linux"',
-  "Sec-Fetch-Site": "none",
-  "Sec-Fetch-Mode": "navigate",
-  "Sec-Fetch-User": "?1",
-  "Sec-Fetch-Dest": "document",
+const cookie = (index) => `tracker${index}=${String(index).padEnd(90, "x")}`;
+const LONG_HEADERS = {
+  ...CHROME,
+  Cookie: Array.from({ length: 40 }, (_, index) => cookie(index)).join("; "),
 };
+const LONG_PATH = `/articles/1?${"filter=harbour&".repeat(66)}`;
 
-const urlOf = (port, path = "") => `http://127.0.0.1:${port}${path}`;
 const client = (headers) => ({ ...headers, "X-Forwarded-For": newAddress() });
 
 /** Asks for page after page until the filter refuses, and gives the refusal. */
@@ -51,11 +46,12 @@ async function cleared(filter) {
 }
 
 const proxied =
-  ({ clearance, http2, visitors } = {}) =>
+  ({ clearance, http2, visitors, disguise = CHROME, path = "/articles/1" } = {}) =>
   async (...servers) => {
-    const headers = clearance ? await cleared(servers[0]) : client(CHROME);
-    const url = ({ ports }) => urlOf(http2 ? ports.http2 : ports.http1, "/articles/1");
-    return servers.map((server) => ({ url: url(server), headers, http2, visitors }));
+    const headers = clearance ? await cleared(servers[0]) : client(disguise);
+    const url = ({ ports }) => urlOf(http2 ? ports.http2 : ports.http1, path);
+    const script = visitors && ["visitors.lua", visitors];
+    return servers.map((server) => ({ url: url(server), headers, http2, script }));
   };
 
 const refusal = (disguise) => async (filter, bare) => {
@@ -83,7 +79,19 @@ export const CASES = {
     1.1,
     proxied({ http2: true, clearance: true }),
   ),
+  small: row("curl asks for 16 bytes", 1.1, proxied({ disguise: curlHeaders(), path: "/small" })),
+  large: row("A page of 100 KB", 1.1, proxied({ path: "/large" })),
+  long: row(
+    "40 cookies and a long URL, 5 KB",
+    1.1,
+    proxied({ disguise: LONG_HEADERS, path: LONG_PATH }),
+  ),
   visitors: row("50,000 visitors in turn", 1.2, proxied({ visitors: VISITORS })),
+  "visitors-long": row(
+    "The same with 40 cookies each",
+    1.2,
+    proxied({ visitors: VISITORS, disguise: LONG_HEADERS }),
+  ),
   refusal: row("A refusal, against a file of its size", 1.3, refusal(curlHeaders())),
   check: row("A check page, against a file of its size", 1.3, refusal(CHROME)),
   workers: row("Two workers on one visit, against one", 1.1, proxied(), [

@@ -1,64 +1,37 @@
 #!/usr/bin/env node
-// CPU time a request, with and without Portreeve, in interleaved pairs. See docs/benchmarks.md.
+// Every figure of docs/speed.md, as the tables that it holds.
 import { loadavg } from "node:os";
 import { count, names, readFlags } from "../support/flags.js";
 import { CASES } from "./cases.js";
-import { applyLoad, cpuMicroseconds } from "./load.js";
-import { SERVERS, startSite } from "./servers.js";
+import { measureDaemon } from "./daemon.js";
+import { printHead, printRow } from "./figures.js";
+import { measureLatency } from "./latency.js";
+import { measureMemory } from "./memory.js";
+import { RATIO_HEAD, compare } from "./ratios.js";
+import { LOAD_CORE, SERVER_CORE, startSite } from "./servers.js";
+
+/** Each gives rows of a title, a result and a goal. */
+const LIMITS = { latency: measureLatency, memory: measureMemory, daemon: measureDaemon };
 
 const flags = readFlags({
-  cases: names(CASES),
-  pairs: { help: "pairs of runs for each case", read: count, preset: 7 },
-  seconds: { help: "the length of a run", read: count, preset: 1 },
+  cases: names({ ...CASES, ...LIMITS }),
+  rounds: { help: "for each case", read: count, preset: 3 },
+  seconds: { help: "the length of a round", read: count, preset: 4 },
+  millions: { help: "of addresses, for memory", read: count, preset: 10 },
 });
 
-const sorted = (values) => [...values].sort((one, other) => one - other);
-const median = (values) => sorted(values)[Math.floor(values.length / 2)];
-
-/**
- * Gives microseconds a request for both servers, a pair at a time. A server is charged for the
- * whole pair, so that what it puts off until later is counted. The first pair only warms up.
- */
-async function measure(servers, loads) {
-  const pairs = [];
-  let before;
-  for (let pair = 0; pair <= flags.pairs; pair++) {
-    const requests = [
-      await applyLoad(loads[0], flags.seconds),
-      await applyLoad(loads[1], flags.seconds),
-    ];
-    const after = servers.map(({ pids }) => cpuMicroseconds(pids));
-    if (before) {
-      pairs.push(after.map((spent, side) => (spent - before[side]) / requests[side]));
-    }
-    before = after;
+async function printTable(head, table, measure) {
+  const chosen = flags.cases.filter((name) => name in table);
+  if (chosen.length > 0) {
+    printHead(head);
   }
-  return pairs;
+  for (const name of chosen) {
+    (await measure(table[name])).forEach(printRow);
+  }
 }
 
-async function runCase(site, { title, goal, loads, servers: kinds }) {
-  const servers = await Promise.all(kinds.map((kind) => SERVERS[kind](site)));
-  const pairs = await measure(servers, await loads(...servers));
-  await Promise.all(servers.map((server) => server.stop()));
-  const ratios = sorted(pairs.map(([one, other]) => one / other));
-  const ratio = (value) =>
-    goal < 1 ? `1/${(1 / value).toFixed(goal < 0.1 ? 0 : 1)}` : value.toFixed(2);
-  return [
-    title,
-    ...[0, 1].map((side) => median(pairs.map((pair) => pair[side])).toFixed(1)),
-    `${ratio(median(ratios))}${median(ratios) > goal ? " ✗" : ""}`,
-    `${ratio(ratios[0])} to ${ratio(ratios.at(-1))}`,
-    ratio(goal),
-  ];
-}
-
-const print = (entries) => console.log(`| ${entries.join(" | ")} |`);
-const head = ["", "Portreeve, µs", "Other, µs", "Ratio", "Range", "At most"];
 const site = await startSite();
-print(head);
-print(head.map(() => "---"));
-for (const name of flags.cases) {
-  print(await runCase(site, CASES[name]));
-}
+await printTable(RATIO_HEAD, CASES, async (each) => [await compare(site, each, flags)]);
+await printTable(["", "Measured", "Goal"], LIMITS, (measure) => measure(site, flags));
 await site.stop();
-console.log(`\nLoad average at the end: ${loadavg()[0].toFixed(1)}`);
+console.log(`\nCores ${SERVER_CORE} and ${LOAD_CORE}; load average ${loadavg()[1].toFixed(1)}`);

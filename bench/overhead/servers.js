@@ -1,40 +1,52 @@
 // The servers under comparison. Each gives `{ ports, pids, stop }`; `pids` are those to charge.
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { temporaryFolder } from "../../tests/support/files.js";
 import { freePort } from "../../tests/support/network.js";
-import { modulePath, startPortreeve } from "../../tests/support/portreeve.js";
+import { modulePath, portreeveJson, startPortreeve } from "../../tests/support/portreeve.js";
 import { findProgram, startListening } from "../../tests/support/processes.js";
 import { until } from "../../tests/support/wait.js";
 import { modSecurity, startNginx, upstream } from "../support/nginx.js";
 
-/** The server under test has the first core, and the load and the site have the second. */
-export const LOAD_CORE = "1";
-const SERVER_CORE = "0";
-const pinned = (core) => `worker_cpu_affinity ${(1 << core).toString(2)};`;
+const cores = /Cpus_allowed_list:(.*)/.exec(readFileSync("/proc/self/status"))[1].match(/\d+/g);
+
+/** Of the cores that we may use, the server has the first, and the load and the site the last. */
+export const SERVER_CORE = cores[0];
+export const LOAD_CORE = cores.at(-1);
+const mask = (core) => `1${"0".repeat(core)}`;
+const pinned = (...each) => `worker_cpu_affinity ${each.map(mask).join(" ")};`;
 
 const PAGE = "<p>The tide turns at six.</p>\n".repeat(34);
 
 export async function startSite() {
   const port = await freePort();
+  const root = temporaryFolder({ large: PAGE.repeat(100) });
   return startNginx(port, {
     main: pinned(LOAD_CORE),
-    http: `server { listen 127.0.0.1:${port}; default_type text/html; return 200 "${PAGE}"; }`,
+    http: `default_type text/html; sendfile on;
+      server {
+        listen 127.0.0.1:${port};
+        location / { return 200 "${PAGE}"; }
+        location = /small { default_type application/json; return 200 '{"tide": "high"}'; }
+        location = /large { root ${root}; }
+      }`,
   });
 }
 
 /**
  * Every nginx is this one. `ports.http1` and `ports.http2` pass requests to the site, and so does
- * `ports.strict`, which has the directives `strict`. Below /files/ it serves the folder `files`.
+ * `ports.strict`, which has the directives `strict`. Below /files/ it serves the folder `files`,
+ * and below /local/ a page of its own.
  */
 async function startFront(site, { main = "", http = "", strict = "", workers = 1 } = {}) {
   const ports = { http1: await freePort(), http2: await freePort(), strict: await freePort() };
   const files = temporaryFolder();
-  const locations = `location / { proxy_pass http://site; } location /files/ { alias ${files}/; }`;
+  const locations = `location / { proxy_pass http://site; } location /files/ { alias ${files}/; }
+    location /local/ { default_type text/html; return 200 "${PAGE}"; }`;
   const nginx = await startNginx(ports.http1, {
-    main: `${main} worker_processes ${workers};
-      ${workers === 1 ? pinned(SERVER_CORE) : "worker_cpu_affinity auto;"}`,
+    main: `${main} worker_processes ${workers}; ${pinned(...[SERVER_CORE, LOAD_CORE].slice(0, workers))}`,
     http: `${http} ${upstream(site.port)}
+      proxy_buffers 8 16k;
       set_real_ip_from 127.0.0.1;
       real_ip_header X-Forwarded-For;
       server { listen 127.0.0.1:${ports.http1} reuseport; listen 127.0.0.1:${ports.http2} http2; ${locations} }
@@ -46,8 +58,9 @@ async function startFront(site, { main = "", http = "", strict = "", workers = 1
 async function startFiltered(site, workers) {
   const folder = temporaryFolder();
   const link = join(folder, "link");
+  const state = join(folder, "state");
   const daemon = startPortreeve([
-    ...["daemon", "--state", join(folder, "state"), "--link", link],
+    ...["daemon", "--state", state, "--link", link],
     ...["--admin", `127.0.0.1:${await freePort()}`],
     ...(process.getuid() === 0 ? ["--link-group", "nogroup"] : []),
   ]);
@@ -67,6 +80,7 @@ async function startFiltered(site, workers) {
   return {
     ...front,
     pids: [...front.pids, daemon.pid],
+    command: (...words) => portreeveJson([...words, "--state", state]),
     stop: () => Promise.all([front.stop(), daemon.stop()]),
   };
 }
@@ -83,10 +97,20 @@ async function startCaddy(site) {
   return { ports: { http1: port }, pids: [caddy.pid], stop: () => caddy.stop() };
 }
 
-export const SERVERS = {
+const SERVERS = {
   nginx: (site) => startFront(site),
   Portreeve: (site) => startFiltered(site, 1),
   "two workers": (site) => startFiltered(site, 2),
   ModSecurity: (site) => startFront(site, modSecurity()),
   Caddy: startCaddy,
 };
+
+/** Gives what `use(...servers)` gives, with servers of these kinds running meanwhile. */
+export async function withServers(site, kinds, use) {
+  const servers = await Promise.all(kinds.map((kind) => SERVERS[kind](site)));
+  try {
+    return await use(...servers);
+  } finally {
+    await Promise.all(servers.map((server) => server.stop()));
+  }
+}
