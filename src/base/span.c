@@ -1,29 +1,22 @@
 #include "base/span.h"
 
-#include <strings.h>
-
-bool reeve_span_starts_caseless(reeve_span span, reeve_span prefix)
-{
-    return span.length >= prefix.length &&
-           (prefix.length == 0 || strncasecmp(span.data, prefix.data, prefix.length) == 0);
-}
-
-bool reeve_span_equals_caseless(reeve_span a, reeve_span b)
-{
-    return a.length == b.length && reeve_span_starts_caseless(a, b);
-}
+enum {
+    SHORT_PART = 16 /* bytes, below which memmem takes longer to prepare than to search */
+};
 
 bool reeve_span_contains(reeve_span span, reeve_span part)
 {
-    return span.length > 0 && memmem(span.data, span.length, part.data, part.length) != NULL;
-}
-
-reeve_span reeve_span_cut(reeve_span *rest, char separator)
-{
-    const char *end = rest->length > 0 ? memchr(rest->data, separator, rest->length) : NULL;
-    reeve_span head = {rest->data, end ? (size_t)(end - rest->data) : rest->length};
-    *rest = reeve_span_after(*rest, head.length + 1);
-    return head;
+    if (part.length == 0 || part.length > SHORT_PART) {
+        return span.length > 0 && memmem(span.data, span.length, part.data, part.length) != NULL;
+    }
+    while (span.length >= part.length) {
+        const char *start = memchr(span.data, part.data[0], span.length - part.length + 1);
+        if (!start || memcmp(start, part.data, part.length) == 0) {
+            return start != NULL;
+        }
+        span = reeve_span_after(span, (size_t)(start + 1 - span.data));
+    }
+    return false;
 }
 
 static bool is_blank(char byte)

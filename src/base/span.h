@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <string.h>
+#include <strings.h>
 
 #define REEVE_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define REEVE_MIN(a, b) ((a) < (b) ? (a) : (b))
@@ -43,12 +44,29 @@ static inline reeve_span reeve_span_after(reeve_span span, size_t count)
                                : (reeve_span){"", 0};
 }
 
-bool reeve_span_starts_caseless(reeve_span span, reeve_span prefix);
-bool reeve_span_equals_caseless(reeve_span a, reeve_span b);
+/* The first byte settles most comparisons without a call. */
+static inline bool reeve_span_starts_caseless(reeve_span span, reeve_span prefix)
+{
+    return span.length >= prefix.length &&
+           (prefix.length == 0 || ((span.data[0] | 0x20) == (prefix.data[0] | 0x20) &&
+                                   strncasecmp(span.data, prefix.data, prefix.length) == 0));
+}
+
+static inline bool reeve_span_equals_caseless(reeve_span a, reeve_span b)
+{
+    return a.length == b.length && reeve_span_starts_caseless(a, b);
+}
+
 bool reeve_span_contains(reeve_span span, reeve_span part);
 
 /* Removes and returns what precedes the first `separator`, or everything if there is none. */
-reeve_span reeve_span_cut(reeve_span *rest, char separator);
+static inline reeve_span reeve_span_cut(reeve_span *rest, char separator)
+{
+    const char *end = rest->length > 0 ? memchr(rest->data, separator, rest->length) : NULL;
+    reeve_span head = {rest->data, end ? (size_t)(end - rest->data) : rest->length};
+    *rest = reeve_span_after(*rest, head.length + 1);
+    return head;
+}
 
 /* Without leading and trailing spaces and tabs. */
 reeve_span reeve_span_trim(reeve_span span);

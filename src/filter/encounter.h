@@ -33,6 +33,20 @@ static inline uint64_t reeve_encounter_hash(const reeve_encounter *encounter, re
                           reeve_hash_span(&encounter->filter->model.keys.tables, text));
 }
 
+/* Of the mark that says when its address last opened this page. */
+static inline uint64_t reeve_encounter_reading_key(const reeve_encounter *encounter)
+{
+    const reeve_decision *decision = encounter->decision;
+    return reeve_hash_mix(decision->address_key, (uint64_t)decision->context.target << 32);
+}
+
+static inline reeve_traits reeve_encounter_traits(const reeve_encounter *encounter)
+{
+    reeve_filter *filter = encounter->filter;
+    return reeve_context_traits(&encounter->decision->context, &filter->model.keys.tables,
+                                &filter->agents);
+}
+
 static inline reeve_signer reeve_encounter_signer(const reeve_encounter *encounter)
 {
     const reeve_model *model = &encounter->filter->model;

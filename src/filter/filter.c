@@ -184,7 +184,8 @@ void reeve_filter_decide(reeve_filter *filter, const reeve_request *request, ree
 {
     memset(decision, 0, sizeof *decision);
     decision->id.time = now;
-    reeve_request_read(request, &filter->model.keys.tables, &decision->context, &decision->reading);
+    reeve_request_read(request, &filter->model.keys.tables, &filter->shapes, &decision->context,
+                       &decision->reading);
     const reeve_site_mode *mode = reeve_model_find_mode(&filter->model, decision->context.site);
     decision->observing =
         request->observe || (mode ? mode->observe : filter->model.rules.settings.observe);

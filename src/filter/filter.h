@@ -31,6 +31,8 @@ typedef struct {
     reeve_batch batch;
     uint64_t *echoes_claimed;
     reeve_echo_batch echoes;
+    reeve_shapes shapes;
+    reeve_agents agents;
 } reeve_filter;
 
 typedef enum {

@@ -52,7 +52,7 @@ static bool check_as_sample(const reeve_encounter *encounter, const reeve_model_
         return false;
     }
     if (cohort->grant_is_aimed) {
-        reeve_traits traits = reeve_context_traits(context, &encounter->filter->model.keys.tables);
+        reeve_traits traits = reeve_encounter_traits(encounter);
         reeve_differences differences = reeve_profile_compare(&cohort->profile, &traits);
         if (differences.unfamiliar != 0) {
             return false;
@@ -155,7 +155,7 @@ void reeve_encounter_apply_model(const reeve_encounter *encounter)
     if (alarmed ? reeve_encounter_continue_admission(encounter, cohort) : !has_own_policies) {
         return;
     }
-    reeve_traits traits = reeve_context_traits(context, &model->keys.tables);
+    reeve_traits traits = reeve_encounter_traits(encounter);
     if (!alarmed) {
         encounter->decision->id.policy = ask_learner(encounter, &traits, &keys, false);
     } else if (reeve_encounter_spare_if_different(encounter, cohort, &traits)) {

@@ -156,6 +156,29 @@ static void forget_if_pardoned(const reeve_encounter *encounter)
     }
 }
 
+/* A newcomer's entries are all far from the processor. Two waits then do for ten. */
+static void prefetch_entries(const reeve_encounter *encounter)
+{
+    const reeve_decision *decision = encounter->decision;
+    const reeve_filter *filter = encounter->filter;
+    reeve_conduct_scopes scopes = reeve_encounter_scopes(encounter);
+    const struct {
+        const reeve_table *table;
+        uint64_t key;
+    } entries[] = {{&filter->visits, decision->visit_key},
+                   {scopes.table, scopes.keys[REEVE_SCOPE_VISIT]},
+                   {scopes.table, scopes.keys[REEVE_SCOPE_CLIENT]},
+                   {scopes.table, scopes.keys[REEVE_SCOPE_ADDRESS]},
+                   {&filter->marks, reeve_encounter_reading_key(encounter)}};
+    size_t count = REEVE_COUNT(entries) - (decision->context.kind != REEVE_KIND_NAVIGATION);
+    for (size_t i = 0; i < count; i++) {
+        reeve_table_prefetch(entries[i].table, entries[i].key);
+    }
+    for (size_t i = 0; i < count; i++) {
+        reeve_table_prefetch_value(entries[i].table, entries[i].key);
+    }
+}
+
 void reeve_encounter_identify(reeve_encounter *encounter)
 {
     reeve_decision *decision = encounter->decision;
@@ -168,10 +191,7 @@ void reeve_encounter_identify(reeve_encounter *encounter)
     decision->plain_key =
         reeve_hash_mix(decision->address_key, reeve_hash_span(key, decision->reading.agent));
     decision->visit_key = decision->plain_key;
-    reeve_conduct_scopes scopes = reeve_encounter_scopes(encounter);
-    for (int scope = 0; scope < REEVE_SCOPES; scope++) {
-        reeve_table_prefetch(scopes.table, scopes.keys[scope]);
-    }
+    prefetch_entries(encounter);
     find_visit(encounter);
     forget_if_pardoned(encounter);
     decision->id.visit = (uint32_t)decision->visit_key;

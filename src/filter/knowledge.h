@@ -52,6 +52,7 @@ struct reeve_trainer {
     reeve_fleet_terms fleet;
     reeve_rules rules;
     reeve_table cohorts, shapes, records, targets, voices, examples, sieges;
+    reeve_agents *agents;
     reeve_learner *learner;
     size_t learner_size;
 
@@ -66,12 +67,19 @@ struct reeve_trainer {
     reeve_model_cohort outgoing[REEVE_PUBLISHED_COHORTS_MAX];
 
     reeve_episodes episodes;
+    reeve_agents agent_memory;
     REEVE_TABLE_MEMORY(target_memory, REEVE_TARGETS_CAPACITY, reeve_second);
     REEVE_TABLE_MEMORY(voice_memory, REEVE_VOICES_CAPACITY, reeve_voice);
     REEVE_TABLE_MEMORY(example_memory, REEVE_EXAMPLES_CAPACITY, reeve_context);
     REEVE_TABLE_MEMORY(siege_memory, REEVE_SIEGES_CAPACITY, reeve_siege);
     reeve_knowledge knowledge;
 };
+
+static inline reeve_traits reeve_trainer_traits(const reeve_trainer *trainer,
+                                                const reeve_context *context)
+{
+    return reeve_context_traits(context, &trainer->keys.tables, trainer->agents);
+}
 
 /* settle.c */
 void reeve_trainer_settle(reeve_trainer *trainer, reeve_episode *episode, reeve_time now);

@@ -19,14 +19,14 @@ static const float shape_novelty_limit = 0.7F;
 /* And above this it hardly ever repeats a value. */
 static const float made_up_novelty = 0.9F;
 
-static uint16_t count_of(const reeve_profile_value *values, size_t size, uint16_t tag)
+/* A tag has one count at most. Without a branch, the compiler compares several at once. */
+static inline uint16_t count_of(const reeve_profile_value *values, size_t size, uint16_t tag)
 {
+    uint16_t count = 0;
     for (size_t i = 0; i < size; i++) {
-        if (values[i].tag == tag && values[i].count > 0) {
-            return values[i].count;
-        }
+        count += (uint16_t)(values[i].count * (values[i].tag == tag));
     }
-    return 0;
+    return count;
 }
 
 /* Keeps the frequent values: in a full list a newcomer wears down the rarest and then replaces it.

@@ -99,8 +99,7 @@ const reeve_learner *reeve_trainer_lend(reeve_trainer *trainer, reeve_time now, 
 
 static reeve_policy policy_for(const reeve_trainer *trainer, const reeve_context *context)
 {
-    const reeve_key *key = &trainer->keys.tables;
-    reeve_traits traits = reeve_context_traits(context, key);
+    reeve_traits traits = reeve_trainer_traits(trainer, context);
     reeve_cohort_keys keys = reeve_trainer_cohort_keys(trainer, context);
     reeve_description description;
     reeve_context_describe(context, &traits, &keys, trainer->learner, &description);

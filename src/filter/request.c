@@ -70,36 +70,20 @@ static const known_header known_headers[] = {
 };
 static const known_header other_header = KNOWN("", OTHER, NAME);
 
-typedef struct {
-    char bytes[768];
-    size_t length;
-} shape_text;
-
 static const known_header *identify(reeve_span name)
 {
+    /* Unrolled, this is a switch on the length. */
+#pragma GCC unroll 32
     for (size_t i = 0; i < REEVE_COUNT(known_headers); i++) {
-        const known_header *known = &known_headers[i];
-        /* The last letter tells most names of one length apart without a call. */
-        if (known->name.length == name.length &&
-            known->name.data[name.length - 1] == (name.data[name.length - 1] | 0x20) &&
-            reeve_span_starts_caseless(name, known->name)) {
-            return known;
+        if (reeve_span_equals_caseless(name, known_headers[i].name)) {
+            return &known_headers[i];
         }
     }
     return &other_header;
 }
 
-static void shape_append(shape_text *shape, reeve_span text)
-{
-    if (text.length > 0 && text.length < sizeof shape->bytes - shape->length) {
-        memcpy(shape->bytes + shape->length, text.data, text.length);
-        shape->length += text.length;
-        shape->bytes[shape->length++] = '\n';
-    }
-}
-
-static void collect(const reeve_request *request, reeve_span fields[FIELDS], shape_text *shape,
-                    reeve_reading *reading)
+static void collect(const reeve_request *request, reeve_span fields[FIELDS],
+                    reeve_shape_text *shape, reeve_reading *reading)
 {
     for (size_t i = 0; i < request->header_count; i++) {
         const reeve_header *header = &request->headers[i];
@@ -109,10 +93,10 @@ static void collect(const reeve_request *request, reeve_span fields[FIELDS], sha
             reading->cookies[reading->cookie_count++] = header->value;
         }
         if (known->part != NOTHING) {
-            shape_append(shape, header->name);
+            reeve_shape_append(shape, header->name);
         }
         if (known->part == NAME_AND_VALUE) {
-            shape_append(shape, header->value);
+            reeve_shape_append(shape, header->value);
         }
     }
 }
@@ -235,11 +219,11 @@ static void read_provenance(const reeve_span fields[FIELDS], reeve_referrer refe
         reading->claims_browser && (referrer == REEVE_REFERRER_FOREIGN || unsigned_image);
 }
 
-void reeve_request_read(const reeve_request *request, const reeve_key *key, reeve_context *context,
-                        reeve_reading *reading)
+void reeve_request_read(const reeve_request *request, const reeve_key *key, reeve_shapes *shapes,
+                        reeve_context *context, reeve_reading *reading)
 {
     reeve_span fields[FIELDS] = {0};
-    shape_text shape;
+    reeve_shape_text shape;
     shape.length = 0;
     *reading = (reeve_reading){0};
     collect(request, fields, &shape, reading);
@@ -256,7 +240,7 @@ void reeve_request_read(const reeve_request *request, const reeve_key *key, reev
     reeve_referrer referrer = referrer_kind(fields);
     read_provenance(fields, referrer, reading);
 
-    uint64_t shape_hash = reeve_hash_span(key, (reeve_span){shape.bytes, shape.length});
+    uint64_t shape_hash = reeve_shapes_hash(shapes, key, &shape);
     uint64_t query_hash = request->query.length > 0 ? reeve_hash_span(key, request->query) : 0;
     *context = (reeve_context){
         .address = request->address,

@@ -1,8 +1,8 @@
 /* A request and its response as the caller hands them over, and what the filter reads in them. */
 #pragma once
 
-#include "base/hash.h"
 #include "filter/context.h"
+#include "filter/shape.h"
 
 enum {
     REEVE_COOKIE_HEADERS_MAX = 8
@@ -50,8 +50,8 @@ typedef struct {
 } reeve_reading;
 
 /* Fills all of the context but its standing and progress. */
-void reeve_request_read(const reeve_request *request, const reeve_key *key, reeve_context *context,
-                        reeve_reading *reading);
+void reeve_request_read(const reeve_request *request, const reeve_key *key, reeve_shapes *shapes,
+                        reeve_context *context, reeve_reading *reading);
 
 /* The host and port of an absolute URL. */
 reeve_span reeve_url_authority(reeve_span url);

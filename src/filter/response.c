@@ -245,11 +245,9 @@ static void note_write(const reeve_encounter *encounter, reeve_sort sort, bool r
 /* Many people can share an address, but they read the same pages, which a crawler does not. */
 static bool is_read_by_neighbours(const reeve_encounter *encounter)
 {
-    const reeve_decision *decision = encounter->decision;
     reeve_second second = reeve_second_of(encounter->now);
-    reeve_second *read_at = reeve_table_claim(
-        &encounter->filter->marks,
-        reeve_hash_mix(decision->address_key, (uint64_t)decision->context.target << 32), second);
+    reeve_second *read_at = reeve_table_claim(&encounter->filter->marks,
+                                              reeve_encounter_reading_key(encounter), second);
     bool read = reeve_second_within(*read_at, NEIGHBOUR_MEMORY, encounter->now);
     *read_at = second;
     return read;

@@ -33,7 +33,7 @@ static void train_on(reeve_trainer *trainer, const reeve_report *report, const r
 
 void reeve_trainer_train(reeve_trainer *trainer, const reeve_report *report, float unwanted)
 {
-    reeve_traits traits = reeve_context_traits(&report->context, &trainer->keys.tables);
+    reeve_traits traits = reeve_trainer_traits(trainer, &report->context);
     reeve_cohort_keys keys = reeve_trainer_cohort_keys(trainer, &report->context);
     train_on(trainer, report, &traits, &keys, unwanted);
 }
@@ -218,7 +218,7 @@ void reeve_trainer_settle(reeve_trainer *trainer, reeve_episode *episode, reeve_
     reeve_cohort *cohort = reeve_trainer_claim_cohort(trainer, &keys, &report->context, now);
     bool lesson = is_lesson(cohort, report, now);
     reeve_traits traits =
-        lesson ? reeve_context_traits(&report->context, &trainer->keys.tables) : (reeve_traits){0};
+        lesson ? reeve_trainer_traits(trainer, &report->context) : (reeve_traits){0};
     reeve_judgement judgement = judge(trainer, episode, cohort, lesson ? &traits : NULL, now);
     bool heard = reeve_trainer_weigh(trainer, cohort, report, &judgement, now);
     if (lesson) {

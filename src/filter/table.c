@@ -1,5 +1,7 @@
 #include "filter/table.h"
 
+#include "base/prefetch.h"
+
 reeve_table reeve_table_view(void *memory, size_t capacity, size_t value_size)
 {
     size_t set_count = capacity / REEVE_TABLE_WAYS;
@@ -24,7 +26,7 @@ static void *value_at(const reeve_table *table, size_t set, size_t way)
 }
 
 /* Looks at every way, since leaving at the right one is a branch that cannot be predicted. */
-static size_t way_of(const reeve_table_set *set, uint64_t key)
+static inline size_t way_of(const reeve_table_set *set, uint64_t key)
 {
     unsigned matches = 1U << REEVE_TABLE_WAYS;
 #pragma GCC unroll 8
@@ -32,6 +34,16 @@ static size_t way_of(const reeve_table_set *set, uint64_t key)
         matches |= (unsigned)(set->keys[way] == stored_form(key)) << way;
     }
     return (size_t)__builtin_ctz(matches);
+}
+
+static size_t lowest_way(const reeve_table_set *set)
+{
+    uint64_t least = UINT64_MAX;
+#pragma GCC unroll 8
+    for (size_t way = 0; way < REEVE_TABLE_WAYS; way++) {
+        least = REEVE_MIN(least, (uint64_t)set->ranks[way] * REEVE_TABLE_WAYS + way);
+    }
+    return least % REEVE_TABLE_WAYS;
 }
 
 void *reeve_table_find(const reeve_table *table, uint64_t key)
@@ -50,11 +62,7 @@ void *reeve_table_claim(const reeve_table *table, uint64_t key, uint32_t rank)
         set->ranks[found] = REEVE_MAX(set->ranks[found], rank);
         return value_at(table, index, found);
     }
-    uint64_t least = UINT64_MAX;
-    for (size_t way = 0; way < REEVE_TABLE_WAYS; way++) {
-        least = REEVE_MIN(least, (uint64_t)set->ranks[way] * REEVE_TABLE_WAYS + way);
-    }
-    size_t lowest = least % REEVE_TABLE_WAYS;
+    size_t lowest = lowest_way(set);
     void *value = value_at(table, index, lowest);
     set->ranks[lowest] = rank;
     /* Cleared before it is named, so that the newcomer never inherits another's block. */
@@ -65,9 +73,15 @@ void *reeve_table_claim(const reeve_table *table, uint64_t key, uint32_t rank)
 
 void reeve_table_prefetch(const reeve_table *table, uint64_t key)
 {
-    const reeve_table_set *set = &table->sets[set_index(table, key)];
-    __builtin_prefetch(set->keys);
-    __builtin_prefetch(set->ranks + REEVE_TABLE_WAYS - 1);
+    reeve_prefetch(&table->sets[set_index(table, key)], sizeof(reeve_table_set));
+}
+
+void reeve_table_prefetch_value(const reeve_table *table, uint64_t key)
+{
+    size_t index = set_index(table, key);
+    size_t way = way_of(&table->sets[index], key);
+    way = way < REEVE_TABLE_WAYS ? way : lowest_way(&table->sets[index]);
+    reeve_prefetch(value_at(table, index, way), table->value_size);
 }
 
 void reeve_table_rank(const reeve_table *table, const void *value, uint32_t rank)

@@ -42,6 +42,9 @@ void *reeve_table_claim(const reeve_table *table, uint64_t key, uint32_t rank);
 /* Starts loading the key's places, so that several lookups wait for memory together. */
 void reeve_table_prefetch(const reeve_table *table, uint64_t key);
 
+/* Once they have come, starts loading the value that a claim would return. */
+void reeve_table_prefetch_value(const reeve_table *table, uint64_t key);
+
 void reeve_table_rank(const reeve_table *table, const void *value, uint32_t rank);
 
 /* For walking the table: the value in that place, or NULL if the place is empty. */

@@ -38,6 +38,7 @@ reeve_trainer *reeve_trainer_init(void *memory, const reeve_trainer_options *opt
     trainer->voices = VIEW(trainer->voice_memory, REEVE_VOICES_CAPACITY, reeve_voice);
     trainer->examples = VIEW(trainer->example_memory, REEVE_EXAMPLES_CAPACITY, reeve_context);
     trainer->sieges = VIEW(trainer->siege_memory, REEVE_SIEGES_CAPACITY, reeve_siege);
+    trainer->agents = &trainer->agent_memory;
     trainer->learner = reeve_learner_init(trainer + 1, &learner);
     trainer->learner_size = reeve_learner_size(&learner);
     trainer->changed = true;

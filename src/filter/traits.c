@@ -75,28 +75,46 @@ static uint64_t network_of(const reeve_address *address, const reeve_key *key)
     return reeve_hash_span(key, (reeve_span){(const char *)network.bytes, sizeof network});
 }
 
-reeve_traits reeve_context_traits(const reeve_context *context, const reeve_key *key)
+static const struct reeve_known_agent *know_agent(reeve_agents *agents, const reeve_key *key,
+                                                  const char *agent)
 {
-    return (reeve_traits){{
-        [REEVE_TRAIT_SHAPE] = context->shape,
-        [REEVE_TRAIT_AGENT] = reeve_hash_span(key, reeve_span_of(context->agent)),
-        [REEVE_TRAIT_PRODUCT] = reeve_hash_without_numbers(key, context->agent),
-        [REEVE_TRAIT_LANGUAGE] = context->language,
-        [REEVE_TRAIT_PATH] = reeve_hash_span(key, reeve_span_of(context->path)),
-        [REEVE_TRAIT_ROUTE] = reeve_context_route(context, key),
-        [REEVE_TRAIT_APPROACH] = context->referrer * 4U + (context->has_cookies ? 2U : 0) +
-                                 (context->has_credentials ? 1U : 0),
-        [REEVE_TRAIT_PROGRESS] = context->progress,
-        [REEVE_TRAIT_NETWORK] = network_of(&context->address, key),
-    }};
+    reeve_span text = reeve_span_of(agent);
+    uint64_t hash = reeve_hash_span(key, text);
+    struct reeve_known_agent *known = &agents->by_hash[hash % REEVE_AGENTS_REMEMBERED];
+    if (known->parsed.hash != hash) {
+        known->parsed.hash = hash;
+        known->product = reeve_hash_without_numbers(key, agent);
+        reeve_point_parse_agent(key, text, &known->parsed.point);
+    }
+    return known;
+}
+
+reeve_traits reeve_context_traits(const reeve_context *context, const reeve_key *key,
+                                  reeve_agents *agents)
+{
+    const struct reeve_known_agent *agent = know_agent(agents, key, context->agent);
+    return (reeve_traits){
+        .agent = &agent->parsed,
+        .values = {
+            [REEVE_TRAIT_SHAPE] = context->shape,
+            [REEVE_TRAIT_AGENT] = agent->parsed.hash,
+            [REEVE_TRAIT_PRODUCT] = agent->product,
+            [REEVE_TRAIT_LANGUAGE] = context->language,
+            [REEVE_TRAIT_PATH] = reeve_hash_span(key, reeve_span_of(context->path)),
+            [REEVE_TRAIT_ROUTE] = reeve_context_route(context, key),
+            [REEVE_TRAIT_APPROACH] = context->referrer * 4U + (context->has_cookies ? 2U : 0) +
+                                     (context->has_credentials ? 1U : 0),
+            [REEVE_TRAIT_PROGRESS] = context->progress,
+            [REEVE_TRAIT_NETWORK] = network_of(&context->address, key),
+        }};
 }
 
 void reeve_context_describe(const reeve_context *context, const reeve_traits *traits,
                             const reeve_cohort_keys *cohort, const reeve_learner *learner,
                             reeve_description *description)
 {
-    reeve_learner_describe(learner, reeve_span_of(context->method), reeve_span_of(context->path),
-                           reeve_span_of(context->agent), description);
+    reeve_learner_describe_parsed(learner, reeve_span_of(context->method),
+                                  reeve_span_of(context->path), traits->agent, description);
     reeve_description_add(description, cohort->family, cohort_feature_value);
     reeve_description_add(description, cohort->cohort, cohort_feature_value);
     /* Without the site, so that what one site has learnt of a client helps the others. */

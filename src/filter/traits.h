@@ -17,8 +17,21 @@ typedef enum {
     REEVE_TRAITS
 } reeve_trait;
 
+enum {
+    REEVE_AGENTS_REMEMBERED = 256
+};
+
+/* Starts zeroed. Parsing an agent costs more than all other traits, and most agents come back. */
+typedef struct {
+    struct reeve_known_agent {
+        uint64_t product;
+        reeve_parsed_agent parsed;
+    } by_hash[REEVE_AGENTS_REMEMBERED];
+} reeve_agents;
+
 typedef struct {
     uint64_t values[REEVE_TRAITS];
+    const reeve_parsed_agent *agent; /* until its reeve_agents are used again */
 } reeve_traits;
 
 /*
@@ -39,7 +52,8 @@ uint64_t reeve_context_route(const reeve_context *context, const reeve_key *key)
 /* The operator's name for a kind of visitor: the sort of request and its headers, in 48 bits. */
 uint64_t reeve_context_kind_id(const reeve_context *context);
 
-reeve_traits reeve_context_traits(const reeve_context *context, const reeve_key *key);
+reeve_traits reeve_context_traits(const reeve_context *context, const reeve_key *key,
+                                  reeve_agents *agents);
 
 void reeve_context_describe(const reeve_context *context, const reeve_traits *traits,
                             const reeve_cohort_keys *cohort, const reeve_learner *learner,

@@ -9,9 +9,9 @@ typedef struct {
     size_t (*size)(const reeve_learner_options *options);
     /* Checks every count and index that `choose` and `learn` trust. NULL if they trust none. */
     bool (*is_valid)(const reeve_learner_options *options, const void *state);
-    /* Writes a score for each action; the highest wins. Live, scores are expected rewards. */
+    /* Scores at least the allowed actions; the highest wins. Live, scores are expected rewards. */
     void (*score)(const reeve_learner_options *options, const void *state,
-                  const reeve_description *description, float *scores);
+                  const reeve_description *description, reeve_action_set allowed, float *scores);
     void (*learn)(const reeve_learner_options *options, void *state,
                   const reeve_description *description, reeve_action_set revealed,
                   const float *rewards);

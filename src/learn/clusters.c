@@ -55,8 +55,9 @@ static unsigned cluster_of(const clustering *clusters, const reeve_description *
 }
 
 static void score(const reeve_learner_options *options, const void *state,
-                  const reeve_description *description, float *scores)
+                  const reeve_description *description, reeve_action_set allowed, float *scores)
 {
+    (void)allowed;
     const clustering *clusters = state;
     const arm *arms = clusters->arms[cluster_of(clusters, description)];
     double samples = 0;

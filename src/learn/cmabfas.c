@@ -145,8 +145,9 @@ static reeve_nearby *find_nearby(const cover *self, const reeve_description *des
 }
 
 static void score(const reeve_learner_options *options, const void *state,
-                  const reeve_description *description, float *scores)
+                  const reeve_description *description, reeve_action_set allowed, float *scores)
 {
+    (void)allowed;
     const cover *self = state;
     reeve_nearby room;
     reeve_nearby *nearby = find_nearby(self, description, &room);

@@ -8,6 +8,11 @@ enum {
 };
 
 typedef struct {
+    uint64_t hash;     /* of the whole text */
+    reeve_point point; /* from reeve_point_parse_agent */
+} reeve_parsed_agent;
+
+typedef struct {
     uint64_t hash;
     float value;
 } reeve_feature;

@@ -29,17 +29,21 @@ static const float VALUES[FEATURE_KINDS] = {
     [SECTION] = 1, [EXTENSION] = 1,     [REQUEST] = 1, [FAMILY_EXTENSION] = 1, [SHAPE] = 0.5F,
     [KEY] = 2,     [MAJOR_VERSION] = 1, [WORD] = 1};
 
-/* One of `siblings` features of a kind, which together weigh as much as a single one. */
-static void add_one_of(reeve_description *description, feature_kind kind, uint64_t hash,
-                       unsigned siblings)
+static void add_with_value(reeve_description *description, feature_kind kind, uint64_t hash,
+                           float value)
 {
-    reeve_description_add(description, reeve_hash_mix(hash, kind),
-                          VALUES[kind] / sqrtf((float)siblings));
+    reeve_description_add(description, reeve_hash_mix(hash, kind), value);
 }
 
 static void add(reeve_description *description, feature_kind kind, uint64_t hash)
 {
-    add_one_of(description, kind, hash, 1);
+    add_with_value(description, kind, hash, VALUES[kind]);
+}
+
+/* Of each of `siblings` features of a kind, which together weigh as much as a single one. */
+static float shared_value(feature_kind kind, unsigned siblings)
+{
+    return VALUES[kind] / sqrtf((float)REEVE_MAX(siblings, 1));
 }
 
 static uint64_t hash_keys(const reeve_point *point, unsigned most)
@@ -63,15 +67,18 @@ static reeve_version major_of(reeve_version version)
 static void add_tokens(reeve_description *description)
 {
     const reeve_point *point = &description->point;
+    float key_value = shared_value(KEY, point->key_count);
+    float version_value = shared_value(MAJOR_VERSION, point->version_count);
+    float word_value = shared_value(WORD, point->word_count);
     for (unsigned i = 0; i < point->key_count; i++) {
-        add_one_of(description, KEY, point->keys[i], point->key_count);
+        add_with_value(description, KEY, point->keys[i], key_value);
         if (point->versions[i] != 0) {
             uint64_t hash = reeve_hash_mix(point->keys[i], major_of(point->versions[i]));
-            add_one_of(description, MAJOR_VERSION, hash, point->version_count);
+            add_with_value(description, MAJOR_VERSION, hash, version_value);
         }
     }
     for (unsigned i = 0; i < point->word_count; i++) {
-        add_one_of(description, WORD, point->words[i], point->word_count);
+        add_with_value(description, WORD, point->words[i], word_value);
     }
 }
 
@@ -94,7 +101,7 @@ static unsigned depth_of(reeve_span path)
     return depth;
 }
 
-void reeve_features_add(const reeve_key *key, reeve_span target, reeve_span agent,
+void reeve_features_add(const reeve_key *key, reeve_span target, uint64_t agent_hash,
                         reeve_description *description)
 {
     const reeve_point *point = &description->point;
@@ -109,7 +116,7 @@ void reeve_features_add(const reeve_key *key, reeve_span target, reeve_span agen
     add(description, METHOD, point->method);
     add(description, FAMILY, family);
     add(description, KEY_ORDER, hash_keys(point, REEVE_POINT_KEYS_MAX));
-    add(description, AGENT, reeve_hash_span(key, agent));
+    add(description, AGENT, agent_hash);
     add(description, SECTION, reeve_hash_span(key, reeve_span_cut(&segments, '/')));
     add(description, EXTENSION, extension);
     add(description, REQUEST, request);

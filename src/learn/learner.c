@@ -88,26 +88,36 @@ const reeve_learner_options *reeve_learner_options_of(const reeve_learner *learn
     return &learner->options;
 }
 
-void reeve_learner_describe(const reeve_learner *learner, reeve_span method, reeve_span target,
-                            reeve_span agent, reeve_description *description)
+void reeve_learner_describe_parsed(const reeve_learner *learner, reeve_span method,
+                                   reeve_span target, const reeve_parsed_agent *agent,
+                                   reeve_description *description)
 {
     const reeve_learner_options *options = &learner->options;
     description->feature_count = 0;
     description->memo = NULL;
-    reeve_point_parse(&options->key, method, target, agent, &description->point);
+    description->point = agent->point;
+    reeve_point_add_request(&options->key, method, target, &description->point);
     if (options->kind == REEVE_LEARNER_DEFAULT) {
-        reeve_features_add(&options->key, target, agent, description);
+        reeve_features_add(&options->key, target, agent->hash, description);
     } else {
         reeve_point_sort(&description->point);
     }
+}
+
+void reeve_learner_describe(const reeve_learner *learner, reeve_span method, reeve_span target,
+                            reeve_span agent, reeve_description *description)
+{
+    reeve_parsed_agent parsed = {.hash = reeve_hash_span(&learner->options.key, agent)};
+    reeve_point_parse_agent(&learner->options.key, agent, &parsed.point);
+    reeve_learner_describe_parsed(learner, method, target, &parsed, description);
 }
 
 unsigned reeve_learner_choose(const reeve_learner *learner, const reeve_description *description,
                               reeve_action_set allowed, reeve_random *random)
 {
     const reeve_learner_options *options = &learner->options;
-    float scores[REEVE_ACTIONS_MAX];
-    ALGORITHMS[options->kind]->score(options, learner->state, description, scores);
+    float scores[REEVE_ACTIONS_MAX] = {0};
+    ALGORITHMS[options->kind]->score(options, learner->state, description, allowed, scores);
     if (options->live) {
         scores[0] += LIVE_MARGIN;
     }

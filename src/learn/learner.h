@@ -51,6 +51,11 @@ const reeve_learner_options *reeve_learner_options_of(const reeve_learner *learn
 void reeve_learner_describe(const reeve_learner *learner, reeve_span method, reeve_span target,
                             reeve_span agent, reeve_description *description);
 
+/* The same, for a caller that keeps the agents that it has parsed with the learner's key. */
+void reeve_learner_describe_parsed(const reeve_learner *learner, reeve_span method,
+                                   reeve_span target, const reeve_parsed_agent *agent,
+                                   reeve_description *description);
+
 /* The most promising of the `allowed` actions, of which there must be one. */
 unsigned reeve_learner_choose(const reeve_learner *learner, const reeve_description *description,
                               reeve_action_set allowed, reeve_random *random);

@@ -141,14 +141,16 @@ static float optimistic_logit(estimate logit)
 }
 
 static void score(const reeve_learner_options *options, const void *state,
-                  const reeve_description *description, float *scores)
+                  const reeve_description *description, reeve_action_set allowed, float *scores)
 {
     reeve_weights weights = weights_of(options, state);
     knowledge known;
     recall(&weights, description, &known);
     for (unsigned action = 0; action < options->actions; action++) {
-        estimate logit = predict(&known, action);
-        scores[action] = options->live ? expected_reward(logit) : optimistic_logit(logit);
+        if (reeve_action_set_has(allowed, action)) {
+            estimate logit = predict(&known, action);
+            scores[action] = options->live ? expected_reward(logit) : optimistic_logit(logit);
+        }
     }
 }
 
@@ -193,18 +195,22 @@ static bool watch_for_collapse(reeve_slot *learnt, const lesson *taught, float r
 }
 
 /* Returns whether the feature saw a collapse. `learnt` may be NULL. */
-static bool teach(reeve_slot *learnt, const lesson *taught, float value, float rate, float settling)
+static inline bool teach(reeve_slot *restrict learnt, const lesson *taught, float value, float rate,
+                         float settling)
 {
     if (learnt == NULL) {
         return false;
     }
     float surest = learnt->beliefs[taught->favourite].certainty;
+    for (reeve_action_set left = taught->revealed; left != 0; left &= left - 1) {
+        int action = __builtin_ctz(left);
+        revise(&learnt->beliefs[action], taught, taught->corrections[action], value, rate,
+               settling);
+    }
     float others_step = taught->others_step * rate * value;
-    for (unsigned action = 0; action < taught->actions; action++) {
+    for (unsigned action = 0; others_step != 0 && action < taught->actions; action++) {
         reeve_belief *held = &learnt->beliefs[action];
-        if (reeve_action_set_has(taught->revealed, action)) {
-            revise(held, taught, taught->corrections[action], value, rate, settling);
-        } else {
+        if (!reeve_action_set_has(taught->revealed, action)) {
             held->mean += (PRIOR_VARIANCE - REEVE_MAX(held->certainty, surest)) * others_step;
         }
     }

@@ -44,8 +44,10 @@ static unsigned enlist(uint32_t *list, uint8_t *count, uint32_t hash)
 }
 
 /* Repeats use up the allowance of tokens too, which bounds the hashing. */
-static void parse_target(const reeve_key *key, reeve_span target, reeve_point *point)
+void reeve_point_add_request(const reeve_key *key, reeve_span method, reeve_span target,
+                             reeve_point *point)
 {
+    point->method = (uint32_t)reeve_hash_span(key, method);
     size_t extra = 0;
     for (unsigned i = 0; i < REEVE_POINT_WORDS_MAX && target.length > 0; i++) {
         size_t gap = take(&target, is_in_word, false).length;
@@ -68,8 +70,9 @@ static reeve_version pack_version(reeve_span text)
     return version;
 }
 
-static void parse_agent(const reeve_key *key, reeve_span agent, reeve_point *point)
+void reeve_point_parse_agent(const reeve_key *key, reeve_span agent, reeve_point *point)
 {
+    *point = (reeve_point){0};
     for (unsigned i = 0; i < REEVE_POINT_KEYS_MAX; i++) {
         take(&agent, is_alphanumeric, false);
         reeve_span name = take(&agent, is_alphanumeric, true);
@@ -87,14 +90,6 @@ static void parse_agent(const reeve_key *key, reeve_span agent, reeve_point *poi
             point->version_count++;
         }
     }
-}
-
-void reeve_point_parse(const reeve_key *key, reeve_span method, reeve_span target, reeve_span agent,
-                       reeve_point *point)
-{
-    *point = (reeve_point){.method = (uint32_t)reeve_hash_span(key, method)};
-    parse_target(key, target, point);
-    parse_agent(key, agent, point);
 }
 
 /* Sorts distinct `hashes`, and `versions` along with them unless that is NULL. */

@@ -29,9 +29,10 @@ typedef struct {
     reeve_version versions[REEVE_POINT_KEYS_MAX]; /* of each key; 0 for none */
 } reeve_point;
 
-/* Lists words and keys in the order of the text. */
-void reeve_point_parse(const reeve_key *key, reeve_span method, reeve_span target, reeve_span agent,
-                       reeve_point *point);
+/* Makes a point, in this order. Keys and words are listed in the order of the text. */
+void reeve_point_parse_agent(const reeve_key *key, reeve_span agent, reeve_point *point);
+void reeve_point_add_request(const reeve_key *key, reeve_span method, reeve_span target,
+                             reeve_point *point);
 
 /* Orders words and keys by hash, as the distance needs them. */
 void reeve_point_sort(reeve_point *point);

@@ -6,8 +6,9 @@
 static reeve_point point(const char *method, const char *target, const char *agent)
 {
     reeve_point parsed;
-    reeve_point_parse(&(reeve_key){{1}}, reeve_span_of(method), reeve_span_of(target),
-                      reeve_span_of(agent), &parsed);
+    const reeve_key key = {{1}};
+    reeve_point_parse_agent(&key, reeve_span_of(agent), &parsed);
+    reeve_point_add_request(&key, reeve_span_of(method), reeve_span_of(target), &parsed);
     reeve_point_sort(&parsed);
     return parsed;
 }
