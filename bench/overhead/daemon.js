@@ -8,6 +8,7 @@ import { sleep } from "../../tests/support/wait.js";
 import { marked, median, repeat } from "./figures.js";
 import { benchProgram, cpuMicroseconds, urlOf } from "./load.js";
 
+const START_UP_MS = 2000;
 const IDLE_PERCENT_MAX = 0.5;
 const OUTCOMES_MIN = 200_000;
 const START_SECONDS_MAX = 0.5;
@@ -28,6 +29,7 @@ async function cpuSecondsOf({ pid }, work) {
 }
 
 async function measureIdle(server, seconds) {
+  await sleep(START_UP_MS);
   const percent = (100 * (await cpuSecondsOf(server, () => sleep(seconds * 1000)))) / seconds;
   return [
     "Idle, daemon and nginx",

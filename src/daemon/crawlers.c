@@ -18,6 +18,7 @@ enum {
     /* Only for addresses that came back, so that a swarm of impostors cannot starve a crawler. */
     LOOKUPS_RESERVED = LOOKUPS_MAX / 2,
     CACHE_SIZE = 32768,
+    ORDINARY_AGENTS = 512,
     FAILURES_TO_WARN = 8 /* in a row: one may be the fault of the visitor's own name server */
 };
 
@@ -53,6 +54,7 @@ struct reeve_crawlers {
     pending_lookup pending[LOOKUPS_MAX];
     verified_address verified[REEVE_CRAWLERS_VERIFIED_MAX];
     cache_entry cache[CACHE_SIZE];
+    uint64_t ordinary_agents[ORDINARY_AGENTS]; /* hashes of agents that name no crawler */
 };
 
 reeve_crawlers *reeve_crawlers_new(struct event_base *events, reeve_totals *totals,
@@ -108,6 +110,7 @@ void reeve_crawlers_configure(reeve_crawlers *crawlers, const reeve_config *conf
     crawlers->resolver = reeve_resolver_new(crawlers->events, &config->resolver, &error);
     reeve_troubles_note(crawlers->troubles, REEVE_TROUBLE_RESOLVER, crawlers->resolver, &error);
     memset(crawlers->cache, 0, sizeof crawlers->cache);
+    memset(crawlers->ordinary_agents, 0, sizeof crawlers->ordinary_agents);
     for (size_t i = crawlers->verified_count; i-- > 0;) {
         if (!is_configured(crawlers, crawlers->verified[i].crawler)) {
             remove_verified(crawlers, i);
@@ -218,9 +221,16 @@ static void set_time(reeve_crawlers *crawlers, reeve_time now)
 void reeve_crawlers_consider(reeve_crawlers *crawlers, const reeve_context *context, reeve_time now)
 {
     set_time(crawlers, now);
-    for (size_t i = 0; crawlers->resolver && i < crawlers->config->crawlers.count; i++) {
+    uint64_t agent = reeve_hash_span(&crawlers->key, reeve_span_of(context->agent));
+    uint64_t *ordinary = &crawlers->ordinary_agents[agent % ORDINARY_AGENTS];
+    if (!crawlers->resolver || *ordinary == agent) {
+        return;
+    }
+    *ordinary = agent;
+    for (size_t i = 0; i < crawlers->config->crawlers.count; i++) {
         const reeve_config_crawler *crawler = &crawlers->config->crawlers.items[i];
         if (crawler->agent && strcasestr(context->agent, crawler->agent)) {
+            *ordinary = 0;
             verify(crawlers, crawler, &context->address);
         }
     }

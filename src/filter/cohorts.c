@@ -118,7 +118,7 @@ static bool limit_voice(reeve_trainer *trainer, const reeve_cohort *cohort,
 {
     reeve_second second = reeve_second_of(now);
     reeve_voice *voice =
-        reeve_table_claim(&trainer->voices, reeve_hash_mix(address, cohort->key), second);
+        reeve_table_claim(&trainer->voices, reeve_voice_key(address, cohort->key), second);
     reeve_time elapsed = REEVE_MAX((reeve_time)second - voice->updated, 0) * REEVE_SECOND;
     float fading = exp2f(-(float)elapsed / VOICE_HALF_LIFE);
     *voice = (reeve_voice){second, voice->share * fading, voice->praise * fading};
@@ -166,11 +166,10 @@ static bool is_one_of_many_bursts(reeve_trainer *trainer, reeve_cohort *cohort, 
 }
 
 /* Abuse that changes its disguise keeps its rate, and abuse that changes site keeps its looks. */
-static void follow_sieges(reeve_trainer *trainer, reeve_cohort *cohort,
+static void follow_sieges(reeve_trainer *trainer, reeve_cohort *cohort, uint64_t site_key,
                           const reeve_context *context, reeve_time now)
 {
-    uint64_t keys[] = {reeve_site_key(&trainer->keys.tables, context->site),
-                       reeve_context_client(context)};
+    uint64_t keys[] = {site_key, reeve_context_client(context)};
     if (!cohort->alarmed_since) {
         float on_site = siege_pressure(trainer, keys[0], now);
         float to_take_over = fmaxf(take_over_share * on_site, take_over_pressure);
@@ -258,15 +257,13 @@ void reeve_trainer_weigh_across_sites(reeve_trainer *trainer, const reeve_report
     reeve_trainer_watch(trainer, cohort);
 }
 
-bool reeve_trainer_weigh(reeve_trainer *trainer, reeve_cohort *cohort, const reeve_report *report,
-                         reeve_judgement *judgement, reeve_time now)
+bool reeve_trainer_weigh(reeve_trainer *trainer, reeve_cohort *cohort, uint64_t site_key,
+                         const reeve_report *report, reeve_judgement *judgement, reeve_time now)
 {
-    reeve_network subscriber = reeve_address_subscriber(&report->context.address);
-    uint64_t address = reeve_hash_span(&trainer->keys.tables,
-                                       (reeve_span){(const char *)&subscriber, sizeof subscriber});
+    uint64_t address = reeve_trainer_address_key(trainer, &report->context);
     bool heard = limit_voice(trainer, cohort, report, address, judgement, now);
     reeve_cohort_add(cohort, judgement, (uint32_t)address, report->time, now);
-    follow_sieges(trainer, cohort, &report->context, now);
+    follow_sieges(trainer, cohort, site_key, &report->context, now);
     trainer->changed |=
         reeve_cohort_review(cohort, now) ||
         (reeve_cohort_is_pressing(cohort) && (is_news(cohort, report, judgement, now) ||

@@ -108,6 +108,19 @@ static void unite_page_and_assets(reeve_episodes *episodes, uint64_t visit)
     early->dissolved = true;
 }
 
+void reeve_episodes_expect(reeve_episodes *episodes, const reeve_batch *batch)
+{
+    reeve_table index = index_of(episodes);
+    uint64_t keys[REEVE_BATCH_REPORTS_MAX];
+    for (size_t i = 0; i < batch->report_count; i++) {
+        keys[i] = reeve_hash_mix(batch->reports[i].visit, manner_of(&batch->reports[i].context));
+        reeve_table_prefetch(&index, keys[i]);
+    }
+    for (size_t i = 0; i < batch->report_count; i++) {
+        reeve_table_prefetch_value(&index, keys[i]);
+    }
+}
+
 void reeve_episodes_add(reeve_episodes *episodes, const reeve_report *report, reeve_time now)
 {
     episode_manner manner = manner_of(&report->context);

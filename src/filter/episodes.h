@@ -32,6 +32,9 @@ typedef struct {
     uint64_t index[REEVE_TABLE_SIZE(2 * REEVE_EPISODES_MAX, sizeof(uint64_t)) / sizeof(uint64_t)];
 } reeve_episodes;
 
+/* Starts loading what adding these reports will look up. */
+void reeve_episodes_expect(reeve_episodes *episodes, const reeve_batch *batch);
+
 /* There must be room: take every episode that is due first. */
 void reeve_episodes_add(reeve_episodes *episodes, const reeve_report *report, reeve_time now);
 

@@ -66,6 +66,9 @@ struct reeve_trainer {
     size_t watched_count;
     reeve_model_cohort outgoing[REEVE_PUBLISHED_COHORTS_MAX];
 
+    int64_t lessons_period;
+    uint32_t lessons;  /* of all cohorts in that period */
+    uint64_t foreseen; /* the serial number of the first episode that was not prefetched for */
     reeve_episodes episodes;
     reeve_agents agent_memory;
     REEVE_TABLE_MEMORY(target_memory, REEVE_TARGETS_CAPACITY, reeve_second);
@@ -80,6 +83,27 @@ static inline reeve_traits reeve_trainer_traits(const reeve_trainer *trainer,
 {
     return reeve_context_traits(context, &trainer->keys.tables, trainer->agents);
 }
+
+static inline uint64_t reeve_target_key(uint64_t site_key, const reeve_context *context)
+{
+    return reeve_hash_mix(site_key, context->target);
+}
+
+static inline uint64_t reeve_voice_key(uint64_t speaker, uint64_t cohort_key)
+{
+    return reeve_hash_mix(speaker, cohort_key);
+}
+
+static inline uint64_t reeve_trainer_address_key(const reeve_trainer *trainer,
+                                                 const reeve_context *context)
+{
+    reeve_network subscriber = reeve_address_subscriber(&context->address);
+    return reeve_hash_span(&trainer->keys.tables,
+                           (reeve_span){(const char *)&subscriber, sizeof subscriber});
+}
+
+/* foresight.c: starts loading what the next few episodes will be settled with. */
+void reeve_trainer_foresee(reeve_trainer *trainer);
 
 /* settle.c */
 void reeve_trainer_settle(reeve_trainer *trainer, reeve_episode *episode, reeve_time now);
@@ -99,8 +123,8 @@ void reeve_trainer_raise_shape(reeve_trainer *trainer, const reeve_cohort_keys *
 void reeve_trainer_review(reeve_trainer *trainer, reeve_cohort *cohort, reeve_time now);
 
 /* Adds the judgement to the cohort. False if its address had had its say already. */
-bool reeve_trainer_weigh(reeve_trainer *trainer, reeve_cohort *cohort, const reeve_report *report,
-                         reeve_judgement *judgement, reeve_time now);
+bool reeve_trainer_weigh(reeve_trainer *trainer, reeve_cohort *cohort, uint64_t site_key,
+                         const reeve_report *report, reeve_judgement *judgement, reeve_time now);
 
 void reeve_trainer_weigh_across_sites(reeve_trainer *trainer, const reeve_report *report,
                                       const reeve_traits *traits, reeve_judgement judgement,

@@ -9,7 +9,8 @@ enum {
     LULL_PRESSURE = 2,
     CALM_PRESSURE = 8,
     SUSPECTS_REMEMBERED = 12,
-    LESSONS_PER_PERIOD = 64 /* for each cohort */
+    LESSONS_PER_PERIOD = 64, /* for each cohort */
+    LESSONS_OF_ALL = 2048    /* in a period, after which a cohort gets only its first */
 };
 
 static const float excused_share = 0.1F;
@@ -84,12 +85,11 @@ static bool is_roaming(reeve_trainer *trainer, reeve_cohort *cohort, const reeve
 }
 
 static reeve_judgement judge(reeve_trainer *trainer, reeve_episode *episode, reeve_cohort *cohort,
-                             const reeve_traits *traits, reeve_time now)
+                             uint64_t site_key, const reeve_traits *traits, reeve_time now)
 {
     const reeve_context *context = &episode->report.context;
     bool roaming = is_roaming(trainer, cohort, context, now);
-    uint64_t target =
-        reeve_hash_mix(reeve_site_key(&trainer->keys.tables, context->site), context->target);
+    uint64_t target = reeve_target_key(site_key, context);
     bool heard_of = reeve_table_find(&trainer->targets, target) != NULL;
     reeve_second *read_at = reeve_table_claim(&trainer->targets, target, reeve_second_of(now));
     reeve_circumstances circumstances = {
@@ -180,13 +180,21 @@ static void teach_profile(reeve_trainer *trainer, reeve_cohort *cohort, const re
 }
 
 /* A flood teaches nothing that a sample of it does not. What is rare in a flood always counts. */
-static bool is_lesson(reeve_cohort *cohort, const reeve_report *report, reeve_time now)
+static bool is_lesson(reeve_trainer *trainer, reeve_cohort *cohort, const reeve_report *report,
+                      reeve_time now)
 {
     if (cohort->lessons_period != now / LESSON_PERIOD) {
         cohort->lessons_period = now / LESSON_PERIOD;
         cohort->lessons = 0;
     }
-    return ++cohort->lessons <= LESSONS_PER_PERIOD || report->reason == REEVE_REASON_SAMPLED ||
+    if (trainer->lessons_period != cohort->lessons_period) {
+        trainer->lessons_period = cohort->lessons_period;
+        trainer->lessons = 0;
+    }
+    bool has_turn =
+        ++cohort->lessons <= (trainer->lessons < LESSONS_OF_ALL ? LESSONS_PER_PERIOD : 1);
+    trainer->lessons += has_turn;
+    return has_turn || report->reason == REEVE_REASON_SAMPLED ||
            report->reason == REEVE_REASON_DIFFERS || reeve_tally_passed_check(&report->tally);
 }
 
@@ -216,11 +224,12 @@ void reeve_trainer_settle(reeve_trainer *trainer, reeve_episode *episode, reeve_
     const reeve_report *report = &episode->report;
     reeve_cohort_keys keys = reeve_trainer_cohort_keys(trainer, &report->context);
     reeve_cohort *cohort = reeve_trainer_claim_cohort(trainer, &keys, &report->context, now);
-    bool lesson = is_lesson(cohort, report, now);
+    bool lesson = is_lesson(trainer, cohort, report, now);
     reeve_traits traits =
         lesson ? reeve_trainer_traits(trainer, &report->context) : (reeve_traits){0};
-    reeve_judgement judgement = judge(trainer, episode, cohort, lesson ? &traits : NULL, now);
-    bool heard = reeve_trainer_weigh(trainer, cohort, report, &judgement, now);
+    reeve_judgement judgement =
+        judge(trainer, episode, cohort, keys.site, lesson ? &traits : NULL, now);
+    bool heard = reeve_trainer_weigh(trainer, cohort, keys.site, report, &judgement, now);
     if (lesson) {
         teach_profile(trainer, cohort, report, &traits, &judgement, heard);
         train_on(trainer, report, &traits, &keys, judgement.unwanted);

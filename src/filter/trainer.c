@@ -94,12 +94,14 @@ static void note_record(reeve_trainer *trainer, const reeve_report *report, reev
 static void settle_due(reeve_trainer *trainer, reeve_time now)
 {
     for (reeve_episode *episode; (episode = reeve_episodes_take_due(&trainer->episodes, now));) {
+        reeve_trainer_foresee(trainer);
         reeve_trainer_settle(trainer, episode, now);
     }
 }
 
 void reeve_trainer_absorb(reeve_trainer *trainer, const reeve_batch *batch, reeve_time now)
 {
+    reeve_episodes_expect(&trainer->episodes, batch);
     for (uint32_t i = 0; i < batch->report_count; i++) {
         const reeve_report *report = &batch->reports[i];
         settle_due(trainer, now);

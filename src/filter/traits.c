@@ -23,7 +23,7 @@ static uint64_t sort_of(const reeve_context *context)
 reeve_cohort_keys reeve_context_cohort(const reeve_context *context, uint64_t site_key)
 {
     uint64_t family = reeve_hash_mix(site_key, sort_of(context));
-    return (reeve_cohort_keys){reeve_hash_mix(family, context->shape), family};
+    return (reeve_cohort_keys){reeve_hash_mix(family, context->shape), family, site_key};
 }
 
 uint64_t reeve_context_client(const reeve_context *context)

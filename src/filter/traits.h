@@ -39,7 +39,7 @@ typedef struct {
  * common or harmless it counts towards its family, so that inventing shapes hides nothing.
  */
 typedef struct {
-    uint64_t cohort, family;
+    uint64_t cohort, family, site;
 } reeve_cohort_keys;
 
 uint64_t reeve_site_key(const reeve_key *key, const char *site);
