@@ -93,6 +93,17 @@ void reeve_model_sort_cohorts(reeve_model_cohort *cohorts, size_t count)
     qsort(cohorts, count, sizeof *cohorts, compare_cohorts);
 }
 
+void reeve_model_set_cohorts(reeve_model *model, const reeve_model_cohort *cohorts, size_t count)
+{
+    model->cohorts = cohorts;
+    model->cohort_count = count;
+    memset(model->cohort_marks, 0, sizeof model->cohort_marks);
+    for (size_t i = 0; i < count; i++) {
+        size_t mark = cohorts[i].key % REEVE_COHORT_MARKS;
+        model->cohort_marks[mark / 64] |= (uint64_t)1 << mark % 64;
+    }
+}
+
 void reeve_model_write(const reeve_model *model, void *bytes)
 {
     reeve_span sections[SECTIONS];
@@ -194,11 +205,11 @@ bool reeve_model_open(reeve_span bytes, reeve_model *model)
                   .kind_count = sections[KINDS].length / sizeof(reeve_kind_rule)},
         .pardons = (const reeve_pardon *)sections[PARDONS].data,
         .pardon_count = sections[PARDONS].length / sizeof(reeve_pardon),
-        .cohorts = (const reeve_model_cohort *)sections[COHORTS].data,
-        .cohort_count = sections[COHORTS].length / sizeof(reeve_model_cohort),
         .records = sections[RECORDS],
         .learner = sections[LEARNER],
     };
+    reeve_model_set_cohorts(model, (const reeve_model_cohort *)sections[COHORTS].data,
+                            sections[COHORTS].length / sizeof(reeve_model_cohort));
     if (!rules_are_sound(&model->rules) ||
         (model->records.length != 0 && model->records.length != REEVE_RECORDS_SIZE) ||
         (model->learner.length != 0 && !learner_is_sound(model->learner))) {
@@ -213,9 +224,13 @@ bool reeve_model_open(reeve_span bytes, reeve_model *model)
 
 const reeve_model_cohort *reeve_model_find_cohort(const reeve_model *model, uint64_t key)
 {
-    return model->cohort_count == 0 ? NULL
-                                    : bsearch(&key, model->cohorts, model->cohort_count,
-                                              sizeof *model->cohorts, compare_cohorts);
+    /* Most requests belong to none, and each step of the search is a load from far away. */
+    size_t mark = key % REEVE_COHORT_MARKS;
+    if ((model->cohort_marks[mark / 64] >> mark % 64 & 1) == 0) {
+        return NULL;
+    }
+    return bsearch(&key, model->cohorts, model->cohort_count, sizeof *model->cohorts,
+                   compare_cohorts);
 }
 
 reeve_second reeve_model_find_record(const reeve_model *model, uint64_t key)

@@ -13,6 +13,7 @@
 
 enum {
     REEVE_MODEL_SIZE_MAX = 64 << 20,
+    REEVE_COHORT_MARKS = 8192,
     REEVE_RECORDS_CAPACITY = 8192,
     REEVE_RECORDS_SIZE = REEVE_TABLE_SIZE(REEVE_RECORDS_CAPACITY, sizeof(reeve_second))
 };
@@ -47,11 +48,15 @@ typedef struct {
     reeve_span records;         /* a table from a record's key to its first second, or empty */
     reeve_span learner;         /* empty while no decision needs it */
     uint64_t prefix_lengths[3]; /* bit n is set if a network rule has n bits; filled by open */
+    uint64_t cohort_marks[REEVE_COHORT_MARKS / 64]; /* a bit for each cohort's key; likewise */
 } reeve_model;
 
 size_t reeve_model_size(const reeve_model *model);
 
 void reeve_model_sort_cohorts(reeve_model_cohort *cohorts, size_t count);
+
+/* Gives an opened model these cohorts, which are sorted. */
+void reeve_model_set_cohorts(reeve_model *model, const reeve_model_cohort *cohorts, size_t count);
 
 /* `bytes` is aligned to 8 and has room for reeve_model_size(). */
 void reeve_model_write(const reeve_model *model, void *bytes);

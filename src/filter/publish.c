@@ -57,17 +57,19 @@ static reeve_model current_model(reeve_trainer *trainer, reeve_time now)
     size_t count = 0;
     bool any_alarm = false;
     bool any_wary = false;
+    bool any_family = false;
     for (size_t i = 0; i < trainer->watched_count; i++) {
         const reeve_cohort *cohort = reeve_table_find(&trainer->cohorts, trainer->watched[i]);
         if (cohort && reeve_cohort_needs_attention(cohort)) {
             trainer->outgoing[count++] = reeve_cohort_publish(cohort, now);
             any_alarm = any_alarm || cohort->alarmed_since != 0;
             any_wary = any_wary || cohort->wary;
+            any_family = any_family || cohort->key == cohort->family;
         }
     }
     reeve_model model = fullest_model(trainer);
     model.published = now;
-    model.cohort_count = count > 0 ? list_calm_kin(trainer, count, now) : 0;
+    model.cohort_count = any_family ? list_calm_kin(trainer, count, now) : count;
     /* A calm site's model stays a few hundred bytes. */
     if (!any_alarm) {
         model.records.length = 0;
@@ -90,8 +92,7 @@ const reeve_learner *reeve_trainer_lend(reeve_trainer *trainer, reeve_time now, 
     reeve_model current = current_model(trainer, now);
     reeve_model_sort_cohorts(trainer->outgoing, current.cohort_count);
     model->published = now;
-    model->cohorts = current.cohorts;
-    model->cohort_count = current.cohort_count;
+    reeve_model_set_cohorts(model, current.cohorts, current.cohort_count);
     model->records = current.records;
     model->learner = current.learner;
     return current.learner.length > 0 ? trainer->learner : NULL;

@@ -59,7 +59,9 @@ void reeve_trainer_set_fleet(reeve_trainer *trainer, const reeve_fleet_terms *fl
 
 void reeve_trainer_watch(reeve_trainer *trainer, const reeve_cohort *cohort)
 {
-    if (!reeve_cohort_needs_attention(cohort)) {
+    /* Those that are only wary must leave room for alarms. */
+    size_t room = REEVE_PUBLISHED_COHORTS_MAX / (reeve_cohort_is_pressing(cohort) ? 1 : 4);
+    if (!reeve_cohort_needs_attention(cohort) || trainer->watched_count >= room) {
         return;
     }
     for (size_t i = 0; i < trainer->watched_count; i++) {
@@ -67,11 +69,7 @@ void reeve_trainer_watch(reeve_trainer *trainer, const reeve_cohort *cohort)
             return;
         }
     }
-    /* Those that are only wary must leave room for alarms. */
-    if (trainer->watched_count <
-        REEVE_PUBLISHED_COHORTS_MAX / (reeve_cohort_is_pressing(cohort) ? 1 : 4)) {
-        trainer->watched[trainer->watched_count++] = cohort->key;
-    }
+    trainer->watched[trainer->watched_count++] = cohort->key;
 }
 
 static void note_record(reeve_trainer *trainer, const reeve_report *report, reeve_time now)
