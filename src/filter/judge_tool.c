@@ -28,8 +28,10 @@ static float breadth_of(const reeve_episode *episode, const reeve_circumstances 
     if (one_off && !context->credentials_count) {
         breadth += REEVE_SEEN(DATA) * (newcomer ? amounts.data : amounts.known_data);
     }
-    if (newcomer && reeve_episode_successes(episode) == 0) {
-        breadth += REEVE_SEEN(MISSES) > 0 ? amounts.data : 0;
+    /* A site's catch-all redirect passes for data twice before it shows as a miss. */
+    if (newcomer && reeve_episode_successes(episode) == REEVE_SEEN(DATA) &&
+        REEVE_SEEN(DATA) <= ONE_OFF_REQUESTS) {
+        breadth += REEVE_SEEN(MISSES) * amounts.data;
     }
     breadth *=
         REEVE_MAX(REEVE_SEEN(ORIGIN_MS) / REEVE_MAX(REEVE_SEEN(REQUESTS), 1) / costly_answer_ms, 1);
