@@ -95,6 +95,10 @@ bool reeve_encounter_spare_if_different(const reeve_encounter *encounter,
                                         const reeve_traits *traits)
 {
     reeve_differences differences = reeve_profile_compare(&cohort->profile, traits);
+    /* A visit that keeps missing is spared only as another program. */
+    if (encounter->decision->context.progress == REEVE_PROGRESS_MISSES) {
+        differences.unfamiliar &= 1U << REEVE_TRAIT_SHAPE | 1U << REEVE_TRAIT_PRODUCT;
+    }
     reeve_budget_terms terms = terms_of(
         is_plain_reader(&encounter->decision->context) ? &unfamiliar_tools : &unfamiliar_others,
         cohort);
