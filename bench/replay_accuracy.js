@@ -30,6 +30,7 @@ const loadsAssets = ({ requests }) =>
 const persists = ({ requests }) => requests.length >= flags.persistent;
 const paths = (requests) => new Set(requests.map(({ path }) => path)).size;
 const missesPage = ({ path, status }) => status === 404 && !ASSET.test(path);
+const misses = ({ status }) => [400, 403, 404, 405].includes(status);
 const guesses = ({ method, path }) => method === "POST" && LOGIN.test(path);
 const probes = ({ path, status }) => status === 404 || PROBE.test(path);
 
@@ -45,7 +46,7 @@ const LABELS = {
     persists(visit) &&
     (paths(visit.requests.filter(missesPage)) >= 100 ||
       (paths(visit.requests) >= 20 && only(visit, probes, 0.7))),
-  "returning probes": (visit) => persists(visit) && only(visit, probes, 0.7),
+  "returning probes": (visit) => persists(visit) && only(visit, misses, 0.7),
   people: (visit) => /^Mozilla/.test(visit.agent) && !BOT.test(visit.agent) && loadsAssets(visit),
 };
 

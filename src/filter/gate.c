@@ -51,6 +51,11 @@ static bool check_as_sample(const reeve_encounter *encounter, const reeve_model_
     if (cohort->grant_checks == 0 || context->kind != REEVE_KIND_NAVIGATION) {
         return false;
     }
+    /* A monitor with a browser's headers would report the check as an outage. */
+    reeve_visit trial = *encounter->visit;
+    if (reeve_visit_repeats(&trial, context->target)) {
+        return false;
+    }
     if (cohort->grant_is_aimed) {
         reeve_traits traits = reeve_encounter_traits(encounter);
         reeve_differences differences = reeve_profile_compare(&cohort->profile, &traits);

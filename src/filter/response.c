@@ -71,6 +71,19 @@ static bool is_fetch_of_page(const reeve_encounter *encounter)
            reeve_visit_has_page(encounter->visit, encounter->now);
 }
 
+/* A renderer or a mirroring tool meets a site's broken links too. No page loads a thing by HEAD. */
+static float blame_for_miss(const reeve_encounter *encounter)
+{
+    const reeve_context *context = &encounter->decision->context;
+    if (is_fetch_of_page(encounter) && strcmp(context->method, "HEAD") != 0) {
+        return reeve_encounter_is_confirmed(encounter) ? weights.asset_miss
+                                                       : weights.unconfirmed_asset_miss;
+    }
+    bool follows_link = context->kind == REEVE_KIND_READ &&
+                        context->referrer == REEVE_REFERRER_OWN && encounter->visit->successes > 0;
+    return follows_link ? weights.unconfirmed_asset_miss : 1;
+}
+
 static void note_miss(const reeve_encounter *encounter, float weight, const escalation *terms)
 {
     reeve_visit *visit = encounter->visit;
@@ -80,10 +93,7 @@ static void note_miss(const reeve_encounter *encounter, float weight, const esca
         reeve_encounter_hash(encounter, reeve_path_stem(encounter->request->path)) +
             (encounter->request->query.length > 0 ? encounter->decision->context.target : 0));
     weight *= repeated ? weights.repeated_miss : 1;
-    if (is_fetch_of_page(encounter)) {
-        weight *= reeve_encounter_is_confirmed(encounter) ? weights.asset_miss
-                                                          : weights.unconfirmed_asset_miss;
-    }
+    weight *= blame_for_miss(encounter);
     reeve_visit_count(visit, REEVE_SIGN_MISSES, weight >= weights.same_page);
     weight *= encounter->decision->context.ahead_of_page ? weights.asset_miss : 1;
     if (weight >= weights.same_page) {
@@ -114,6 +124,25 @@ static uint64_t destination_of(const reeve_encounter *encounter, const reeve_res
     return 0;
 }
 
+/* The marks of pages that differ only in length are as far apart as those lengths. */
+static uint32_t mark_of(const reeve_encounter *encounter, const reeve_response *response,
+                        reeve_sort sort)
+{
+    bool page = sort == REEVE_SORT_PAGE;
+    uint64_t answer = page ? reeve_encounter_hash(encounter, response->etag)
+                           : destination_of(encounter, response);
+    return (uint32_t)(reeve_hash_mix(answer, response->status) + (page ? response->length : 0));
+}
+
+/* Numbered pages from one template are often of one length, and monitors vary their query. */
+static uint16_t form_of(const reeve_encounter *encounter, reeve_sort sort)
+{
+    return (uint16_t)(sort == REEVE_SORT_PAGE
+                          ? reeve_hash_without_numbers(&encounter->filter->model.keys.tables,
+                                                       encounter->decision->context.path)
+                          : reeve_encounter_hash(encounter, encounter->request->path));
+}
+
 /* Some sites answer every unknown path with one page or one redirect, instead of 404. */
 static bool is_catch_all(const reeve_encounter *encounter, const reeve_response *response,
                          reeve_sort sort)
@@ -125,17 +154,12 @@ static bool is_catch_all(const reeve_encounter *encounter, const reeve_response 
     }
     bool comparable =
         sort == REEVE_SORT_REDIRECT || (sort == REEVE_SORT_PAGE && response->length > 0);
-    uint64_t answer = sort == REEVE_SORT_PAGE
-                          ? reeve_encounter_hash(encounter, response->etag) + response->length
-                          : destination_of(encounter, response);
-    uint32_t mark = comparable ? (uint32_t)reeve_hash_mix(answer, response->status) : 0;
-    /* Numbered pages from one template are often of one length. */
-    uint16_t form =
-        sort == REEVE_SORT_PAGE && comparable
-            ? (uint16_t)reeve_hash_without_numbers(&encounter->filter->model.keys.tables,
-                                                   encounter->decision->context.path)
-            : 0;
-    bool same = comparable && mark == visit->last_answer && (form == 0 || form != visit->last_form);
+    uint32_t mark = comparable ? mark_of(encounter, response, sort) : 0;
+    uint16_t form = comparable ? form_of(encounter, sort) : 0;
+    uint32_t slack =
+        sort == REEVE_SORT_PAGE && comparable ? reeve_page_length_slack(response->length) : 0;
+    bool same = comparable && mark - visit->last_answer + slack <= 2 * slack &&
+                (form == 0 || form != visit->last_form);
     visit->last_form = form;
     visit->same_answers = same ? (uint8_t)REEVE_MIN(visit->same_answers + 1, UINT8_MAX) : 0;
     visit->last_answer = mark;

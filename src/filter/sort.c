@@ -2,7 +2,9 @@
 
 enum {
     SMALL_BODY_BYTES = 512, /* a guess fits; a webhook's event does not */
-    TINY_ANSWER_BYTES = 32  /* "OK" is no page, whatever type it is sent as */
+    TINY_ANSWER_BYTES = 32, /* "OK" is no page, whatever type it is sent as */
+    SLACK_BYTES_MAX = 16,
+    PAGE_BYTES_PER_SLACK = 128
 };
 
 static bool has_type(reeve_span content_type, const char *const *prefixes)
@@ -42,6 +44,15 @@ reeve_sort reeve_response_sort(const reeve_context *context, const reeve_respons
     if (status >= 300 && status < 400 && status != 304) {
         return REEVE_SORT_REDIRECT;
     }
+    /* Rails and others show a form again, after a wrong password, with this status. */
+    if (status == 422 && sort_success(context, response) == REEVE_SORT_PAGE) {
+        return REEVE_SORT_PAGE;
+    }
+    /* A tab whose log-in has expired goes on calling home. */
+    if (status == 403 && context->kind == REEVE_KIND_SAVE &&
+        context->standing != REEVE_STANDING_NEW) {
+        return REEVE_SORT_DATA;
+    }
     /* A 401 without credentials only asks for them. */
     if ((status == 401 && (context->has_credentials || reeve_kind_writes(context->kind))) ||
         (status == 403 && reeve_kind_writes(context->kind))) {
@@ -58,6 +69,11 @@ reeve_sort reeve_response_sort(const reeve_context *context, const reeve_respons
         return REEVE_SORT_SUBMITTED;
     }
     return status >= 400 ? REEVE_SORT_DATA : REEVE_SORT_EMPTY;
+}
+
+uint32_t reeve_page_length_slack(int64_t length)
+{
+    return (uint32_t)REEVE_MIN(length / PAGE_BYTES_PER_SLACK, SLACK_BYTES_MAX);
 }
 
 bool reeve_write_is_guess_like(const reeve_context *context, reeve_span type, int64_t length,

@@ -20,3 +20,6 @@ reeve_sort reeve_response_sort(const reeve_context *context, const reeve_respons
 /* Whether a write with that body and that answer could be a password guess or a spam post. */
 bool reeve_write_is_guess_like(const reeve_context *context, reeve_span type, int64_t length,
                                reeve_sort sort);
+
+/* By how many bytes a compressed page with a token in it differs from one answer to the next. */
+uint32_t reeve_page_length_slack(int64_t length);

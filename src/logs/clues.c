@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "filter/seconds.h"
+#include "filter/sort.h"
 #include "filter/table.h"
 #include "filter/traits.h"
 #include "logs/huge.h"
@@ -18,8 +19,7 @@ enum {
     SITES_CAPACITY = 4096,
     OWN_HOSTS_CAPACITY = 4096,
     FOLLOWERS_PER_LOADER_MAX = 3,
-    HTML_BYTES_MIN = 400,
-    SAME_PAGE_SLACK = 128 /* compression and tokens move a length by up to one in this many */
+    HTML_BYTES_MIN = 400
 };
 
 /* What a client's earlier lines showed. */
@@ -164,7 +164,7 @@ static bool is_same_page(const inquiry *line, reeve_content promised)
     bool alike = entry->size == known->answer_size && promised != known->answer_content;
     known->answer_size = (uint32_t)entry->size;
     known->answer_content = (uint8_t)promised;
-    int64_t slack = reeve_content_is_asset(promised) ? 0 : known->page_size / SAME_PAGE_SLACK;
+    int64_t slack = reeve_content_is_asset(promised) ? 0 : reeve_page_length_slack(entry->size);
     return (alike || llabs(entry->size - known->page_size) <= slack) && !known->loads_assets &&
            (entry->referrer.length == 0 || !reeve_content_is_asset(promised));
 }

@@ -11,6 +11,8 @@ const crowd = (options) =>
 const seeksScripts = (how) =>
   log.scanner(how).map((one, i) => (i % 7 === 6 ? { ...one, path: `/config${i}.js` } : one));
 
+const meetsTokens = (how) => log.scanner(how).map((one, i) => ({ ...one, size: 9000 + (i % 9) }));
+
 const ABUSERS = {
   "a scanner": ["scanner", log.scanner, { gap: 0.2 }],
   "a slow scanner": ["scanner", log.scanner, { gap: 30 }],
@@ -26,6 +28,12 @@ const ABUSERS = {
     log.scanner,
     { gap: 1, status: 200, size: 120, agent: SCRIPT },
   ],
+  "a scanner that is answered a page with a token": [
+    "scanner",
+    meetsTokens,
+    { gap: 1, status: 200 },
+  ],
+  "a guesser that is answered 422": ["guesser", log.guesser, { gap: 2, status: 422 }],
   "a guesser": ["guesser", log.guesser, { gap: 2, agent: SCRIPT }],
   "a slow guesser": ["guesser", log.guesser, { gap: 60, path: "/xmlrpc.php", size: 403 }],
   "a guesser that is redirected": ["guesser", log.guesser, { gap: 2, status: 302 }],
@@ -55,6 +63,20 @@ const HONEST = {
   "a person among photos": [
     { gap: 0.05, agent: log.CHROME, referrer: "https://wiki.example/" },
     (i) => ({ path: ["/", "/app.js"][i] ?? `/api/items/${i}/thumbnail`, size: 9000 + 100 * i }),
+  ],
+  "a monitor of a redirect that gets past caches": [
+    { gap: 20, status: 301, agent: "Monitor/2" },
+    (i) => ({ path: `/?t=${i}` }),
+  ],
+  "a monitor with a browser's name": [{ gap: 12, path: "/", agent: log.CHROME, time: log.START }],
+  "a tab whose log-in has expired": [
+    { gap: 10, agent: log.CHROME, referrer: "https://wiki.example/" },
+    (i) =>
+      [{ path: "/" }, { path: "/app.js", size: 700 }][i] ?? {
+        method: "POST",
+        path: "/ajax",
+        status: 403,
+      },
   ],
   "a webhook": [{ gap: 1, method: "POST", path: "/notify", size: 2, agent: "Hooks/1" }],
   "an API's client": [{ gap: 0.5, size: 300, agent: SCRIPT }, (i) => ({ path: `/items/${i}` })],
@@ -122,6 +144,27 @@ describe("replay's verdicts", () => {
     const { list, warnings } = await replayText(log.logOf([pages]));
     assert.ok(restrictedShare(list) < 0.01);
     assert.match(warnings[0], /hardly any browser/);
+  });
+
+  it("excuse a site's broken links, but not probes by HEAD that follow a page", async () => {
+    const referrer = "https://wiki.example/";
+    const visit = (how, then) =>
+      log.series(
+        { count: 300, referrer, ...how },
+        (i) => [{ path: "/" }, { path: "/a.js", size: 70 }][i] ?? then(i),
+      );
+    const renderer = visit({ address: "192.0.2.1", agent: "Render/1", gap: 3 }, (i) =>
+      i % 5 === 2 ? { path: `/${i}/`, size: 3000 + 50 * i } : { path: `/${i}/a.css`, status: 404 },
+    );
+    const prober = visit({ address: "192.0.2.2", agent: log.CHROME, gap: 0.1 }, (i) => ({
+      method: "HEAD",
+      path: `/old${i}`,
+      status: 404,
+    }));
+    const { list } = await replayText(log.logOf([renderer, prober]));
+    const share = (client) => restrictedShare(list.filter(({ address }) => address === client));
+    assert.equal(share("192.0.2.1"), 0);
+    assert.ok(share("192.0.2.2") >= 0.95);
   });
 
   it("name a short burst and a returning probe for what they are", async () => {
