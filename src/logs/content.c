@@ -34,13 +34,17 @@ static bool is_letter_or_digit(char byte)
     return (unsigned)((byte | 0x20) - 'a') < 26 || (unsigned)(byte - '0') < 10;
 }
 
-static bool lists(const word *list, reeve_span text)
+static uint64_t pack(reeve_span text)
 {
     uint64_t wanted = 0;
     for (size_t i = 0; i < REEVE_MIN(text.length, sizeof wanted); i++) {
         wanted |= (uint64_t)((uint8_t)text.data[i] | 0x20) << 8 * i;
     }
-    wanted = htole64(wanted);
+    return htole64(wanted);
+}
+
+static bool lists(const word *list, uint64_t wanted)
+{
     while (list[0][0] != '\0' && memcmp(list[0], &wanted, sizeof wanted) != 0) {
         list++;
     }
@@ -52,7 +56,7 @@ static bool mentions(reeve_span text, const word *list)
     size_t start = 0;
     for (size_t end = 0; text.length > 0 && end <= text.length; end++) {
         if (end == text.length || !is_letter_or_digit(text.data[end])) {
-            if (lists(list, (reeve_span){text.data + start, end - start})) {
+            if (end > start && lists(list, pack((reeve_span){text.data + start, end - start}))) {
                 return true;
             }
             start = end + 1;
@@ -63,16 +67,24 @@ static bool mentions(reeve_span text, const word *list)
 
 reeve_content reeve_content_guess(reeve_span path)
 {
-    static const word *const extensions[] = {page_extensions, code_extensions, media_extensions,
-                                             data_extensions};
+    /* The commonest first. */
+    static const struct {
+        const word *extensions;
+        reeve_content content;
+    } types[] = {{code_extensions, REEVE_CONTENT_CODE},
+                 {media_extensions, REEVE_CONTENT_MEDIA},
+                 {data_extensions, REEVE_CONTENT_DATA}};
     reeve_span extension = reeve_span_after(path, reeve_path_stem(path).length + 1);
-    reeve_content content = REEVE_CONTENT_PAGE;
-    while (extension.length > 0 && content < REEVE_CONTENT_FILE &&
-           !lists(extensions[content], extension)) {
-        content++;
+    uint64_t packed = pack(extension);
+    for (size_t i = 0; extension.length > 0 && i < REEVE_COUNT(types); i++) {
+        if (lists(types[i].extensions, packed)) {
+            return types[i].content;
+        }
     }
-    return content == REEVE_CONTENT_PAGE && mentions(path, data_words) ? REEVE_CONTENT_DATA
-                                                                       : content;
+    if (extension.length > 0 && !lists(page_extensions, packed)) {
+        return REEVE_CONTENT_FILE;
+    }
+    return mentions(path, data_words) ? REEVE_CONTENT_DATA : REEVE_CONTENT_PAGE;
 }
 
 bool reeve_content_is_feed(reeve_span path, reeve_span query)

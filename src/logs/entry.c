@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "logs/memo.h"
 #include "logs/scan.h"
 #include "logs/timestamp.h"
 
@@ -50,6 +51,35 @@ static bool set_last_of_list(reeve_entry *entry, reeve_span list)
     size_t length = comma ? (size_t)(comma - list.data) : 0;
     return comma && set_address(entry, reeve_span_trim(reeve_span_after(list, length + 1))) &&
            set_text(&entry->forwarded_for, (reeve_span){list.data, length});
+}
+
+static bool set_client(reeve_entry *entry, reeve_span text)
+{
+    static reeve_memo memo;
+    static reeve_address known;
+    if (reeve_memo_holds(&memo, text)) {
+        entry->address = known;
+        entry->has_address = true;
+        return true;
+    }
+    if (!set_address(entry, text)) {
+        return set_endpoint(entry, text) || set_last_of_list(entry, text);
+    }
+    reeve_memo_keep(&memo, text);
+    known = entry->address;
+    return true;
+}
+
+static bool set_time(reeve_entry *entry, reeve_span text)
+{
+    static reeve_memo memo;
+    static reeve_time known;
+    if (!reeve_memo_holds(&memo, text)) {
+        reeve_memo_keep(&memo, text);
+        known = reeve_timestamp_parse(text);
+    }
+    entry->time = known;
+    return known != 0;
 }
 
 static bool is_method(reeve_span text)
@@ -147,11 +177,9 @@ bool reeve_entry_set(reeve_entry *entry, reeve_field field, reeve_span value)
 {
     switch (field) {
     case REEVE_FIELD_TIME:
-        entry->time = entry->time != 0 ? entry->time : reeve_timestamp_parse(value);
-        return entry->time != 0;
+        return entry->time != 0 || set_time(entry, value);
     case REEVE_FIELD_ADDRESS:
-        return set_address(entry, value) || set_endpoint(entry, value) ||
-               set_last_of_list(entry, value);
+        return set_client(entry, value);
     case REEVE_FIELD_PEER:
         return entry->has_address || set_address(entry, value);
     case REEVE_FIELD_ENDPOINT:

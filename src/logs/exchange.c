@@ -60,23 +60,17 @@ static void add_headers(const reeve_entry *entry, const reeve_clues *clues,
     }
 }
 
-static bool has_double_slash(reeve_span path)
-{
-    bool found = false;
-    for (size_t i = 1; i < path.length; i++) {
-        found |= path.data[i] == '/' && path.data[i - 1] == '/';
-    }
-    return found;
-}
-
 static void read_request_line(reeve_rebuilder *rebuilder, const reeve_entry *entry,
                               reeve_request *request)
 {
     reeve_span target = entry->target;
-    reeve_url_take_authority(&target);
+    if (!reeve_span_starts(target, REEVE_SPAN("/"))) {
+        reeve_url_take_authority(&target);
+    }
     reeve_span query = target;
     reeve_span path = reeve_span_cut(&query, '?');
-    bool plain = !memchr(path.data, '%', path.length) && !has_double_slash(path);
+    bool plain =
+        !memchr(path.data, '%', path.length) && !reeve_span_contains(path, REEVE_SPAN("//"));
     reeve_span version = reeve_span_after(entry->protocol, sizeof "HTTP/" - 1);
     *request = (reeve_request){
         .address = entry->address,

@@ -153,13 +153,25 @@ static size_t quoted_length(reeve_span line, reeve_span literal)
     return line.length - rest.length;
 }
 
+/* Literals are a byte or three, for which memcmp is mostly the cost of its call. */
+static bool continues_with(reeve_span line, size_t at, reeve_span literal)
+{
+    size_t same = 0;
+    while (same < literal.length && at + same < line.length &&
+           line.data[at + same] == literal.data[same]) {
+        same++;
+    }
+    return same == literal.length;
+}
+
 /* nginx writes lists as "a, b", also where spaces separate the fields. */
 static size_t plain_length(reeve_span line, reeve_span literal, size_t least)
 {
     for (size_t i = literal.data[0] == ' ' ? least : 0; i < line.length; i++) {
-        if (line.data[i] == literal.data[0] &&
-            (literal.length == 1 || reeve_span_starts(reeve_span_after(line, i), literal)) &&
-            (i == 0 || line.data[i - 1] != ',' || line.data[i] != ' ')) {
+        const char *found = memchr(line.data + i, literal.data[0], line.length - i);
+        i = found ? (size_t)(found - line.data) : line.length;
+        if (!found ||
+            (continues_with(line, i, literal) && (i == 0 || found[-1] != ',' || found[0] != ' '))) {
             return i;
         }
     }
@@ -201,11 +213,10 @@ bool reeve_pattern_match(const reeve_pattern *pattern, reeve_span line, reeve_en
         if (!reeve_entry_set(entry, step->field, (reeve_span){line.data, length})) {
             return i >= pattern->required_count;
         }
-        line = reeve_span_after(line, length);
-        if (!reeve_span_starts(line, literal)) {
+        if (!continues_with(line, length, literal)) {
             return i + 1 >= pattern->required_count;
         }
-        line = reeve_span_after(line, literal.length);
+        line = reeve_span_after(line, length + literal.length);
     }
     return true;
 }
