@@ -8,8 +8,7 @@
 enum {
     WINDOW_LINES = 32768,
     WINDOW_BYTES = 32 << 20,
-    ORDERLY_WINDOW_LINES = 64, /* for logs that began in order: it stays in the CPU's cache */
-    USUAL_TEXT_BYTES = 400     /* room of this size is used again */
+    USUAL_TEXT_BYTES = 400 /* room of this size is used again */
 };
 
 typedef struct {
@@ -27,6 +26,7 @@ typedef struct {
 struct reeve_sorter {
     reeve_log_set *logs;
     uint64_t serial;
+    reeve_time last_read;
     bool ended, disorderly;
     size_t bytes;
     size_t next, due, count; /* places from `next` to `due` are handed on; past `count`, spare */
@@ -91,35 +91,40 @@ static int compare_places(const void *a, const void *b)
     return first->serial < second->serial ? -1 : 1;
 }
 
-static bool has_room(const reeve_sorter *sorter)
+static reeve_read read_one(reeve_sorter *sorter, reeve_entry **entry, reeve_error *error)
 {
-    bool orderly = !sorter->disorderly && sorter->serial >= WINDOW_LINES;
-    return sorter->count < (orderly ? ORDERLY_WINDOW_LINES : WINDOW_LINES) &&
-           sorter->bytes < WINDOW_BYTES;
+    reeve_read result = reeve_log_set_next(sorter->logs, entry, error);
+    sorter->ended = result != REEVE_READ_ONE;
+    if (!sorter->ended) {
+        sorter->disorderly |= (*entry)->time < sorter->last_read;
+        sorter->last_read = (*entry)->time;
+    }
+    return result;
+}
+
+/* Logs that filled a window in order are not copied, until a line is out of place. */
+static bool seems_sorted(const reeve_sorter *sorter)
+{
+    return !sorter->disorderly && sorter->serial >= WINDOW_LINES;
 }
 
 static bool refill(reeve_sorter *sorter, reeve_error *error)
 {
     drop_handed_on(sorter);
-    bool sorted = true;
-    while (!sorter->ended && has_room(sorter)) {
+    reeve_read result = REEVE_READ_ONE;
+    while (!sorter->ended && !seems_sorted(sorter) && sorter->count < WINDOW_LINES &&
+           sorter->bytes < WINDOW_BYTES) {
         reeve_entry *entry;
-        reeve_read result = reeve_log_set_next(sorter->logs, &entry, error);
-        if (result == REEVE_READ_FAILED) {
-            return false;
-        }
-        sorter->ended = result == REEVE_READ_END;
-        if (!sorter->ended) {
-            sorted &= sorter->count == 0 || entry->time >= sorter->places[sorter->count - 1].time;
-            sorter->disorderly |= !sorted;
+        result = read_one(sorter, &entry, error);
+        if (result == REEVE_READ_ONE) {
             hold(sorter, entry);
         }
     }
-    if (!sorted) {
+    if (sorter->disorderly) {
         qsort(sorter->places, sorter->count, sizeof(place), compare_places);
     }
     sorter->due = (sorter->count + 1) / 2;
-    return true;
+    return result != REEVE_READ_FAILED;
 }
 
 reeve_read reeve_sorter_next(reeve_sorter *sorter, reeve_entry **entry, reeve_error *error)
@@ -128,7 +133,7 @@ reeve_read reeve_sorter_next(reeve_sorter *sorter, reeve_entry **entry, reeve_er
         return REEVE_READ_FAILED;
     }
     if (sorter->count == 0) {
-        return REEVE_READ_END;
+        return sorter->ended ? REEVE_READ_END : read_one(sorter, entry, error);
     }
     *entry = &sorter->places[sorter->next++].copy->entry;
     return REEVE_READ_ONE;
