@@ -49,6 +49,10 @@ static bool read_rewards_header(const reeve_table_row *row, corpus_reader *reade
 {
     unsigned actions = reader->corpus->actions = (unsigned)row->count - 1;
     reader->columns[CLASS] = reeve_table_column(row, COLUMN_NAMES[CLASS]);
+    size_t pass = reeve_table_column(row, "pass");
+    if (pass != SIZE_MAX && pass > (reader->columns[CLASS] == 0)) {
+        return reeve_table_fail(row, error, "\"pass\" must be the first action; move its column");
+    }
     return (reader->columns[CLASS] != SIZE_MAX && actions >= 2 && actions <= REEVE_ACTIONS_MAX) ||
            reeve_table_fail(row, error, "the header must be \"class\" and 2 to %d actions' names",
                             REEVE_ACTIONS_MAX);

@@ -113,6 +113,7 @@ for (const [name, input, message] of [
   ["a reward above 1", { rewards: `${REWARDS}tool,1.5,0,0\n` }, /rewards\.csv:5: /],
   ["a missing reward", { rewards: `${REWARDS}tool,1,0\n` }, /:5: 2 rewards for 3 actions/],
   ["a class listed twice", { rewards: `${REWARDS}robot,1,0,0\n` }, /:5: .*twice/],
+  ["pass in second place", { rewards: "class,block,pass\n" }, /must be the first action/],
   ["17 actions", { rewards: `class${",a".repeat(17)}\n` }, /2 to 16/],
 ]) {
   test(`${name} is refused in one line`, async () => {
