@@ -1,5 +1,6 @@
 #include "filter/filter.h"
 
+#include "base/prefetch.h"
 #include "filter/budget.h"
 #include "filter/encounter.h"
 
@@ -7,6 +8,8 @@ typedef struct {
     reeve_keys keys;
     uint64_t echoes_claimed;
 } memory_header;
+
+_Static_assert(sizeof(memory_header) <= REEVE_CACHE_LINE, "the tables begin on the next line");
 
 /* Lays a table over `sixteenths` of the memory, and returns what follows it. */
 static char *lay_table(reeve_table *table, char *start, size_t total, size_t sixteenths,
@@ -31,8 +34,8 @@ void reeve_filter_init(reeve_filter *filter, void *memory, size_t size, uint64_t
     filter->batch.format = REEVE_BATCH_FORMAT;
     filter->echoes.format = REEVE_ECHO_FORMAT;
     filter->echoes_claimed = &header->echoes_claimed;
-    size -= sizeof *header;
-    char *next = (char *)(header + 1);
+    size -= REEVE_CACHE_LINE;
+    char *next = (char *)memory + REEVE_CACHE_LINE;
     next = lay_table(&filter->visits, next, size, 10, sizeof(reeve_visit));
     next = lay_table(&filter->conducts, next, size, 4, sizeof(reeve_conduct));
     next = lay_table(&filter->budgets, next, size, 1, sizeof(reeve_budget));
