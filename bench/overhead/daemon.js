@@ -46,7 +46,7 @@ async function measureFlood(server, seconds) {
     (counters.wanted_outcomes + counters.unsure_outcomes + counters.unwanted_outcomes) / spent;
   const text = (value) => (Math.round(value / 1000) * 1000).toLocaleString("en");
   return [
-    "Outcomes a CPU second of the daemon, from 300 sites",
+    "Full store: outcomes a CPU second, from 300 sites",
     marked(text(rate), rate >= OUTCOMES_MIN),
     `≥ ${text(OUTCOMES_MIN)}`,
   ];
@@ -102,10 +102,14 @@ async function measureAnswers(server, rounds) {
 
 export async function measureDaemon(site, { rounds, seconds }) {
   const fresh = await startServe({ upstream: urlOf(site.port) });
-  const rows = [await measureIdle(fresh, 2 * seconds), await measureFlood(fresh, 3 * seconds)];
+  const rows = [await measureIdle(fresh, 2 * seconds)];
   await fresh.stop();
   await daemonLoad("fill", fresh.state);
   const options = { upstream: urlOf(site.port), state: fresh.state };
+  // The flood also fills what is learnt, and has it saved.
+  const flooded = await startServe(options);
+  rows.push(await measureFlood(flooded, 3 * seconds));
+  await flooded.stop();
   rows.push(await measureStart(options, rounds));
   const full = await startServe(options);
   rows.push(...(await measureAnswers(full, rounds)));
