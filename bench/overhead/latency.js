@@ -2,12 +2,14 @@
 import { adminApi } from "../../tests/support/admin.js";
 import { newAddress } from "../../tests/support/network.js";
 import { output } from "../../tests/support/processes.js";
+import { sleep } from "../../tests/support/wait.js";
 import { marked, median, repeat } from "./figures.js";
 import { CHROME, HOST, benchProgram, onLoadCore, startLoad, urlOf } from "./load.js";
 import { withServers } from "./servers.js";
 
 const VISITORS = 10_000;
 const ORDER_INTERVAL_MS = 400;
+const CATCH_UP_MS = 500;
 const ADDED_MS_MAX = 0.2;
 
 function requestOf(visitor) {
@@ -30,16 +32,34 @@ async function whileOrdering(filter, work) {
   return work().finally(() => clearInterval(timer));
 }
 
+/** Otherwise the daemon's periodic work would delay the other server too, and cancel out. */
+async function whileDaemonRests({ pids: [, daemon] }, work) {
+  const resume = () => process.kill(daemon, "SIGCONT");
+  process.once("exit", resume);
+  process.kill(daemon, "SIGSTOP");
+  const result = await work();
+  process.off("exit", resume);
+  resume();
+  await sleep(CATCH_UP_MS);
+  return result;
+}
+
 async function measure(filter, bare, { rounds, seconds }) {
   const input = Array.from({ length: VISITORS }, (_, visitor) => requestOf(visitor)).join("");
-  // This also raises an alarm, so that the models carry the learner.
+  // This raises an alarm, so that the models carry the learner.
   await saturate(filter, seconds);
   const rate = Math.round((await saturate(bare, seconds)) / seconds / 2);
-  const args = [rate, 2 * seconds, filter.ports.http1, bare.ports.http1];
-  const pace = async () =>
-    JSON.parse(await output(...onLoadCore(benchProgram("paced_load"), args), { input }));
+  const pace = async ({ ports }) =>
+    Number(
+      await output(...onLoadCore(benchProgram("paced_load"), [rate, seconds, ports.http1]), {
+        input,
+      }),
+    );
   const before = await filter.command("status");
-  const results = await whileOrdering(filter, () => repeat(rounds, pace));
+  const results = await repeat(rounds, async () => [
+    await whileOrdering(filter, () => pace(filter)),
+    await whileDaemonRests(filter, () => pace(bare)),
+  ]);
   const after = await filter.command("status");
   const swaps = after.counters.publications - before.counters.publications;
   return { rate, results, swaps, kilobytes: Math.round(after.model_bytes / 1000) };

@@ -67,8 +67,9 @@ typedef struct {
     uint64_t record;
     reeve_deeds deeds; /* not echoed yet */
     bool cleared, observing, judged, crawler;
-    bool tests_beacon; /* even if the browser has fetched it before */
-    bool withheld;     /* or would have been, when observing */
+    bool tests_beacon;     /* even if the browser has fetched it before */
+    bool cookies_searched; /* for one that a log-in gave */
+    bool withheld;         /* or would have been, when observing */
     reeve_span way_back;
     char token[REEVE_TOKEN_SIZE];
 } reeve_decision;

@@ -129,6 +129,10 @@ static reeve_standing standing_of(const reeve_encounter *encounter)
 void reeve_encounter_recognise_member(const reeve_encounter *encounter)
 {
     reeve_decision *decision = encounter->decision;
+    if (decision->cookies_searched) {
+        return;
+    }
+    decision->cookies_searched = true;
     reeve_cookie_cursor cursor = {0};
     reeve_span pair;
     for (int i = 0;
