@@ -53,6 +53,7 @@ static void publish(virtual_stage *stage)
         if (!reeve_filter_take_model(node_filter(stage, node), (reeve_span){stage->model, size})) {
             abort();
         }
+        node_filter(stage, node)->model.fleet.rank = node;
     }
 }
 

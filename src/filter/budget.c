@@ -4,6 +4,9 @@
 
 #include "filter/seconds.h"
 
+/* By then a busy site has spent the grant, and the daemons have withdrawn it. */
+#define GRANT_EXACT_FOR (2 * REEVE_SECOND)
+
 enum {
     DEBT_MAX = 30,
     TRIES_MAX = 16
@@ -28,6 +31,15 @@ reeve_budget_terms reeve_budget_divide(const reeve_budget_terms *terms, uint64_t
         part.per_second /= (float)nodes;
     }
     return part;
+}
+
+reeve_budget_terms reeve_budget_divide_grant(unsigned units, const reeve_fleet_terms *fleet,
+                                             reeve_time age)
+{
+    uint64_t nodes = REEVE_MAX(fleet->nodes, 1);
+    uint64_t rank = age < GRANT_EXACT_FOR ? fleet->rank : 0;
+    uint64_t part = units / nodes + (rank < units % nodes);
+    return (reeve_budget_terms){.burst = (float)part};
 }
 
 bool reeve_budget_take(const reeve_table *budgets, uint64_t key, const reeve_budget_terms *terms,

@@ -229,6 +229,9 @@ void reeve_filter_hear(reeve_filter *filter, const reeve_echo *echo, reeve_time 
         reeve_filter_note_challenge(filter, echo->site, now);
         visit->challenged_folder = echo->challenged_folder;
     }
+    if (echo->deeds.page != 0) {
+        reeve_filter_note_reading(filter, echo->address, echo->deeds.page, now);
+    }
     repeat_charges(filter, visit, echo, now);
 }
 

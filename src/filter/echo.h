@@ -25,6 +25,7 @@ enum {
 typedef struct {
     float to_visit[REEVE_STRAINS], to_address[REEVE_STRAINS];
     uint32_t flags;
+    uint32_t page; /* the target that it read, or 0 */
 } reeve_deeds;
 
 typedef struct {

@@ -33,11 +33,10 @@ static inline uint64_t reeve_encounter_hash(const reeve_encounter *encounter, re
                           reeve_hash_span(&encounter->filter->model.keys.tables, text));
 }
 
-/* Of the mark that says when its address last opened this page. */
-static inline uint64_t reeve_encounter_reading_key(const reeve_encounter *encounter)
+/* Of the mark that says when an address last opened a page. */
+static inline uint64_t reeve_reading_key(uint64_t address_key, uint32_t target)
 {
-    const reeve_decision *decision = encounter->decision;
-    return reeve_hash_mix(decision->address_key, (uint64_t)decision->context.target << 32);
+    return reeve_hash_mix(address_key, (uint64_t)target << 32);
 }
 
 static inline reeve_traits reeve_encounter_traits(const reeve_encounter *encounter)
@@ -73,6 +72,10 @@ static inline void reeve_encounter_choose(const reeve_encounter *encounter, reev
     encounter->decision->id.policy = policy;
     encounter->decision->id.reason = reason;
 }
+
+/* response.c: whether that address had read the page lately. */
+bool reeve_filter_note_reading(reeve_filter *filter, uint64_t address_key, uint32_t target,
+                               reeve_time now);
 
 /* identity.c: who is asking. */
 void reeve_encounter_identify(reeve_encounter *encounter);

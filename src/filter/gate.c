@@ -64,8 +64,11 @@ static bool check_as_sample(const reeve_encounter *encounter, const reeve_model_
         }
     }
     uint64_t key = reeve_hash_mix(reeve_hash_mix(cohort->key, REEVE_FACET_GRANT), cohort->grant);
-    const reeve_budget_terms grant = {.burst = cohort->grant_checks};
-    if (!reeve_encounter_draw(encounter, key, &grant, 0)) {
+    /* A grant is named by the low bits of its time. */
+    reeve_budget_terms grant =
+        reeve_budget_divide_grant(cohort->grant_checks, &encounter->filter->model.fleet,
+                                  (int32_t)((uint32_t)encounter->now - cohort->grant));
+    if (!reeve_budget_take(&encounter->filter->budgets, key, &grant, 0, encounter->now)) {
         return false;
     }
     reeve_encounter_choose(encounter, REEVE_POLICY_CHECK, REEVE_REASON_SAMPLED);

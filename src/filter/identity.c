@@ -169,11 +169,12 @@ static void prefetch_entries(const reeve_encounter *encounter)
     const struct {
         const reeve_table *table;
         uint64_t key;
-    } entries[] = {{&filter->visits, decision->visit_key},
-                   {scopes.table, scopes.keys[REEVE_SCOPE_VISIT]},
-                   {scopes.table, scopes.keys[REEVE_SCOPE_CLIENT]},
-                   {scopes.table, scopes.keys[REEVE_SCOPE_ADDRESS]},
-                   {&filter->marks, reeve_encounter_reading_key(encounter)}};
+    } entries[] = {
+        {&filter->visits, decision->visit_key},
+        {scopes.table, scopes.keys[REEVE_SCOPE_VISIT]},
+        {scopes.table, scopes.keys[REEVE_SCOPE_CLIENT]},
+        {scopes.table, scopes.keys[REEVE_SCOPE_ADDRESS]},
+        {&filter->marks, reeve_reading_key(decision->address_key, decision->context.target)}};
     size_t count = REEVE_COUNT(entries) - (decision->context.kind != REEVE_KIND_NAVIGATION);
     for (size_t i = 0; i < count; i++) {
         reeve_table_prefetch(entries[i].table, entries[i].key);

@@ -23,6 +23,7 @@ typedef struct {
     reeve_key signing; /* in place of the one derived from the secret */
     /* The previous signing key, and the next, which some node may have turned to already. */
     reeve_key also_accepted[REEVE_OTHER_KEYS];
+    uint64_t rank; /* this node's place among them, from 0 */
 } reeve_fleet_terms;
 
 reeve_keys reeve_keys_derive(const reeve_secret *secret);

@@ -267,14 +267,23 @@ static void note_write(const reeve_encounter *encounter, reeve_sort sort, bool r
 }
 
 /* Many people can share an address, but they read the same pages, which a crawler does not. */
-static bool is_read_by_neighbours(const reeve_encounter *encounter)
+bool reeve_filter_note_reading(reeve_filter *filter, uint64_t address_key, uint32_t target,
+                               reeve_time now)
 {
-    reeve_second second = reeve_second_of(encounter->now);
-    reeve_second *read_at = reeve_table_claim(&encounter->filter->marks,
-                                              reeve_encounter_reading_key(encounter), second);
-    bool read = reeve_second_within(*read_at, NEIGHBOUR_MEMORY, encounter->now);
+    reeve_second second = reeve_second_of(now);
+    reeve_second *read_at =
+        reeve_table_claim(&filter->marks, reeve_reading_key(address_key, target), second);
+    bool read = reeve_second_within(*read_at, NEIGHBOUR_MEMORY, now);
     *read_at = second;
     return read;
+}
+
+static bool is_read_by_neighbours(const reeve_encounter *encounter)
+{
+    reeve_decision *decision = encounter->decision;
+    decision->deeds.page = decision->context.target;
+    return reeve_filter_note_reading(encounter->filter, decision->address_key,
+                                     decision->context.target, encounter->now);
 }
 
 static void charge_pace(const reeve_encounter *encounter, reeve_sort sort, bool repeated,

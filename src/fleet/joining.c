@@ -41,7 +41,8 @@ void reeve_joining_tell_trainer(reeve_fleet *fleet)
     reeve_trainer_set_fleet(fleet->host.trainer,
                             &(reeve_fleet_terms){(uint64_t)fleet->node_count,
                                                  charter->signing,
-                                                 {charter->previous, charter->next}});
+                                                 {charter->previous, charter->next},
+                                                 fleet->rank});
 }
 
 static void adopt(reeve_fleet *fleet, const reeve_charter *charter)

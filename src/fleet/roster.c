@@ -47,8 +47,13 @@ static void count_nodes(reeve_fleet *fleet)
         reeve_db_run(fleet->host.home->db, "REPLACE INTO facts VALUES ('nodes', ?)",
                      REEVE_DB_VALUES(REEVE_DB_INTEGER(count)));
         reeve_fleet_finish(fleet);
-        reeve_joining_tell_trainer(fleet);
     }
+    fleet->rank = 0;
+    for (size_t i = 0; i < json_array_size(fleet->nodes); i++) {
+        fleet->rank +=
+            strcmp(reeve_json_get_text(json_array_get(fleet->nodes, i), "id"), fleet->id) < 0;
+    }
+    reeve_joining_tell_trainer(fleet);
 }
 
 static bool is_node(const json_t *node)

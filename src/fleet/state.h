@@ -42,6 +42,7 @@ struct reeve_fleet {
     unsigned beats_with_fewer;
     json_t *nodes; /* as last read, this one among them */
     int64_t node_count;
+    uint64_t rank;
     reeve_time nodes_read_at;
 
     /* handover.c; the times that it stores are Redis's */

@@ -1,3 +1,4 @@
+#include "filter/encounter.h"
 #include "scenes.h"
 #include "test.h"
 
@@ -167,6 +168,43 @@ TEST(an_echo_moves_to_another_clock_and_never_stays_never)
     assert_int_equal(echo.member_at, 0);
 }
 
+TEST(the_nodes_parts_of_a_grant_add_up_until_it_has_lain_unspent)
+{
+    for (unsigned units = 0; units < 2 * MANY_NODES; units++) {
+        unsigned sum = 0;
+        for (reeve_fleet_terms fleet = {.nodes = MANY_NODES}; fleet.rank < MANY_NODES;
+             fleet.rank++) {
+            sum += (unsigned)reeve_budget_divide_grant(units, &fleet, REEVE_SECOND).burst;
+            assert_int_equal(reeve_budget_divide_grant(units, &fleet, 3 * REEVE_SECOND).burst,
+                             (units + MANY_NODES - 1) / MANY_NODES);
+        }
+        assert_int_equal(sum, units);
+    }
+}
+
+TEST(a_visit_that_met_the_check_gets_no_assets_from_another_node)
+{
+    virtual_stage *stage = besieged_fleet(SOFTWARE_CHROME, PURPOSE_PAGE);
+    virtual_client script = client_create(SOFTWARE_CHROME, &stage->random);
+    assert_false(stage_send(stage, &script, PURPOSE_PAGE, "/page/1").reached_site);
+    scene_pass_time(stage, REEVE_ECHO_DELAY);
+    assert_int_equal(scene_ask(stage, &script, PURPOSE_ASSET, "/static/", NODES, 0), 0);
+    stage_free(stage);
+}
+
+TEST(a_page_that_an_address_has_read_is_known_as_such_on_every_node)
+{
+    virtual_stage *stage = calm_fleet();
+    virtual_client reader = client_create(SOFTWARE_CHROME, &stage->random);
+    reeve_decision decision = stage_send(stage, &reader, PURPOSE_PAGE, "/page/1").decision;
+    scene_pass_time(stage, REEVE_ECHO_DELAY);
+    for (int peer = 0; peer < NODES - 1; peer++) {
+        assert_true(reeve_filter_note_reading(&stage->peers[peer].filter, decision.address_key,
+                                              decision.context.target, stage->now));
+    }
+    stage_free(stage);
+}
+
 TEST(the_nodes_together_admit_what_one_would)
 {
     virtual_stage *one = scene_besieged(SOFTWARE_CURL, PURPOSE_PAGE);
@@ -253,6 +291,9 @@ int main(void)
         cmocka_unit_test(a_client_that_repeats_one_miss_gets_as_far_as_on_one_node),
         cmocka_unit_test(a_tool_that_returns_as_told_to_another_node_has_its_tries_counted),
         cmocka_unit_test(an_echo_moves_to_another_clock_and_never_stays_never),
+        cmocka_unit_test(the_nodes_parts_of_a_grant_add_up_until_it_has_lain_unspent),
+        cmocka_unit_test(a_visit_that_met_the_check_gets_no_assets_from_another_node),
+        cmocka_unit_test(a_page_that_an_address_has_read_is_known_as_such_on_every_node),
         cmocka_unit_test(the_nodes_together_admit_what_one_would),
         cmocka_unit_test(a_form_that_is_sent_again_to_another_node_arrives),
         cmocka_unit_test(a_clearance_holds_on_every_node_with_or_without_cookies),
