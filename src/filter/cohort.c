@@ -79,6 +79,7 @@ static void pass_time(reeve_cohort *cohort, reeve_time now)
     cohort->offenders_harm *= fading(elapsed, gauges[REEVE_GAUGE_HARM].half_life);
     cohort->rush *= fading(elapsed, PRESSURE_HALF_LIFE);
     cohort->rising_doubt *= fading(elapsed, PRESSURE_HALF_LIFE);
+    cohort->welcome *= fading(elapsed, PRESSURE_HALF_LIFE);
     cohort->explained_rush *= fading(elapsed, gauges[REEVE_GAUGE_CROWD].norm_memory);
     cohort->probers *= fading(elapsed, PROBERS_HALF_LIFE);
     cohort->variety *= fading(elapsed, gauges[REEVE_GAUGE_HARM].half_life);
@@ -185,6 +186,11 @@ void reeve_cohort_add(reeve_cohort *cohort, reeve_judgement *judgement, uint32_t
         cohort->pressure += 1;
         cohort->peak_pressure = fmaxf(cohort->peak_pressure, cohort->pressure);
     }
+}
+
+void reeve_cohort_note_passer(reeve_cohort *cohort, uint32_t target)
+{
+    cohort->welcome += reeve_recent_add(&cohort->passers_targets, target) ? 0 : 1;
 }
 
 void reeve_cohort_note_sample(reeve_cohort *cohort)
@@ -326,6 +332,7 @@ reeve_model_cohort reeve_cohort_publish(const reeve_cohort *cohort, reeve_time n
         /* Budgets follow the rate, and must not shrink to nothing just when the abuse has gone. */
         .visits_per_second =
             rate_of(reeve_cohort_is_quiet(cohort) ? cohort->peak_pressure : cohort->pressure),
+        .crowd_per_second = rate_of(cohort->welcome),
         .grant = cohort->grant,
         .grant_checks = (uint16_t)cohort->grant_checks,
         .grant_is_aimed = !cohort->alarmed_since && (reeve_cohort_is_troubled(cohort) ||

@@ -28,8 +28,9 @@ typedef struct {
     float explained_rush;          /* as it was when a sample check was last passed */
     float rising_doubt;            /* likewise for the doubt gauge */
     float spared_share;            /* of its latest suspects */
-    float probers;                 /* addresses that probed, fading over hours */
-    float variety;                 /* targets that it had not asked for lately */
+    float welcome; /* browsers that passed the check for the same few pages, fading as fast */
+    float probers; /* addresses that probed, fading over hours */
+    float variety; /* targets that it had not asked for lately */
     uint32_t wary;
     uint32_t hasty_products; /* noted as calm since its pressure began to rise */
     reeve_time profile_faded;
@@ -43,7 +44,7 @@ typedef struct {
     float checks_earned;
     uint32_t grant, grant_checks, grant_spent;
     reeve_time granted_at, last_failure, last_pass;
-    reeve_recent targets, suspects, recent_probers;
+    reeve_recent targets, suspects, recent_probers, passers_targets;
     int64_t lessons_period;
     uint32_t lessons;
     uint32_t expects_abuse; /* bit n: known abuse may be arriving, so less of gauge n will do */
@@ -58,6 +59,9 @@ float reeve_gauge_share(reeve_gauge gauge, float amount);
 /* Adds an episode that began at `began`, from the address with that hash. */
 void reeve_cohort_add(reeve_cohort *cohort, reeve_judgement *judgement, uint32_t address,
                       reeve_time began, reeve_time now);
+
+/* A browser passed the check on its way to the target with that hash. */
+void reeve_cohort_note_passer(reeve_cohort *cohort, uint32_t target);
 
 void reeve_cohort_note_sample(reeve_cohort *cohort);
 

@@ -4,6 +4,8 @@
 /* The clearances that one alarmed cohort hands out, which bounds a swarm that passes the check. */
 static const reeve_budget_terms solving = {.burst = 100, .per_second = 10, .reserve = 0.5F};
 static const reeve_budget_terms waiting = {.burst = 32, .per_second = 0.5F, .reserve = 0.5F};
+static const float crowd_growth = 8;
+static const float crowd_per_second_max = 190;
 
 enum {
     SOLVING_RETRY_SECONDS = 2
@@ -28,6 +30,17 @@ static reeve_span way_back(reeve_span query)
     return reeve_span_starts(query, name) ? reeve_span_after(query, name.length) : REEVE_SPAN("/");
 }
 
+/* A flash crowd that meets a swarm in its likeness must not queue, so its passes earn it more. */
+static reeve_budget_terms solving_terms(const reeve_encounter *encounter, uint64_t cohort_key)
+{
+    const reeve_model_cohort *cohort =
+        reeve_model_find_cohort(&encounter->filter->model, cohort_key);
+    reeve_budget_terms terms = solving;
+    terms.per_second +=
+        cohort ? REEVE_MIN(crowd_growth * cohort->crowd_per_second, crowd_per_second_max) : 0;
+    return terms;
+}
+
 static bool draw_on_budget(const reeve_encounter *encounter, const reeve_challenge *challenge,
                            bool solved, unsigned retry_seconds)
 {
@@ -36,8 +49,8 @@ static bool draw_on_budget(const reeve_encounter *encounter, const reeve_challen
     unsigned tries = reeve_visit_tries(encounter->visit, target, encounter->now);
     uint64_t key =
         reeve_hash_mix(challenge->budget, solved ? REEVE_FACET_SOLVING : REEVE_FACET_WAITING);
-    if (challenge->budget == 0 ||
-        reeve_encounter_draw(encounter, key, solved ? &solving : &waiting, tries)) {
+    reeve_budget_terms terms = solved ? solving_terms(encounter, challenge->budget) : waiting;
+    if (challenge->budget == 0 || reeve_encounter_draw(encounter, key, &terms, tries)) {
         return true;
     }
     reeve_visit_tell_to_return(encounter->visit, target, tries, retry_seconds - 1, encounter->now);

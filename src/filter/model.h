@@ -25,6 +25,7 @@ typedef struct {
     uint16_t alarmed;
     uint16_t wary;           /* as good as alarmed, for visits that have only missed so far */
     float visits_per_second; /* of the abuse */
+    float crowd_per_second;  /* browsers that pass the check on their way to the same few pages */
     uint32_t grant;          /* names a grant of sample checks, so that each is spent once */
     uint16_t grant_checks;
     uint16_t grant_is_aimed; /* at visits that fit the profile */

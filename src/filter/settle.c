@@ -229,6 +229,9 @@ void reeve_trainer_settle(reeve_trainer *trainer, reeve_episode *episode, reeve_
         lesson ? reeve_trainer_traits(trainer, &report->context) : (reeve_traits){0};
     reeve_judgement judgement =
         judge(trainer, episode, cohort, keys.site, lesson ? &traits : NULL, now);
+    if (cohort->alarmed_since && judgement.explained != 0) {
+        reeve_cohort_note_passer(cohort, report->context.target);
+    }
     bool heard = reeve_trainer_weigh(trainer, cohort, keys.site, report, &judgement, now);
     if (lesson) {
         teach_profile(trainer, cohort, report, &traits, &judgement, heard);

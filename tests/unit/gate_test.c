@@ -224,6 +224,38 @@ TEST(a_pages_parallel_requests_are_each_redirected_once)
     }
 }
 
+/* Of 40 browsers a second amid a swarm like them, how many solutions the last 10 s refuse. */
+static unsigned count_queued_solutions(unsigned pages)
+{
+    virtual_stage *stage = scene_besieged(SOFTWARE_CHROME, PURPOSE_PAGE);
+    unsigned queued = 0;
+    for (unsigned i = 0; i < 40 * 30; i++) {
+        char target[32];
+        snprintf(target, sizeof target, "/page/%u", i % pages);
+        virtual_client member = client_create(SOFTWARE_CHROME, &stage->random);
+        scene_ask(stage, &member, PURPOSE_PAGE, "/page/", 1, 25);
+        virtual_client person = client_create(SOFTWARE_CHROME, &stage->random);
+        person.keeps_cookies = true;
+        virtual_reply reply = stage_send(stage, &person, PURPOSE_PAGE, target);
+        if (reply.decision.action != REEVE_ACTION_CHECK) {
+            continue;
+        }
+        if (stage_solve(stage, &person, reply.decision.token).status == 204) {
+            scene_browse(stage, &person, target);
+        } else {
+            queued += i >= 40 * 20;
+        }
+    }
+    stage_free(stage);
+    return queued;
+}
+
+TEST(a_flash_crowd_amid_a_swarm_like_it_stops_queueing_but_solvers_that_crawl_do_not)
+{
+    assert_int_equal(count_queued_solutions(1), 0);
+    assert_in_range(count_queued_solutions(300), 100, 400);
+}
+
 TEST(a_small_pool_of_patient_crawlers_raises_the_alarm)
 {
     virtual_stage *stage = scene_calm(SITE_WIKI);
@@ -283,6 +315,8 @@ int main(void)
         cmocka_unit_test(a_verified_crawler_is_asked_to_wait_but_never_checked_or_blocked),
         cmocka_unit_test(abuse_that_takes_on_a_trait_of_peoples_is_caught_again),
         cmocka_unit_test(a_pages_parallel_requests_are_each_redirected_once),
+        cmocka_unit_test(
+            a_flash_crowd_amid_a_swarm_like_it_stops_queueing_but_solvers_that_crawl_do_not),
         cmocka_unit_test(a_small_pool_of_patient_crawlers_raises_the_alarm),
         cmocka_unit_test(established_monitors_going_round_the_same_pages_raise_none),
         cmocka_unit_test(tools_seen_along_with_a_few_scanners_are_not_taken_for_them),
