@@ -9,6 +9,7 @@ enum {
     LULL_PRESSURE = 2,
     CALM_PRESSURE = 8,
     SUSPECTS_REMEMBERED = 12,
+    READERS_PER_TRAINING = 8,
     LESSONS_PER_PERIOD = 64, /* for each cohort */
     LESSONS_OF_ALL = 2048    /* in a period, after which a cohort gets only its first */
 };
@@ -17,10 +18,18 @@ static const float excused_share = 0.1F;
 static const float spared_share_of_shift = 0.6F;
 static const float variety_of_monitors = 60;
 
+/* Readers in calm times are most of all visits, and only confirm that the learner should pass. */
+static bool is_routine(const reeve_trainer *trainer, const reeve_report *report, float unwanted)
+{
+    return unwanted < REEVE_WANTED_BELOW && reeve_kind_is_browser(report->context.kind) &&
+           report->reason == REEVE_REASON_CALM && trainer->rules.settings.own_policy_count == 0 &&
+           report->visit % READERS_PER_TRAINING != 0;
+}
+
 static void train_on(reeve_trainer *trainer, const reeve_report *report, const reeve_traits *traits,
                      const reeve_cohort_keys *keys, float unwanted)
 {
-    if (trainer->options.frozen) {
+    if (trainer->options.frozen || is_routine(trainer, report, unwanted)) {
         return;
     }
     float rewards[REEVE_POLICIES_MAX];
