@@ -18,6 +18,7 @@ import {
 } from "../../tests/support/faults.js";
 import { temporaryFile, temporaryFolder } from "../../tests/support/files.js";
 import { newAddress } from "../../tests/support/network.js";
+import { operate } from "../../tests/support/patrol.js";
 import { portreeve, startServe } from "../../tests/support/portreeve.js";
 import { isAlive, output } from "../../tests/support/processes.js";
 import { getBlocked, heldOff, repeat } from "../../tests/support/scene.js";
@@ -120,9 +121,9 @@ function keepFull(disk) {
   };
 }
 
-async function startOnFullDisk(disk, state, denied) {
+async function startOnFullDisk(disk, { state, config }, denied) {
   const free = keepFull(disk);
-  const server = await startServe({ state });
+  const server = await startServe({ state, config });
   try {
     const scene = { server, get: (path, client) => request(server.url + path, client) };
     assert.equal((await scene.get("/", newTool())).status, 200);
@@ -130,10 +131,12 @@ async function startOnFullDisk(disk, state, denied) {
     await warningOf(scene, "model");
     free();
     await health(scene);
+    await operate(state).statusWhen("the patrol", ({ running }) => running);
+    assert.equal((await operate(state).probe("site")).state, "clean");
   } finally {
     await server.stop();
   }
-  return "`serve` started on the full disk, with its orders";
+  return "`serve` started on the full disk, with its orders; the patrol went on once there was room";
 }
 
 async function disk() {
@@ -141,7 +144,9 @@ async function disk() {
   await output("mount", ["-t", "tmpfs", "-o", `size=${DISK_BYTES},mode=755`, "soak", folder]);
   process.prependListener("exit", () => spawnSync("umount", ["--lazy", folder]));
   const [state, before, after] = [join(folder, "state"), newTool(), newTool()];
-  const results = await underLoad({ state }, async (scene) => {
+  const config = `component site { path = "${temporaryFolder({ "index.html": "" })}" }`;
+  const results = await underLoad({ state, config }, async (scene) => {
+    await operate(state).baselines();
     await scene.server.command("deny", before.from);
     const free = keepFull(folder);
     const warnings = [await said(scene, "store"), await said(scene, "model")];
@@ -162,7 +167,7 @@ async function disk() {
       `a daemon killed meanwhile came back; healthy ${took} after there was room`,
     ];
   });
-  return [...results, await startOnFullDisk(folder, state, after)];
+  return [...results, await startOnFullDisk(folder, { state, config }, after)];
 }
 
 const removal = () =>

@@ -48,7 +48,8 @@ static bool is_same_file(int a, int b)
 
 int reeve_claim_folder(const reeve_claim *claim, int held, const char *path, reeve_error *error)
 {
-    int folder = reeve_folder_open(path, "state folder", &claim->account, 0700, error);
+    int folder =
+        reeve_folder_open(path, "state folder", &claim->account, REEVE_STATE_FOLDER_MODE, error);
     if (folder >= 0 && is_same_file(folder, held)) {
         close(folder);
         return fcntl(held, F_DUPFD_CLOEXEC, 0);
@@ -67,6 +68,28 @@ bool reeve_claim_renew(reeve_claim *claim, const char *path, reeve_error *error)
         claim->lock = folder;
     }
     return folder >= 0;
+}
+
+reeve_account reeve_claim_link_owner(const reeve_claim *claim)
+{
+    const reeve_account *account = &claim->account;
+    return (reeve_account){.user = account->user,
+                           .group = account->second_group ? account->second_group : account->group};
+}
+
+static void make_if_missing(const char *path, reeve_account owner, mode_t mode)
+{
+    reeve_error ignored; /* the daemon reports what it still lacks */
+    int folder = reeve_folder_lacks(AT_FDCWD, path)
+                     ? reeve_folder_open(path, "folder", &owner, mode, &ignored)
+                     : -1;
+    reeve_descriptor_close(&folder);
+}
+
+void reeve_claim_make_folders(const reeve_claim *claim, const reeve_config *config)
+{
+    make_if_missing(config->state, claim->account, REEVE_STATE_FOLDER_MODE);
+    make_if_missing(config->link, reeve_claim_link_owner(claim), REEVE_LINK_FOLDER_MODE);
 }
 
 static bool choose_account(const reeve_config *config, reeve_account *account, reeve_error *error)
@@ -115,8 +138,8 @@ bool reeve_claim_take(const reeve_config *config, reeve_claim *claim, reeve_erro
 {
     *claim = (reeve_claim){.lock = -1, .admin = -1};
     if (choose_account(config, &claim->account, error)) {
-        claim->lock =
-            reeve_folder_open(config->state, "state folder", &claim->account, 0700, error);
+        claim->lock = reeve_folder_open(config->state, "state folder", &claim->account,
+                                        REEVE_STATE_FOLDER_MODE, error);
     }
     if (claim->lock >= 0 && reeve_claim_lock(claim->lock, config->state, LOCK_PATIENCE, error) &&
         take_admin_port(config, claim, error) && read_token(config->state, claim, error)) {

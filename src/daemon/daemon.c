@@ -171,23 +171,20 @@ static json_t *answer_command(void *daemon)
 static bool open_files(reeve_daemon *daemon, reeve_error *error)
 {
     const reeve_claim *claim = daemon->options->claim;
-    const reeve_account *account = &claim->account;
     daemon->home = (reeve_home){.path = daemon->config->state,
                                 .claim = claim,
                                 .events = daemon->events,
                                 .answer = answer_command,
                                 .user = daemon,
                                 .ledger = reeve_patrol_ledger(daemon->patrol)};
-    daemon->link = (reeve_link){
-        .path = daemon->config->link,
-        .owner = {.user = account->user,
-                  .group = account->second_group ? account->second_group : account->group},
-        .events = daemon->events,
-        .take = reeve_daemon_take_batch,
-        .take_echoes = reeve_daemon_take_echoes,
-        .user = daemon,
-        .folder = -1,
-        .socket = -1};
+    daemon->link = (reeve_link){.path = daemon->config->link,
+                                .owner = reeve_claim_link_owner(claim),
+                                .events = daemon->events,
+                                .take = reeve_daemon_take_batch,
+                                .take_echoes = reeve_daemon_take_echoes,
+                                .user = daemon,
+                                .folder = -1,
+                                .socket = -1};
     return reeve_home_open(&daemon->home, error) && reeve_link_open(&daemon->link, error) &&
            open_decision_log(daemon, error);
 }

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "daemon/claim.h"
 #include "daemon/trouble.h"
 #include "filter/link.h"
 #include "fleet/message.h"
@@ -67,7 +68,8 @@ static bool listen_in(reeve_link *link, int folder, reeve_error *error)
 
 bool reeve_link_open(reeve_link *link, reeve_error *error)
 {
-    int folder = reeve_folder_open(link->path, "link folder", &link->owner, 02750, error);
+    int folder =
+        reeve_folder_open(link->path, "link folder", &link->owner, REEVE_LINK_FOLDER_MODE, error);
     if (!link->name[0] && !realpath(link->path, link->name)) {
         reeve_span_copy(reeve_span_of(link->path), link->name, sizeof link->name);
     }

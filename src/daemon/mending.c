@@ -34,9 +34,9 @@ void reeve_daemon_mend_files(reeve_daemon *daemon)
 {
     reeve_error error;
     bool was_damaged = reeve_home_is_damaged(&daemon->home);
-    if (reeve_troubles_note(&daemon->troubles, REEVE_TROUBLE_STATE_FOLDER,
-                            reeve_home_mend(&daemon->home, &error), &error) &&
-        was_damaged) {
+    bool housed = reeve_home_mend(&daemon->home, &error);
+    reeve_troubles_note(&daemon->troubles, REEVE_TROUBLE_STATE_FOLDER, housed, &error);
+    if (housed && was_damaged) {
         tell_of_removal(daemon);
     }
     bool linked = reeve_link_mend(&daemon->link, &error);
@@ -47,6 +47,9 @@ void reeve_daemon_mend_files(reeve_daemon *daemon)
             daemon->home.path);
     }
     reeve_troubles_note(&daemon->troubles, REEVE_TROUBLE_LINK_FOLDER, linked, &error);
+    if (!housed || !linked) {
+        reeve_patrol_ask_for_folders(daemon->patrol);
+    }
     if (linked && reeve_link_model_is_damaged(&daemon->link)) {
         reeve_troubles_tell(&daemon->troubles, REEVE_TROUBLE_MODEL_CHANGED,
                             "another program changed or removed the model in %s; nginx keeps the "

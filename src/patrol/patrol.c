@@ -15,6 +15,7 @@
 
 enum {
     REQUEST_INTERVAL_MS = 200,
+    START_RETRY_MS = 2000,
     TIMER_EARLY_MS = 250,     /* at most, by the fleet's clock */
     FIRST_TICK_MOST_MS = 2000 /* time for the web server, which may start after us, to come up */
 };
@@ -69,6 +70,10 @@ static void take_message(reeve_patrol *patrol, json_t *message)
     } else if (json_object_get(message, "trouble")) {
         show_trouble(patrol, reeve_json_get_text(message, "trouble"));
     } else if (take_description(patrol, message, &error)) {
+        if (patrol->unrecorded_start) {
+            json_decref(patrol->unrecorded_start);
+            patrol->unrecorded_start = json_incref(message);
+        }
         reeve_members_close_left(patrol);
         reeve_respond_to_held(patrol);
     } else {
@@ -123,6 +128,23 @@ static uint64_t begin_tick(reeve_patrol *patrol)
     return (uint64_t)number;
 }
 
+/*
+ * A request from before a restart is dropped: the state that it meant may be gone. A full disk must
+ * not keep the filter's daemon from starting, so this is tried again until the ledger takes it.
+ */
+static bool record_start(reeve_patrol *patrol, reeve_error *error)
+{
+    begin_work(patrol);
+    reeve_db_run(patrol->db, "DELETE FROM requests", NULL);
+    reeve_db_run(patrol->db, "UPDATE patrol SET has_runner = 1", NULL);
+    bool is_taken = take_description(patrol, patrol->unrecorded_start, error);
+    if (reeve_db_finish(patrol->db, &patrol->start_fault)) {
+        json_decref(patrol->unrecorded_start);
+        patrol->unrecorded_start = NULL;
+    }
+    return is_taken;
+}
+
 static void on_tick(evutil_socket_t unused, short what, void *user)
 {
     (void)unused, (void)what;
@@ -137,8 +159,11 @@ static void on_request_timer(evutil_socket_t unused, short what, void *user)
 {
     (void)unused, (void)what;
     reeve_patrol *patrol = user;
-    arm(patrol->request_timer, REQUEST_INTERVAL_MS);
-    if (patrol->member_count > 0) {
+    reeve_error ignored;
+    arm(patrol->request_timer, patrol->unrecorded_start ? START_RETRY_MS : REQUEST_INTERVAL_MS);
+    if (patrol->unrecorded_start) {
+        record_start(patrol, &ignored);
+    } else if (patrol->member_count > 0) {
         begin_work(patrol);
         reeve_dispatch_take_requests(patrol);
         reeve_division_review(patrol);
@@ -163,7 +188,6 @@ static json_t *await_description(int socket)
     return message;
 }
 
-/* A request from before a restart is dropped: the state that it meant may be gone. */
 static bool start(reeve_patrol *patrol, const reeve_daemon_options *options, reeve_error *error)
 {
     patrol->socket = reeve_runner_start(options, &patrol->runner, error);
@@ -173,18 +197,8 @@ static bool start(reeve_patrol *patrol, const reeve_daemon_options *options, ree
     if (!patrol->db) {
         return false;
     }
-    json_t *description = await_description(patrol->socket);
-    begin_work(patrol);
-    reeve_db_run(patrol->db, "DELETE FROM requests", NULL);
-    reeve_db_run(patrol->db, "UPDATE patrol SET has_runner = 1", NULL);
-    bool is_taken = take_description(patrol, description, error);
-    json_decref(description);
-    /* A full disk must not keep the filter's daemon from starting. */
-    reeve_error fault;
-    if (!reeve_db_finish(patrol->db, &fault)) {
-        reeve_log("%s", fault.text);
-    }
-    return is_taken;
+    patrol->unrecorded_start = await_description(patrol->socket);
+    return record_start(patrol, error);
 }
 
 reeve_patrol *reeve_patrol_open(const reeve_daemon_options *options, reeve_error *error)
@@ -231,6 +245,13 @@ void reeve_patrol_reload(reeve_patrol *patrol)
     }
 }
 
+void reeve_patrol_ask_for_folders(reeve_patrol *patrol)
+{
+    if (patrol->link) {
+        evbuffer_add_printf(bufferevent_get_output(patrol->link), REEVE_RUNNER_FOLDERS "\n");
+    }
+}
+
 reeve_db *reeve_patrol_ledger(reeve_patrol *patrol)
 {
     return patrol->db;
@@ -241,9 +262,9 @@ void reeve_patrol_add_status(reeve_patrol *patrol, json_t *status)
     if (!patrol->db) {
         return;
     }
-    reeve_error error;
+    reeve_error error = patrol->start_fault;
     json_t *summary = reeve_report_summary(patrol->db);
-    if (!reeve_db_finish(patrol->db, &error)) {
+    if (!reeve_db_finish(patrol->db, &error) || patrol->unrecorded_start) {
         json_object_set_new(summary, "warnings", json_pack("[o]", reeve_json_text(error.text)));
     }
     size_t index;
@@ -286,6 +307,7 @@ void reeve_patrol_close(reeve_patrol *patrol)
     }
     reeve_db_close(patrol->db);
     reeve_members_free(patrol);
+    json_decref(patrol->unrecorded_start);
     json_decref(patrol->sites);
     json_decref(patrol->peers);
     json_decref(patrol->lists);

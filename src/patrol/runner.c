@@ -182,6 +182,10 @@ static void obey(runner *r, char *line)
     if (strcmp(verb, REEVE_RUNNER_RELOAD) == 0 && r->options->reload) {
         reload(r);
     }
+    /* Under `serve` that is the supervisor's job. */
+    if (strcmp(verb, REEVE_RUNNER_FOLDERS) == 0 && !r->options->runs_nginx) {
+        reeve_claim_make_folders(r->options->claim, r->options->config);
+    }
     for (reeve_task task = 0; line && task < REEVE_TASKS; task++) {
         if (strcmp(verb, reeve_task_names[task]) == 0) {
             take_order(r, task, line);

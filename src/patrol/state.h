@@ -55,6 +55,8 @@ struct reeve_patrol {
     reeve_db *(*store)(void *user);
     void *user;
     reeve_time complained_at;
+    json_t *unrecorded_start; /* the runner's description, until the ledger has taken it */
+    reeve_error start_fault;
 
     reeve_member **members; /* sorted by name */
     uint32_t member_count;

@@ -1,6 +1,6 @@
 /*
- * What the daemon may ask of the runner, a line each: "TASK COMPONENT" or "reload". The runner
- * answers in lines of JSON.
+ * What the daemon may ask of the runner, a line each: "TASK COMPONENT", "reload" or "folders". The
+ * runner answers in lines of JSON.
  */
 #pragma once
 
@@ -16,3 +16,4 @@ typedef enum {
 extern const char *const reeve_task_names[REEVE_TASKS];
 
 #define REEVE_RUNNER_RELOAD "reload"
+#define REEVE_RUNNER_FOLDERS "folders"

@@ -140,8 +140,8 @@ static void listen_to_daemon(reeve_supervisor *self)
 static void stop_daemon_for_mending(reeve_supervisor *self)
 {
     reeve_error error;
-    int folder =
-        reeve_folder_open(self->config->state, "state folder", &self->claim.account, 0700, &error);
+    int folder = reeve_folder_open(self->config->state, "state folder", &self->claim.account,
+                                   REEVE_STATE_FOLDER_MODE, &error);
     if (folder >= 0) {
         close(folder);
         reeve_child_stop(&self->daemon, SIGTERM, REEVE_DAEMON_STOP_PATIENCE);

@@ -114,8 +114,8 @@ describe("the daemon", { concurrency: true }, () => {
     await rig.answers(from, 403);
     const parent = join(rig.folder, "run");
     process.kill(rig.daemon.pid, "SIGSTOP");
-    [rig.state, rig.link].forEach((folder) => rmSync(folder, { recursive: true }));
-    chmodSync(parent, 0o555);
+    rmSync(parent, { recursive: true });
+    writeFileSync(parent, "in the way");
     process.kill(rig.daemon.pid, "SIGCONT");
     const health = (status) =>
       until(`health ${status}`, async () => (await request(`${admin}/healthz`)).status === status);
@@ -126,7 +126,7 @@ describe("the daemon", { concurrency: true }, () => {
     assert.match(text, /store was removed.*link to nginx was removed/);
     assert.equal((await rig.get(from)).status, 403);
 
-    chmodSync(parent, 0o777);
+    rmSync(parent);
     await health(200);
     await rig.get(newAddress());
     await rig.command("allow", from);
