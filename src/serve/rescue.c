@@ -53,6 +53,20 @@ void reeve_rescue_hold(reeve_rescue *rescue, const reeve_claim *claim)
     }
 }
 
+static bool is_lost(const reeve_rescue *rescue, const reeve_claim *claim, size_t store)
+{
+    return rescue->stores[store].is_held && reeve_folder_lacks(claim->lock, names[store].file);
+}
+
+bool reeve_rescue_is_needed(const reeve_rescue *rescue, const reeve_claim *claim)
+{
+    bool needed = false;
+    for (size_t store = 0; store < REEVE_RESCUED_STORES; store++) {
+        needed |= is_lost(rescue, claim, store);
+    }
+    return needed;
+}
+
 static bool copy(int file, const reeve_claim *claim, const char *name)
 {
     size_t size = (size_t)lseek(file, 0, SEEK_END);
@@ -73,7 +87,7 @@ bool reeve_rescue_put_back(const reeve_rescue *rescue, reeve_claim *claim, const
         return false;
     }
     for (size_t store = 0; store < REEVE_RESCUED_STORES; store++) {
-        if (!rescue->stores[store].is_held || !reeve_folder_lacks(claim->lock, names[store].file)) {
+        if (!is_lost(rescue, claim, store)) {
             continue;
         }
         unlinkat(claim->lock, names[store].index, 0);

@@ -21,6 +21,9 @@ typedef struct {
 /* Takes hold of the stores that are now in the claimed folder. */
 void reeve_rescue_hold(reeve_rescue *rescue, const reeve_claim *claim);
 
+/* Whether that folder has since lost one of them. */
+bool reeve_rescue_is_needed(const reeve_rescue *rescue, const reeve_claim *claim);
+
 /* Claims whatever folder is at `path`, and writes the stores that it lacks. No daemon may run. */
 REEVE_MUST_CHECK bool reeve_rescue_put_back(const reeve_rescue *rescue, reeve_claim *claim,
                                             const char *path, reeve_error *error);

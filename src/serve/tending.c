@@ -51,7 +51,7 @@ static int run_daemon(void *user, int output)
 
 static bool state_is_damaged(const reeve_supervisor *self)
 {
-    return reeve_folder_lacks(self->claim.lock, REEVE_STATE_STORE) ||
+    return reeve_rescue_is_needed(&self->rescue, &self->claim) ||
            reeve_workspace_has_lost_folders(&self->workspace);
 }
 
