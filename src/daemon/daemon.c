@@ -52,6 +52,7 @@ static void adopt_config(reeve_daemon *daemon, const reeve_config *config)
     daemon->config = config;
     reeve_crawlers_configure(daemon->crawlers, config);
     reeve_notifier_configure(daemon->notifier, config);
+    reeve_fleet_configure(daemon->fleet, config);
 }
 
 static bool needs_restart(const reeve_config *old, const reeve_config *new)

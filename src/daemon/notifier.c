@@ -59,7 +59,11 @@ static int post(const char *url, const char *body)
     CURLcode code = curl_easy_perform(request);
     long status = 0;
     curl_easy_getinfo(request, CURLINFO_RESPONSE_CODE, &status);
-    return (int)(code == CURLE_OK && status / 100 != 2 ? CURLE_HTTP_RETURNED_ERROR : code);
+    /* A 2xx says that it arrived, whatever becomes of the answer's body. */
+    if (status / 100 == 2) {
+        return CURLE_OK;
+    }
+    return (int)(code == CURLE_OK ? CURLE_HTTP_RETURNED_ERROR : code);
 }
 
 static int run(const reeve_texts *command, const json_t *message)
