@@ -8,6 +8,7 @@
 enum {
     SAME_ANSWERS_TELLING = 2,
     MISSES_PER_DOWNLOAD = 6,
+    MISSES_PAST_EXCUSE = 16, /* a run long enough to have earned a block */
     UNCONFIRMED_FRAGMENTS = 8
 };
 
@@ -57,6 +58,7 @@ typedef struct {
 static const escalation run_of_misses = {8, 20};
 static const escalation run_of_same_answers = {8, 4};
 static const escalation run_of_quick_guesses = {4, 10};
+static const escalation run_of_slow_guesses = {5, 30};
 static const escalation run_of_posed_guesses = {1.25F, 30};
 
 static float escalate(const escalation *terms, unsigned run)
@@ -84,15 +86,21 @@ static float blame_for_miss(const reeve_encounter *encounter)
     return follows_link ? weights.unconfirmed_asset_miss : 1;
 }
 
+/* A monitor misses the same thing again and again, and a package manager tries each ending. */
+static bool is_known_miss(const reeve_encounter *encounter)
+{
+    const reeve_request *request = encounter->request;
+    reeve_span name = encounter->decision->reading.claims_browser ? request->path
+                                                                  : reeve_path_stem(request->path);
+    uint32_t query = request->query.length > 0 ? encounter->decision->context.target : 0;
+    return reeve_visit_repeats(encounter->visit, reeve_encounter_hash(encounter, name) + query) &&
+           encounter->visit->misses < MISSES_PAST_EXCUSE;
+}
+
 static void note_miss(const reeve_encounter *encounter, float weight, const escalation *terms)
 {
     reeve_visit *visit = encounter->visit;
-    /* Package managers try one name with each ending that they can unpack. */
-    bool repeated = reeve_visit_repeats(
-        visit,
-        reeve_encounter_hash(encounter, reeve_path_stem(encounter->request->path)) +
-            (encounter->request->query.length > 0 ? encounter->decision->context.target : 0));
-    weight *= repeated ? weights.repeated_miss : 1;
+    weight *= is_known_miss(encounter) ? weights.repeated_miss : 1;
     weight *= blame_for_miss(encounter);
     reeve_visit_count(visit, REEVE_SIGN_MISSES, weight >= weights.same_page);
     weight *= encounter->decision->context.ahead_of_page ? weights.asset_miss : 1;
@@ -222,10 +230,13 @@ static float weigh_run_of_guesses(const reeve_encounter *encounter, reeve_sort s
     bool may_have_failed =
         failed || sort == REEVE_SORT_REDIRECT ||
         (sort == REEVE_SORT_DATA && quick && decision->context.kind == REEVE_KIND_WRITE);
-    bool goes_on = poses ? may_have_failed : failed && quick;
+    bool goes_on = poses ? may_have_failed : failed && (quick || decision->reading.claims_browser);
     unsigned run = repeated && goes_on ? visit->guesses : 0;
     visit->guesses = (uint8_t)REEVE_MIN(run + 1, UINT8_MAX);
-    return escalate(poses ? &run_of_posed_guesses : &run_of_quick_guesses, run);
+    return escalate(poses   ? &run_of_posed_guesses
+                    : quick ? &run_of_quick_guesses
+                            : &run_of_slow_guesses,
+                    run);
 }
 
 /* A sensor or a runner that reports to the same place now and then. */

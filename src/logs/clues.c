@@ -27,9 +27,11 @@ typedef struct {
     reeve_second last_at, paged_at, signed_at;
     uint32_t page_size, page_path; /* of its last page */
     uint32_t answer_size;          /* of its last 200, whatever that was */
+    uint32_t target;               /* of its last request */
     uint32_t password;
     uint8_t answer_content; /* as that URL promised */
-    bool navigated, loads_assets, follows_links;
+    bool navigated, reloaded, loads_assets, follows_links;
+    bool preflights; /* so it runs the scripts of a page on another host */
 } habit;
 
 /* How many clients followed a link, and how many loaded an asset. */
@@ -120,11 +122,20 @@ static bool is_from_own_page(reeve_habits *habits, const inquiry *line)
     return reeve_span_equals_caseless(host, bare_host(entry->host));
 }
 
+/* Monitors borrow a browser's name, but seldom its headers. */
+static bool polls(const inquiry *line)
+{
+    const habit *known = line->habit;
+    return known->reloaded && !known->loads_assets && !line->found->writes &&
+           line->entry->referrer.length == 0 &&
+           known->target == (uint32_t)sketch(0, line->entry->target);
+}
+
 /* Without an agent, a client is given the benefit of the doubt until it shows what it is. */
 static bool seems_browser(const inquiry *line)
 {
     if (line->entry->agent.data) {
-        return reeve_span_starts(line->entry->agent, REEVE_SPAN("Mozilla/"));
+        return reeve_span_starts(line->entry->agent, REEVE_SPAN("Mozilla/")) && !polls(line);
     }
     return line->habit->loads_assets ||
            (reeve_content_is_asset(line->found->content)
@@ -139,12 +150,16 @@ static void refine_content(const inquiry *line, const reeve_request *request)
     const reeve_entry *entry = line->entry;
     const habit *before = line->habit;
     bool scripted = line->found->browser && line->found->from_own_page && before->loads_assets;
-    if (line->found->writes) {
+    bool calls = line->found->preflight || (before->preflights && entry->referrer.length > 0);
+    if (calls && !reeve_content_is_asset(line->found->content) && entry->status / 100 == 2) {
+        line->found->content = REEVE_CONTENT_DATA;
+    } else if (line->found->writes) {
         bool named_as_page = reeve_path_stem(request->path).length < request->path.length;
-        bool page_like = line->found->content == REEVE_CONTENT_PAGE &&
-                         (entry->status / 100 == 3 ||
-                          (!scripted && (named_as_page ||
-                                         (line->found->browser && entry->size >= HTML_BYTES_MIN))));
+        bool page_like =
+            line->found->content == REEVE_CONTENT_PAGE &&
+            (entry->status / 100 == 3 ||
+             (!line->found->from_own_page &&
+              (named_as_page || (line->found->browser && entry->size >= HTML_BYTES_MIN))));
         bool password = reeve_content_takes_password(request->path, request->query,
                                                      entry->status == 401 || entry->status == 403);
         line->found->content = page_like || password ? REEVE_CONTENT_PAGE : REEVE_CONTENT_DATA;
@@ -188,7 +203,7 @@ static bool is_typed(const inquiry *line)
 {
     reeve_content content = line->found->content;
     bool unnamed = line->entry->referrer.length == 0 && !line->found->from_own_page;
-    return unnamed && line->habit->navigated &&
+    return unnamed && line->habit->navigated && !line->found->preflight &&
            (content == REEVE_CONTENT_DATA ||
             (content == REEVE_CONTENT_CODE && line->site->loaders > 0 &&
              !line->habit->loads_assets));
@@ -209,6 +224,10 @@ static void remember(const inquiry *line)
     known->last_at = reeve_second_of(line->now);
     known->navigated |=
         line->found->content == REEVE_CONTENT_PAGE || line->found->content == REEVE_CONTENT_FILE;
+    uint32_t target = (uint32_t)sketch(0, entry->target);
+    known->reloaded = known->target == target && entry->status == 200;
+    known->target = target;
+    known->preflights |= line->found->preflight;
     if (entry->status >= 400) {
         return;
     }
@@ -246,6 +265,8 @@ reeve_clues reeve_clues_gather(reeve_habits *habits, const reeve_entry *entry,
     found.content = guess_content(&line);
     found.from_own_page = is_from_own_page(habits, &line);
     found.browser = seems_browser(&line);
+    found.preflight = found.browser && entry->status / 100 == 2 &&
+                      reeve_span_equals(request->method, REEVE_SPAN("OPTIONS"));
     refine_content(&line, request);
     found.typed = is_typed(&line);
     remember(&line);

@@ -7,7 +7,7 @@
 
 typedef struct {
     reeve_content content;
-    bool writes, browser;
+    bool writes, browser, preflight;
     bool from_own_page;
     bool typed; /* no page would have asked for it in this way */
     bool feed;

@@ -29,6 +29,7 @@ static void add_browser_headers(const reeve_entry *entry, const reeve_clues *clu
                                                           : REEVE_SPAN("*/*"));
     ADD("Accept-Encoding", REEVE_SPAN("gzip, br"));
     ADD("Accept-Language", REEVE_SPAN("und"));
+    ADD("Access-Control-Request-Method", clues->preflight ? REEVE_SPAN("GET") : REEVE_SPAN(""));
     /* Only browsers send it, so it does what the agent would have. */
     if (!entry->agent.data) {
         ADD("Sec-Fetch-Site",

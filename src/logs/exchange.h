@@ -8,7 +8,7 @@
 #include "logs/lines.h"
 
 enum {
-    REEVE_EXCHANGE_HEADERS_MAX = 10
+    REEVE_EXCHANGE_HEADERS_MAX = 11
 };
 
 typedef struct {

@@ -36,6 +36,16 @@ const ABUSERS = {
   "a guesser that is answered 422": ["guesser", log.guesser, { gap: 2, status: 422 }],
   "a guesser": ["guesser", log.guesser, { gap: 2, agent: SCRIPT }],
   "a slow guesser": ["guesser", log.guesser, { gap: 60, path: "/xmlrpc.php", size: 403 }],
+  "a slow guesser that names the form": [
+    "guesser",
+    log.guesser,
+    { gap: 40, referrer: "https://wiki.example/login" },
+  ],
+  "a scanner of one name's endings": [
+    "scanner",
+    (how) => log.series(how, (i) => ({ path: `/.env.${i}` })),
+    { gap: 1, status: 404, agent: log.CHROME },
+  ],
   "a guesser that is redirected": ["guesser", log.guesser, { gap: 2, status: 302 }],
   "a guesser of Basic passwords": [
     "guesser",
@@ -109,7 +119,10 @@ const visitOf = (list, name) => list.find(({ address }) => address === addressOf
 
 function assertHonestPass(list) {
   const bothered = Object.keys(HONEST).filter((name) => visitOf(list, name).restricted > 0);
-  assert.deepEqual(bothered, []);
+  assert.deepEqual(
+    bothered.map((name) => [name, visitOf(list, name)]),
+    [],
+  );
 }
 
 describe("replay's verdicts", () => {
@@ -165,6 +178,26 @@ describe("replay's verdicts", () => {
     const share = (client) => restrictedShare(list.filter(({ address }) => address === client));
     assert.equal(share("192.0.2.1"), 0);
     assert.ok(share("192.0.2.2") >= 0.95);
+  });
+
+  it("take what follows a preflight for the calls of an app on another host", async () => {
+    const app = { address: "192.0.2.1", agent: log.CHROME, referrer: "https://app.example/" };
+    const calls = log.series({ ...app, count: 600, gap: 0.5 }, (i) => ({
+      method: i % 2 === 0 ? "OPTIONS" : "GET",
+      path: `/pupils/${i >> 1}/`,
+      size: 700 + 9 * i,
+    }));
+    assert.equal((await replayText(log.logOf([calls]))).restricted, 0);
+  });
+
+  it("keep off a scanner that comes back for the same few paths", async () => {
+    const burst = (n) =>
+      log.scanner({ address: "192.0.2.1", count: 8, gap: 0.1, time: log.START + n * 28800 });
+    const others = log.scanner({ address: "192.0.2.1", count: 20, gap: 0.1, time: log.START - 99 });
+    const { list } = await replayText(
+      log.logOf([others, ...Array.from({ length: 60 }, (_, n) => burst(n))]),
+    );
+    assert.ok(restrictedShare(list) > 0.8);
   });
 
   it("name a short burst and a returning probe for what they are", async () => {
