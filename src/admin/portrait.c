@@ -45,19 +45,21 @@ json_t *reeve_portrait_evidence(const reeve_tally *sum)
 {
     const struct {
         uint32_t part, whole;
-        const char *after;
+        const char *thing, *fate;
         bool tells_when_none;
-    } shares[] = {{passed_checks(sum), COUNT(CHECKS), "checks were passed", true},
-                  {COUNT(BEACONS_FETCHED), COUNT(BEACONS_OFFERED),
-                   "first pages were loaded as by a real browser", true},
-                  {COUNT(MISSES), COUNT(REQUESTS), "requests were for missing pages", false},
-                  {COUNT(BLIND_WRITES), COUNT(WRITES), "writes looked like guesses or spam", false},
-                  {COUNT(REFUSED), COUNT(REQUESTS), "requests were refused", false}};
+    } shares[] = {{passed_checks(sum), COUNT(CHECKS), "check", "passed", true},
+                  {COUNT(BEACONS_FETCHED), COUNT(BEACONS_OFFERED), "first page",
+                   "loaded as by a real browser", true},
+                  {COUNT(MISSES), COUNT(REQUESTS), "request", "for missing pages", false},
+                  {COUNT(BLIND_WRITES), COUNT(WRITES), "write", "like guesses or spam", false},
+                  {COUNT(REFUSED), COUNT(REQUESTS), "request", "refused", false}};
     json_t *sentences = json_array();
     for (size_t i = 0; i < REEVE_COUNT(shares); i++) {
-        if (shares[i].whole > 0 && (shares[i].part > 0 || shares[i].tells_when_none)) {
-            SAY("%u of %u %s.", REEVE_MIN(shares[i].part, shares[i].whole), shares[i].whole,
-                shares[i].after);
+        uint32_t whole = shares[i].whole;
+        uint32_t part = REEVE_MIN(shares[i].part, whole);
+        if (whole > 0 && (part > 0 || shares[i].tells_when_none)) {
+            SAY("%u of %u %s%s %s %s.", part, whole, shares[i].thing, whole == 1 ? "" : "s",
+                part == 1 || whole == 1 ? "was" : "were", shares[i].fate);
         }
     }
     if (COUNT(OFFENCES) > 0) {

@@ -54,12 +54,14 @@ static void print_alarms(const json_t *status)
     const json_t *alarms = json_object_get(status, "alarms");
     for (size_t i = 0; i < json_array_size(alarms); i++) {
         const json_t *alarm = json_array_get(alarms, i);
-        printf("Alarm     on %s since %s: %.1f visits a second (%s), and %s; policy %s\n",
+        printf("Alarm     on %s since %s: %.1f visits a second (%s), and %s; policy %s%s\n",
                *TEXT(alarm, "site") ? TEXT(alarm, "site") : "the default site",
                TEXT(alarm, "since"), json_number_value(json_object_get(alarm, "visits_per_second")),
-               TEXT(alarm, "kind"), TEXT(alarm, "cause"), TEXT(alarm, "policy"));
+               TEXT(alarm, "kind"), TEXT(alarm, "cause"), TEXT(alarm, "policy"),
+               strcmp(TEXT(alarm, "mode"), "observe") == 0 ? ", but only observed" : "");
         if (*TEXT(alarm, "path")) {
-            printf("          such as %s for \"%s\"\n", TEXT(alarm, "path"), TEXT(alarm, "agent"));
+            printf("          %s, such as %s for \"%s\"\n", TEXT(alarm, "visitor_kind"),
+                   TEXT(alarm, "path"), TEXT(alarm, "agent"));
         }
     }
     long long unlisted = NUMBER(status, "alarm_count") - (long long)json_array_size(alarms);
@@ -73,7 +75,7 @@ static void print_alarms(const json_t *status)
 static void print_patrol(const json_t *patrol)
 {
     if (patrol) {
-        printf("Patrol    %lld components, %lld open incidents; see `portreeve patrol`\n",
+        printf("Patrol    components: %lld, open incidents: %lld; see `portreeve patrol`\n",
                NUMBER(patrol, "component_count"), NUMBER(patrol, "open_incidents"));
     }
 }

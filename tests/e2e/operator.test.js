@@ -151,7 +151,10 @@ describe("the operator's commands", { concurrency: true }, () => {
     t.after(() => swarm.stop());
     const { alarms } = await rig.shows("an alarm", ({ alarm_count }) => alarm_count > 0);
     assert.equal(alarms[0].mode, "observe");
-    assert.match((await rig.run("status")).stdout, /leaves all recent visits unrestricted/);
+    assert.match(
+      (await rig.run("status")).stdout,
+      /leaves all recent visits unrestricted.*but only observed\n +kind:/s,
+    );
     assert.match((await rig.run("mode", "on")).stdout, /`portreeve observe`, that still holds/);
   });
 
