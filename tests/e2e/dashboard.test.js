@@ -7,6 +7,7 @@ import { startDaemon } from "../support/daemon.js";
 import { writeFiles } from "../support/files.js";
 import { curlHeaders, libraryHeaders } from "../support/headers.js";
 import { newAddress } from "../support/network.js";
+import { observingSite } from "../support/observing.js";
 import { operate, siteFolders } from "../support/patrol.js";
 import { until } from "../support/wait.js";
 
@@ -153,6 +154,16 @@ test("the dashboard", async (t) => {
     await tab.getByLabel("Link or token").fill(link);
     await press("Open", tab);
     await tab.getByText("All calm").waitFor();
+    await tab.close();
+  });
+
+  await t.test("claims no protection where nginx's own config only observes", async () => {
+    const observed = await startDaemon(t, "", observingSite);
+    await observed.get(reader);
+    const tab = await context.newPage();
+    await tab.goto((await observed.command("dashboard")).link);
+    await tab.getByText("Calm, and only observing").waitFor();
+    await tab.getByText("leaves all recent visits unrestricted").waitFor();
     await tab.close();
   });
 

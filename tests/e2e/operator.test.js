@@ -5,6 +5,8 @@ import { describe, test } from "node:test";
 import { startDaemon } from "../support/daemon.js";
 import { curlHeaders } from "../support/headers.js";
 import { newAddress } from "../support/network.js";
+import { observingSite } from "../support/observing.js";
+import { siteFolders, startPatrol } from "../support/patrol.js";
 import { portreeve } from "../support/portreeve.js";
 import { getBlocked, repeat } from "../support/scene.js";
 import { oneRequestEach, startSwarm } from "../support/swarm.js";
@@ -28,8 +30,9 @@ describe("the operator's commands", { concurrency: true }, () => {
     await rig.command("allow", `${one}/24`);
     await rig.answers(one, 200, { site: "b.test" });
 
-    await rig.command("deny", other, "--for", "4s");
+    await rig.command("deny", other, "--for", "1h");
     await rig.answers(other, 403);
+    await rig.command("deny", other, "--for", "1s");
     await rig.answers(other, 200);
 
     assert.match(
@@ -41,7 +44,7 @@ describe("the operator's commands", { concurrency: true }, () => {
     assert.deepEqual(overrides, []);
     assert.deepEqual(
       actions.map((each) => each.action),
-      ["undo", "deny", "allow", "deny"],
+      ["undo", "deny", "deny", "allow", "deny"],
     );
   });
 
@@ -144,10 +147,11 @@ describe("the operator's commands", { concurrency: true }, () => {
   });
 
   test("status and mode tell when nginx's own config only observes", async (t) => {
-    const observing = (folder, port) =>
-      `access_log off; portreeve observe; server { listen 127.0.0.1:${port}; root ${folder}/www; }`;
-    const rig = await startDaemon(t, "", observing);
-    const swarm = startSwarm(oneRequestEach((index) => `${rig.url}/?page=${index}`));
+    const rig = await startDaemon(t, "", observingSite);
+    const swarm = startSwarm(
+      oneRequestEach((index) => `${rig.url}/?page=${index}`),
+      { rate: 50, backlog: 50 },
+    );
     t.after(() => swarm.stop());
     const { alarms } = await rig.shows("an alarm", ({ alarm_count }) => alarm_count > 0);
     assert.equal(alarms[0].mode, "observe");
@@ -185,6 +189,11 @@ describe("the operator's commands", { concurrency: true }, () => {
     await repeat(10, () => rig.get(proxy, { headers }));
     await rig.shows("ten requests", ({ requests }) => requests.pass === 10);
     assert.match((await rig.run("status")).stdout, /Warning .*--trust-proxy/);
+  });
+
+  test("a daemon says so if no other group may use its link", async (t) => {
+    const { daemon } = await startPatrol(t, `component a { path = "${siteFolders(1)}" }`);
+    assert.match(daemon.stdout, /No --link-group is set/);
   });
 
   test("bad input gets one line, and creates nothing", async (t) => {
