@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/prefetch.h"
 #include "daemon/clock.h"
 #include "logs/huge.h"
 
@@ -32,6 +33,7 @@ struct reeve_census {
     uint64_t policies[REEVE_POLICIES_MAX];
     uint64_t origin_ms;
     reeve_time first, last;
+    const char *expected; /* the place of the request that is to be counted */
     /* The table only assigns places, since it would wipe a visit before it could be summed up. */
     reeve_table places;
     uint64_t place_memory[REEVE_TABLE_SIZE(OPEN_VISITS, 1) / sizeof(uint64_t)];
@@ -119,11 +121,18 @@ static reeve_visitor *visitor_at(reeve_census *census, const char *place)
     return &census->open[place - census->places.values];
 }
 
+void reeve_census_expect(reeve_census *census, const reeve_decision *decision)
+{
+    census->expected =
+        reeve_table_claim(&census->places, decision->visit_key, reeve_second_of(decision->id.time));
+    reeve_prefetch(visitor_at(census, census->expected), offsetof(reeve_visitor, site));
+}
+
 static reeve_visitor *enter(reeve_census *census, const reeve_entry *entry,
                             const reeve_decision *decision)
 {
     reeve_second second = reeve_second_of(decision->id.time);
-    const char *place = reeve_table_claim(&census->places, decision->visit_key, second);
+    const char *place = census->expected;
     reeve_visitor *visitor = visitor_at(census, place);
     if (visitor->key == decision->visit_key) {
         reeve_table_rank(&census->places, place, second + KEEP_RETURNING_SECONDS);
@@ -182,8 +191,9 @@ void reeve_census_judge(const reeve_outcome *outcome, void *user)
 {
     reeve_census *census = user;
     const char *place = reeve_table_find(&census->places, outcome->report.visit);
-    if (place) {
-        reeve_visitor *visitor = visitor_at(census, place);
+    reeve_visitor *visitor = place ? visitor_at(census, place) : NULL;
+    /* A place that is only expected still holds the visit before. */
+    if (visitor && visitor->key == outcome->report.visit) {
         /* The filter reports a busy visit once a second, so its tally lags. */
         visitor->judged[outcome->verdict] += REEVE_MAX(visitor->uncharted, 1);
         reeve_tally_add(&visitor->tally, &outcome->report.tally);

@@ -13,7 +13,10 @@ typedef struct reeve_census reeve_census;
  */
 reeve_census *reeve_census_new(const reeve_filter *filter, FILE *visits);
 
-/* True if the request is the first of its visit. */
+/* Starts loading the visit's entry, so that the filter can work meanwhile. */
+void reeve_census_expect(reeve_census *census, const reeve_decision *decision);
+
+/* Counts the request that was expected. True if it is the first of its visit. */
 bool reeve_census_count(reeve_census *census, const reeve_entry *entry,
                         const reeve_decision *decision);
 

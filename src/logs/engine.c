@@ -113,6 +113,11 @@ void reeve_engine_decide(reeve_engine *engine, const reeve_exchange *exchange,
     reeve_filter_decide(&engine->filter, &exchange->request, engine->now, decision);
     model->cohort_count = cohort_count;
     give_benefit_of_doubt(engine, exchange, decision);
+}
+
+void reeve_engine_respond(reeve_engine *engine, const reeve_exchange *exchange,
+                          reeve_decision *decision)
+{
     if (exchange->telling && decision->action == REEVE_ACTION_PROCEED) {
         reeve_filter_see_response(&engine->filter, &exchange->request, decision,
                                   &exchange->response, engine->now);

@@ -26,5 +26,8 @@ void reeve_engine_follow(reeve_engine *engine, reeve_time time);
 void reeve_engine_decide(reeve_engine *engine, const reeve_exchange *exchange,
                          reeve_decision *decision);
 
+void reeve_engine_respond(reeve_engine *engine, const reeve_exchange *exchange,
+                          reeve_decision *decision);
+
 /* Has the visits that are still open judged. */
 void reeve_engine_finish(reeve_engine *engine);

@@ -93,6 +93,8 @@ static void play(replay *run, reeve_entry *entry)
     reeve_exchange_rebuild(&run->rebuilder, entry, run->engine.now, &exchange);
     exchange.request.site = reeve_sites_find(&run->sites, entry);
     reeve_engine_decide(&run->engine, &exchange, &decision);
+    reeve_census_expect(run->census, &decision);
+    reeve_engine_respond(&run->engine, &exchange, &decision);
     if (reeve_census_count(run->census, entry, &decision) && decision.reading.claims_browser) {
         reeve_proxies_note_browser(&run->proxies, &entry->address);
         run->assetless += !exchange.shows_assets;
