@@ -148,6 +148,7 @@ async function disk() {
   const results = await underLoad({ state, config }, async (scene) => {
     await operate(state).baselines();
     await scene.server.command("deny", before.from);
+    await assertDenies(scene, before);
     const free = keepFull(folder);
     const warnings = [await said(scene, "store"), await said(scene, "model")];
     await until("an order to be refused", async () => {
