@@ -139,7 +139,7 @@ async function startOnFullDisk(disk, { state, config }, denied) {
   return "`serve` started on the full disk, with its orders; the patrol went on once there was room";
 }
 
-async function disk() {
+async function fullDisk() {
   const folder = temporaryFolder();
   await output("mount", ["-t", "tmpfs", "-o", `size=${DISK_BYTES},mode=755`, "soak", folder]);
   process.prependListener("exit", () => spawnSync("umount", ["--lazy", folder]));
@@ -246,4 +246,4 @@ function tables() {
   });
 }
 
-export const faults = { hang, worker, reloads, disk, removal, model, clock, tables };
+export const faults = { hang, worker, reloads, disk: fullDisk, removal, model, clock, tables };

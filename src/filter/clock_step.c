@@ -15,16 +15,16 @@ static void move_member(void *member, reeve_member_type type, reeve_time step)
     }
 }
 
-void reeve_table_follow_clock(const reeve_table *view, const reeve_value_member *members,
+void reeve_table_follow_clock(const reeve_table *table, const reeve_value_member *members,
                               reeve_time step)
 {
-    for (size_t place = 0; members && place < reeve_table_capacity(view); place++) {
-        char *value = reeve_table_at(view, place);
+    for (size_t place = 0; members && place < reeve_table_capacity(table); place++) {
+        char *value = reeve_table_at(table, place);
         for (const reeve_value_member *member = members; value && member->name; member++) {
             move_member(value + member->offset, member->type, step);
         }
     }
-    reeve_table_move_ranks(view, step / REEVE_SECOND);
+    reeve_table_move_ranks(table, step / REEVE_SECOND);
 }
 
 void reeve_filter_follow_clock(reeve_filter *filter, reeve_time step)
