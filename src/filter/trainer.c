@@ -4,6 +4,10 @@
 
 #define PARDON_LIFETIME (2 * REEVE_DAY)
 
+enum {
+    WATCHED_PLACES_TRIED = 16
+};
+
 /* Enough to tip a doubtful context, and too little to condemn a good one. */
 static const float odds_of_blamed_visit = 0.7F;
 
@@ -57,11 +61,27 @@ void reeve_trainer_set_fleet(reeve_trainer *trainer, const reeve_fleet_terms *fl
     trainer->fleet = *fleet;
 }
 
+/* A grant that nobody comes to spend would hold its place for ever. One in use is soon back. */
+static void watch_in_place_of_calm(reeve_trainer *trainer, const reeve_cohort *cohort)
+{
+    size_t start = (size_t)reeve_hash_mix(cohort->key, (uint64_t)cohort->updated);
+    for (size_t i = 0; i < WATCHED_PLACES_TRIED; i++) {
+        uint64_t *place = &trainer->watched[(start + i) % trainer->watched_count];
+        const reeve_cohort *holder = reeve_table_find(&trainer->cohorts, *place);
+        if (!holder || !holder->alarmed_since) {
+            *place = cohort->key;
+            trainer->changed = true;
+            return;
+        }
+    }
+}
+
 void reeve_trainer_watch(reeve_trainer *trainer, const reeve_cohort *cohort)
 {
-    /* Those that are only wary must leave room for alarms. */
-    size_t room = REEVE_PUBLISHED_COHORTS_MAX / (reeve_cohort_is_pressing(cohort) ? 1 : 4);
-    if (!reeve_cohort_needs_attention(cohort) || trainer->watched_count >= room) {
+    /* Those without an alarm must leave room for alarms, and in the model for their calm kin. */
+    bool pressing = reeve_cohort_is_pressing(cohort);
+    size_t room = REEVE_PUBLISHED_COHORTS_MAX / (cohort->alarmed_since ? 1 : pressing ? 2 : 4);
+    if (!reeve_cohort_needs_attention(cohort) || (!pressing && trainer->watched_count >= room)) {
         return;
     }
     for (size_t i = 0; i < trainer->watched_count; i++) {
@@ -69,7 +89,11 @@ void reeve_trainer_watch(reeve_trainer *trainer, const reeve_cohort *cohort)
             return;
         }
     }
-    trainer->watched[trainer->watched_count++] = cohort->key;
+    if (trainer->watched_count < room) {
+        trainer->watched[trainer->watched_count++] = cohort->key;
+    } else {
+        watch_in_place_of_calm(trainer, cohort);
+    }
 }
 
 static void note_record(reeve_trainer *trainer, const reeve_report *report, reeve_time now)

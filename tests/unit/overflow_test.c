@@ -9,6 +9,7 @@
 
 enum {
     SCANNERS = 20,
+    DOUBTFUL_VISITS = 200,
     FLOOD_PER_MS = 10
 };
 
@@ -158,6 +159,40 @@ TEST(a_flood_through_the_daemons_tables_ends_no_alarm_and_shuts_nobody_out)
     stage_free(stage);
 }
 
+/* Browsers that load nothing come to each of many sites until checks are granted, and then leave.
+ */
+static void leave_grants_unspent(virtual_stage *stage, unsigned sites)
+{
+    static reeve_batch batch = {.report_count = 1};
+    for (unsigned i = 0; i < sites * DOUBTFUL_VISITS; i++) {
+        uint64_t visit = reeve_random_next(&stage->random);
+        batch.reports[0] =
+            (reeve_report){.visit = visit,
+                           .time = stage->now,
+                           .context = {.address = reeve_address_from_ipv4(&visit), .target = i % 8},
+                           .tally.counts = {[REEVE_SIGN_REQUESTS] = 1,
+                                            [REEVE_SIGN_PAGES] = 1,
+                                            [REEVE_SIGN_BEACONS_OFFERED] = 1}};
+        snprintf(batch.reports[0].context.site, REEVE_SITE_SIZE, "site%u", i / DOUBTFUL_VISITS);
+        reeve_trainer_absorb(stage->trainer, &batch, stage->now);
+        scene_pass_time(stage, i % FLOOD_PER_MS == 0);
+    }
+    scene_pass_time(stage, 10 * REEVE_SECOND);
+}
+
+TEST(cohorts_that_wait_to_be_sampled_crowd_no_new_alarm_out)
+{
+    const virtual_software swarms[] = {SOFTWARE_CURL, SOFTWARE_CHROME};
+    virtual_stage *stage = scene_calm(SITE_WIKI);
+    leave_grants_unspent(stage, REEVE_PUBLISHED_COHORTS_MAX + 100);
+    assert_in_range(stage->trainer->watched_count, REEVE_PUBLISHED_COHORTS_MAX / 2, SIZE_MAX);
+    for (size_t i = 0; i < REEVE_COUNT(swarms); i++) {
+        scene_swarm(stage, swarms[i], PURPOSE_PAGE, 16);
+        assert_in_range(scene_swarm(stage, swarms[i], PURPOSE_PAGE, 5), 0, 25);
+    }
+    stage_free(stage);
+}
+
 static const reeve_time steps[] = {REEVE_HOUR, -REEVE_HOUR, 400 * REEVE_DAY, -400 * REEVE_DAY};
 
 TEST(after_a_step_of_the_clock_alarms_and_blocks_last_as_long_as_they_would_have)
@@ -197,6 +232,7 @@ int main(void)
         cmocka_unit_test(a_flood_through_the_daemons_tables_ends_no_alarm_and_shuts_nobody_out),
         cmocka_unit_test(
             after_a_step_of_the_clock_alarms_and_blocks_last_as_long_as_they_would_have),
+        cmocka_unit_test(cohorts_that_wait_to_be_sampled_crowd_no_new_alarm_out),
         cmocka_unit_test(tables_that_filled_under_a_wrong_clock_still_keep_new_scanners),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
