@@ -68,6 +68,7 @@ void reeve_encounter_echo(const reeve_encounter *encounter, uint64_t key, const 
         .last_target = visit->recent[(uint8_t)(visit->next_recent - 1) % REEVE_RECENT_TARGETS],
         .same_answers = visit->same_answers,
         .fetched_beacon = visit->fetched_beacon,
+        .assets_early = visit->assets_early,
         .record_ms = visit->record_ms,
         .just_missed = visit->just_missed,
         .habit = visit->habit,
@@ -143,7 +144,8 @@ static void merge_standing(reeve_visit *visit, const reeve_echo *echo)
         visit->paged_at = echo->paged_at;
     }
     visit->successes = REEVE_MAX(visit->successes, echo->successes);
-    visit->loaded_assets |= echo->loaded_assets;
+    visit->assets_early |= echo->assets_early;
+    visit->loaded_assets |= echo->loaded_assets || (visit->assets_early && visit->paged_at != 0);
     visit->fetched_beacon |= echo->fetched_beacon;
     if (echo->partnered_at > visit->partnered_at ||
         (echo->partnered_at == visit->partnered_at && echo->partner_target == 0)) {

@@ -44,7 +44,7 @@ typedef struct {
     uint16_t record_ms, habit, challenged_folder, admitted_requests;
     uint8_t admitted_kind, admitted_on_return, tries, successes, misses;
     uint8_t loaded_assets, just_missed, fetched_pages, guesses, owes_check;
-    uint8_t same_answers, fetched_beacon;
+    uint8_t same_answers, fetched_beacon, assets_early;
 } reeve_echo;
 
 /* Moves its moments to a clock that is that far ahead of its sender's. */

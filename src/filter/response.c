@@ -200,6 +200,7 @@ static void note_success(const reeve_encounter *encounter, reeve_sort sort, bool
 
 static void count_content(const reeve_encounter *encounter, reeve_sort sort)
 {
+    encounter->visit->assets_early |= encounter->decision->context.ahead_of_page;
     if (is_fetch_of_page(encounter)) {
         reeve_visit_count(encounter->visit, REEVE_SIGN_ASSETS, 1);
         encounter->visit->loaded_assets = 1;

@@ -52,6 +52,7 @@ typedef struct {
     uint8_t reported_kind;
     uint8_t loaded_assets, beacon_pending, fetched_beacon;
     uint8_t beacon_early; /* it was fetched before another node's offer was known here */
+    uint8_t assets_early; /* likewise, before another node's page was */
     uint8_t owes_check;   /* a request of its page was refused, which a check would have spared */
 } reeve_visit;
 

@@ -205,6 +205,24 @@ TEST(a_page_that_an_address_has_read_is_known_as_such_on_every_node)
     stage_free(stage);
 }
 
+TEST(without_the_beacon_assets_from_other_nodes_confirm_a_browser)
+{
+    virtual_stage *stage = scene_calm(SITE_SHOP);
+    stage_grow(stage, NODES);
+    for (unsigned first = 0; first < NODES; first++) {
+        virtual_client reader = client_create(SOFTWARE_CHROME, &stage->random);
+        stage->turn = first;
+        stage_send(stage, &reader, PURPOSE_PAGE, "/page/1");
+        stage_send(stage, &reader, PURPOSE_ASSET, "/static/logo");
+        scene_pass_time(stage, REEVE_SECOND);
+        for (int node = 0; node < NODES; node++) {
+            virtual_reply reply = stage_send(stage, &reader, PURPOSE_PAGE, "/page/2");
+            assert_int_equal(reply.decision.context.standing, REEVE_STANDING_KNOWN);
+        }
+    }
+    stage_free(stage);
+}
+
 TEST(the_nodes_together_admit_what_one_would)
 {
     virtual_stage *one = scene_besieged(SOFTWARE_CURL, PURPOSE_PAGE);
@@ -294,6 +312,7 @@ int main(void)
         cmocka_unit_test(the_nodes_parts_of_a_grant_add_up_until_it_has_lain_unspent),
         cmocka_unit_test(a_visit_that_met_the_check_gets_no_assets_from_another_node),
         cmocka_unit_test(a_page_that_an_address_has_read_is_known_as_such_on_every_node),
+        cmocka_unit_test(without_the_beacon_assets_from_other_nodes_confirm_a_browser),
         cmocka_unit_test(the_nodes_together_admit_what_one_would),
         cmocka_unit_test(a_form_that_is_sent_again_to_another_node_arrives),
         cmocka_unit_test(a_clearance_holds_on_every_node_with_or_without_cookies),
