@@ -52,6 +52,7 @@ typedef struct {
     uint32_t shape;    /* which headers came, in what order, and what they accept */
     uint32_t language; /* Accept-Language */
     uint32_t target;   /* path and query; never stored */
+    uint16_t redirect; /* in a fleet, a mark of where the site sent an unconfirmed visit; or 0 */
     uint8_t kind, standing, progress, referrer, fit;
     uint8_t has_cookies;
     uint8_t has_query;

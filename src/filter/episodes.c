@@ -1,6 +1,7 @@
 #include "filter/episodes.h"
 
 #include "base/hash.h"
+#include "filter/visit.h"
 
 /* A browser asks for the check's script at once. Alarms wait on these verdicts, twice over. */
 #define TIME_TO_BEGIN_CHECK (3 * REEVE_SECOND / 2)
@@ -69,12 +70,30 @@ static void merge(reeve_report *sum, const reeve_report *report)
     }
 }
 
+/* Probes that outran their echoes have each met a node that had not seen the redirect before. */
+static void count_catch_all(reeve_episode *episode, const reeve_report *merged)
+{
+    const reeve_context *first = &episode->report.context;
+    uint32_t *counts = episode->report.tally.counts;
+    if (first->redirect == 0 || merged->context.redirect != first->redirect ||
+        merged->context.target == first->target) {
+        return;
+    }
+    REEVE_STEP_UP(episode->redirects_alike, UINT8_MAX);
+    if (counts[REEVE_SIGN_REQUESTS] == episode->redirects_alike + 1U &&
+        counts[REEVE_SIGN_DATA] > REEVE_SAME_ANSWERS_TELLING) {
+        counts[REEVE_SIGN_DATA]--;
+        counts[REEVE_SIGN_MISSES]++;
+    }
+}
+
 static void place(reeve_episodes *episodes, const reeve_report *report, episode_manner manner,
                   reeve_time now)
 {
     reeve_episode *open = find_open(episodes, report->visit, manner);
     if (open) {
         merge(&open->report, report);
+        count_catch_all(open, report);
         return;
     }
     reeve_table index = index_of(episodes);

@@ -18,8 +18,9 @@ enum {
 typedef struct {
     reeve_report report;
     reeve_time opened;
-    bool vouched;   /* the visit went on to do other, honest-looking work */
-    bool dissolved; /* into another episode, or judged before its turn */
+    uint8_t redirects_alike; /* how many reports after the first had its redirect */
+    bool vouched;            /* the visit went on to do other, honest-looking work */
+    bool dissolved;          /* into another episode, or judged before its turn */
 } reeve_episode;
 
 /* Starts zeroed. */

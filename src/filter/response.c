@@ -6,7 +6,6 @@
 #define QUICK_GUESS_GAP (10 * REEVE_SECOND)
 
 enum {
-    SAME_ANSWERS_TELLING = 2,
     MISSES_PER_DOWNLOAD = 6,
     MISSES_PAST_EXCUSE = 16, /* a run long enough to have earned a block */
     UNCONFIRMED_FRAGMENTS = 8
@@ -168,10 +167,13 @@ static bool is_catch_all(const reeve_encounter *encounter, const reeve_response 
         sort == REEVE_SORT_PAGE && comparable ? reeve_page_length_slack(response->length) : 0;
     bool same = comparable && mark - visit->last_answer + slack <= 2 * slack &&
                 (form == 0 || form != visit->last_form);
+    if (sort == REEVE_SORT_REDIRECT && reeve_encounter_is_in_fleet(encounter)) {
+        encounter->decision->context.redirect = (uint16_t)mark | 1;
+    }
     visit->last_form = form;
     visit->same_answers = same ? (uint8_t)REEVE_MIN(visit->same_answers + 1, UINT8_MAX) : 0;
     visit->last_answer = mark;
-    return visit->same_answers >= SAME_ANSWERS_TELLING;
+    return visit->same_answers >= REEVE_SAME_ANSWERS_TELLING;
 }
 
 /* A package manager asks each of its repositories for every file, and most have not got it. */

@@ -6,8 +6,9 @@
 
 enum {
     REEVE_RECENT_TARGETS = 8,
-    REEVE_PAGES_PER_BEACON = 4, /* once it has fetched one */
-    REEVE_TELLING_MISSES = 3    /* more than its successes */
+    REEVE_SAME_ANSWERS_TELLING = 2, /* after so many, the next such answer counts as a miss */
+    REEVE_PAGES_PER_BEACON = 4,     /* once it has fetched one */
+    REEVE_TELLING_MISSES = 3        /* more than its successes */
 };
 
 typedef struct {

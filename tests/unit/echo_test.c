@@ -223,6 +223,22 @@ TEST(without_the_beacon_assets_from_other_nodes_confirm_a_browser)
     stage_free(stage);
 }
 
+TEST(probes_that_outrun_their_echoes_are_misses_where_the_site_redirects_them)
+{
+    for (unsigned nodes = 1; nodes <= NODES; nodes++) {
+        reeve_outcome outcome = {0};
+        virtual_stage *stage =
+            stage_create(&virtual_sites[SITE_SHOP],
+                         (reeve_trainer_options){.on_outcome = keep_outcome, .user = &outcome}, 7);
+        stage_grow(stage, nodes);
+        virtual_client scanner = client_create(SOFTWARE_CURL, &stage->random);
+        scene_ask(stage, &scanner, PURPOSE_PAGE, "/backup", 3, 0);
+        scene_pass_time(stage, 5 * REEVE_SECOND);
+        assert_int_equal(outcome.report.tally.counts[REEVE_SIGN_MISSES], 1);
+        stage_free(stage);
+    }
+}
+
 TEST(the_nodes_together_admit_what_one_would)
 {
     virtual_stage *one = scene_besieged(SOFTWARE_CURL, PURPOSE_PAGE);
@@ -313,6 +329,7 @@ int main(void)
         cmocka_unit_test(a_visit_that_met_the_check_gets_no_assets_from_another_node),
         cmocka_unit_test(a_page_that_an_address_has_read_is_known_as_such_on_every_node),
         cmocka_unit_test(without_the_beacon_assets_from_other_nodes_confirm_a_browser),
+        cmocka_unit_test(probes_that_outrun_their_echoes_are_misses_where_the_site_redirects_them),
         cmocka_unit_test(the_nodes_together_admit_what_one_would),
         cmocka_unit_test(a_form_that_is_sent_again_to_another_node_arrives),
         cmocka_unit_test(a_clearance_holds_on_every_node_with_or_without_cookies),
