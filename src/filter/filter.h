@@ -86,6 +86,9 @@ REEVE_MUST_CHECK bool reeve_filter_take_model(reeve_filter *filter, reeve_span b
 void reeve_filter_decide(reeve_filter *filter, const reeve_request *request, reeve_time now,
                          reeve_decision *decision);
 
+/* Starts loading what the next call needs, which leaves the cache while the site works. */
+void reeve_filter_expect_response(reeve_filter *filter, reeve_decision *decision);
+
 /*
  * Call it once for each request that proceeded, when the response's headers are known. True if
  * the response should get a Link header of REEVE_BEACON_LINK.

@@ -1,4 +1,5 @@
 /* Which visit a request belongs to, and what standing that visit has. */
+#include "base/prefetch.h"
 #include "filter/encounter.h"
 
 #define STAND_IN_OFFER REEVE_MINUTE
@@ -182,6 +183,12 @@ static void prefetch_entries(const reeve_encounter *encounter)
     for (size_t i = 0; i < count; i++) {
         reeve_table_prefetch_value(entries[i].table, entries[i].key);
     }
+}
+
+void reeve_filter_expect_response(reeve_filter *filter, reeve_decision *decision)
+{
+    reeve_prefetch(&filter->batch.reports[filter->batch.report_count], sizeof(reeve_report));
+    prefetch_entries(&(reeve_encounter){.filter = filter, .decision = decision});
 }
 
 void reeve_encounter_identify(reeve_encounter *encounter)

@@ -153,6 +153,9 @@ bool reeve_exchange_see_response(reeve_exchange *exchange, ngx_http_request_t *r
     }
     const ngx_http_headers_out_t *out = &r->headers_out;
     reeve_time now = reeve_nginx_now();
+    if (now != exchange->decision.id.time) {
+        reeve_filter_expect_response(reeve_worker_filter, &exchange->decision);
+    }
     reeve_response response = {
         .status = (unsigned)status,
         .content_type = reeve_span_of_ngx(out->content_type),
