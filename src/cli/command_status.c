@@ -94,10 +94,15 @@ static void print_fleet(const json_t *fleet)
     const json_t *nodes = json_object_get(fleet, "nodes");
     for (size_t i = 0; i < json_array_size(nodes); i++) {
         const json_t *node = json_array_get(nodes, i);
-        printf("Node      %s, %s%s: %lld requests, %lld kept from the site\n", TEXT(node, "name"),
+        printf("Node      %s, %s%s: %lld requests, %lld kept from the site", TEXT(node, "name"),
                TEXT(node, "admin"),
                json_is_true(json_object_get(node, "is_this")) ? " (this one)" : "",
                NUMBER(node, "requests"), NUMBER(node, "refused"));
+        if (NUMBER(node, "components") > 0) {
+            printf("; probes %lld components, %lld open incidents", NUMBER(node, "components"),
+                   NUMBER(node, "open_incidents"));
+        }
+        putchar('\n');
     }
 }
 

@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "config/pool.h"
+
 enum {
     OPTIONS_MAX = 48,
     FIRST_CODE = 256 /* above every short option */
@@ -36,11 +38,28 @@ static bool store_number(const reeve_option *option, const char *value, reeve_er
     return true;
 }
 
-static bool store(const reeve_option *option, const char *value, reeve_error *error)
+/* Blanks a URL's user and password in an argument, which `ps` shows and an error may quote. */
+static char *conceal(char *argument)
 {
+    char *start = strstr(argument, "://");
+    char *end = start ? strrchr(start, '@') : NULL;
+    if (end) {
+        start += strlen("://");
+        memset(start, '*', (size_t)(end - start));
+    }
+    return argument;
+}
+
+static bool store(const reeve_option *option, char *argument, reeve_error *error)
+{
+    static reeve_pool values;
     if (option->flag) {
         *option->flag = true;
-    } else if (option->text) {
+        return true;
+    }
+    const char *value = reeve_pool_copy(&values, reeve_span_of(argument));
+    conceal(argument);
+    if (option->text) {
         *option->text = value;
     } else if (option->number) {
         return store_number(option, value, error);
@@ -76,7 +95,7 @@ static bool read_flags(const reeve_usage *usage, int argc, char **argv, reeve_er
         }
         if (code == '?') {
             return REEVE_FAIL(error, "unknown option '%s'; --help lists the options",
-                              argv[optind - 1]);
+                              conceal(argv[optind - 1]));
         }
         if (!store(&usage->options[code - FIRST_CODE], optarg, error)) {
             return false;
@@ -96,7 +115,7 @@ int reeve_options_parse(const reeve_usage *usage, int argc, char **argv, reeve_e
     }
     if (argc - optind > usage->operands_most) {
         reeve_error_set(error, "unexpected argument '%s'; usage: portreeve %s",
-                        argv[optind + usage->operands_most], usage->synopsis);
+                        conceal(argv[optind + usage->operands_most]), usage->synopsis);
         return -1;
     }
     return optind;

@@ -11,6 +11,7 @@ static struct {
     const char *folder;
     reeve_error *error;
     void *open_section; /* the struct being filled, once it has a value */
+    reeve_syntax_cursor sections;
 } reading;
 
 static const reeve_section *section_named(const char *name)
@@ -39,9 +40,9 @@ __attribute__((format(printf, 2, 0))) static void on_error(cfg_t *cfg, const cha
                     cfg->line, cause);
 }
 
-static int fail(const cfg_t *cfg, const char *subject)
+static int fail(int line, const char *subject)
 {
-    reeve_error_set(reading.error, "%d: %s %s", cfg->line, subject, reading.error->text);
+    reeve_error_set(reading.error, "%d: %s %s", line, subject, reading.error->text);
     return CFG_FAIL;
 }
 
@@ -55,27 +56,29 @@ static int on_value(cfg_t *cfg, cfg_opt_t *option, const char *text, void *resul
     *(const char **)result = text;
     if (!value.setting->list && reeve_setting_is_given(table, option->name, target)) {
         reeve_error_set(reading.error, "is set twice; keep one");
-        return fail(cfg, option->name);
+        return fail(cfg->line, option->name);
     }
-    return reeve_setting_store(table, &value, target, reading.error) ? CFG_SUCCESS
-                                                                     : fail(cfg, option->name);
+    return reeve_setting_store(table, &value, target, reading.error)
+               ? CFG_SUCCESS
+               : fail(cfg->line, option->name);
 }
 
 static int on_section_end(cfg_t *cfg, cfg_opt_t *option)
 {
+    (void)cfg;
     const reeve_section *section = section_named(option->name);
     reeve_pool *pool = &reading.config->pool;
     reeve_config_head *head = open_section(section);
     reading.open_section = NULL;
-    head->line = cfg->line;
+    head->line = reeve_syntax_pass_section(&reading.sections);
     cfg_t *ended = cfg_opt_getnsec(option, cfg_opt_size(option) - 1);
     reeve_value title = {section->title, cfg_title(ended), reading.folder, pool};
     if (!section->title->type->parse(&title, &head->name, reading.error)) {
-        return fail(cfg, section->name);
+        return fail(head->line, section->name);
     }
     if (!reeve_setting_store_defaults(section->settings, pool, head, reading.error) ||
         (section->check && !section->check(head, reading.error))) {
-        return fail(cfg, reeve_pool_format(pool, "%s %s", section->name, head->name));
+        return fail(head->line, reeve_pool_format(pool, "%s %s", section->name, head->name));
     }
     void *list = (char *)reading.config + section->offset;
     memcpy(reeve_pool_append(pool, list, section->size), head, section->size);
@@ -123,6 +126,7 @@ bool reeve_config_parse(reeve_config *config, reeve_span text, const char *folde
     reading.config = config;
     reading.folder = folder;
     reading.error = error;
+    reading.sections = (reeve_syntax_cursor){prepared, 1};
     cfg_set_error_function(cfg, on_error);
     error->text[0] = '\0';
     bool parsed = cfg_parse_buf(cfg, prepared) == CFG_SUCCESS;

@@ -77,3 +77,22 @@ bool reeve_syntax_prepare(char *text, reeve_error *error)
     }
     return depth <= 0 || refuse(text, outermost, "this '{' is never closed; add its '}'", error);
 }
+
+int reeve_syntax_pass_section(reeve_syntax_cursor *cursor)
+{
+    int opened = 0;
+    int depth = 0;
+    for (char last = ' '; *cursor->at && (opened == 0 || depth > 0);) {
+        char *at = cursor->at;
+        opened = *at == '{' && depth == 0 && !strchr("=$", last) ? cursor->line : opened;
+        depth += (*at == '{') - (*at == '}');
+        if (!strchr(" \t\n", *at)) {
+            last = *at;
+        }
+        char *end = *at == '"' || *at == '\'' ? after_quote(at) : at + 1;
+        for (; cursor->at < end; cursor->at++) {
+            cursor->line += *cursor->at == '\n';
+        }
+    }
+    return opened;
+}

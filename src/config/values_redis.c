@@ -44,7 +44,9 @@ static bool read_host(const struct evhttp_uri *uri, reeve_pool *pool, reeve_redi
     address->host = reeve_pool_copy(pool, (reeve_span){host + bracket, strlen(host) - 2 * bracket});
     address->port = port < 0 ? DEFAULT_PORT : (uint16_t)port;
     address->database = (unsigned)strtoul(database, NULL, 10);
-    address->name = reeve_pool_format(pool, "%s:%u", host, address->port);
+    address->name =
+        reeve_pool_format(pool, "%s:%u%s%s", host, address->port, address->database ? "/" : "",
+                          address->database ? database : "");
     return true;
 }
 

@@ -1,5 +1,6 @@
 // A fleet outlives its Redis and any of its nodes.
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { after, before, describe, it } from "node:test";
 import { request } from "../support/client.js";
 import { temporaryFile } from "../support/files.js";
@@ -162,8 +163,14 @@ describe("a fleet in trouble", () => {
       args: ["--redis", `redis://:s3cret@127.0.0.1:${fleet.redis.port}`],
     });
     const status = JSON.stringify(await warns(node));
+    for (const { pid } of [node, ...descendants(node.pid)]) {
+      assert.doesNotMatch(readFileSync(`/proc/${pid}/cmdline`, "latin1"), /s3cret/);
+    }
     const { stdout, stderr } = await node.stop();
     const refusal = await portreeve(["serve", "--redis", "redis://:s3cret@host:port"]);
+    for (const mistake of ["--rediss=redis://:s3cret@host", "redis://:s3cret@host"]) {
+      assert.match((await portreeve(["serve", mistake])).stderr, /redis:\/\/\*+@host/);
+    }
     assert.match(stderr, /refuses the user name or password/);
     assert.match(refusal.stderr, /--redis takes redis:/);
     assert.doesNotMatch(status + stdout + stderr + refusal.stderr, /s3cret/);

@@ -46,6 +46,9 @@ TEST(a_malformed_component_is_refused_with_its_file_and_line)
 {
     const char *cases[][2] = {
         {"component a { }", "test.conf:2: component a has nothing to probe"},
+        {"trust_proxy = {\n'::1'} component b {\npath = '{'\n}\ncomponent a {\n\n}",
+         "test.conf:6: component a has nothing to probe"},
+        {"component a {\n commands = {b}\n}", "test.conf:2: component a names the command b"},
         {"component a { path = x\n cost = 0 }", "test.conf:3: cost takes a number above 0"},
         {"component a { path = x cost = nan }", "test.conf:2: cost takes a number above 0"},
         {"component a { path = x timeout = 1w }", "test.conf:2: timeout takes a time"},

@@ -220,7 +220,7 @@ TEST(a_url_gives_the_place_and_the_password)
 {
     const char *const cases[][2] = {
         {"redis://cache", "cache:6379 cache - - 0"},
-        {"redis://ada:p%40ss+1@[::1]:7000/3", "[::1]:7000 ::1 ada p@ss+1 3"},
+        {"redis://ada:p%40ss+1@[::1]:7000/3", "[::1]:7000/3 ::1 ada p@ss+1 3"},
         {"redis://:word@10.0.0.1/", "10.0.0.1:6379 10.0.0.1 - word 0"},
         {"unix:/run/r.sock", "/run/r.sock - - - 0"},
         {"unix://:word@/run/r.sock", "/run/r.sock - - word 0"},

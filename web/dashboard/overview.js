@@ -23,7 +23,7 @@ import { adjust, linkTo, linkToVisits } from "./place.js";
  * @typedef {{ site: string, mode: string, since: string, visits_per_second: number, cause: string,
  *   policy: string, visitor_kind?: string }} Alarm
  * @typedef {{ name: string, admin: string, started: string, is_this: boolean, requests: number,
- *   refused: number }} FleetNode
+ *   refused: number, components: number, open_incidents: number }} FleetNode
  * @typedef {{ connected: boolean, nodes: FleetNode[] }} Fleet
  * @typedef {{ fleet?: Fleet, mode: string, alarms: Alarm[], alarm_count: number, last_evidence: string | null,
  *   site_modes: Record<string, string>, observed_by_nginx: "none" | "some" | "all",
@@ -179,19 +179,32 @@ function showAdvice({ alarms, demo, warnings, patrol }) {
 
 /** @param {Fleet} fleet */
 function fleetCard({ connected, nodes }) {
+  const patrols = nodes.some(({ components }) => components > 0);
   const rows = [...nodes]
     .sort((a, b) => `${a.name} ${a.admin}`.localeCompare(`${b.name} ${b.admin}`))
-    .map(({ name, admin, started, is_this, requests, refused }) => [
+    .map(({ name, admin, started, is_this, requests, refused, components, open_incidents }) => [
       [quoted(name), is_this && html("span.faint", {}, " (this one)")],
       quoted(admin),
       when(started),
       figure(requests),
       figure(refused),
+      ...(patrols ? [figure(components), figure(open_incidents)] : []),
     ]);
   return card(
     connected ? `Fleet of ${counted(nodes.length, "node")}` : "Fleet, as last seen",
     html("p.faint", {}, "The figures above are those of all nodes together."),
-    table("nodes", ["Node", "Admin", "Started", "Requests", "Refused"], rows),
+    table(
+      "nodes",
+      [
+        "Node",
+        "Admin",
+        "Started",
+        "Requests",
+        "Refused",
+        ...(patrols ? ["Components", "Incidents"] : []),
+      ],
+      rows,
+    ),
   );
 }
 
