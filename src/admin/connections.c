@@ -1,5 +1,6 @@
 #include "admin/connections.h"
 
+#include <event2/buffer.h>
 #include <event2/bufferevent.h>
 #include <event2/event.h>
 #include <sys/stat.h>
@@ -7,6 +8,10 @@
 #include "daemon/clock.h"
 
 #define CONNECTION_LIFETIME (10 * REEVE_SECOND)
+
+enum {
+    UNREAD_BYTES_MAX = 64 << 10 /* more than the longest request */
+};
 
 static ino_t inode_of(int socket)
 {
@@ -46,6 +51,15 @@ static void on_accepted(evutil_socket_t unused, short what, void *connections)
     note_newest(connections);
 }
 
+/* libevent's limits cover neither the size line of a chunk nor what follows a request. */
+static void limit_unread(struct evbuffer *input, const struct evbuffer_cb_info *change,
+                         void *stream)
+{
+    if (change->n_added > 0 && evbuffer_get_length(input) > UNREAD_BYTES_MAX) {
+        shutdown(bufferevent_getfd(stream), SHUT_RDWR);
+    }
+}
+
 /* libevent sets the socket only after this returns. */
 static struct bufferevent *make_stream(struct event_base *events, void *user)
 {
@@ -54,6 +68,8 @@ static struct bufferevent *make_stream(struct event_base *events, void *user)
     connections->newest = bufferevent_socket_new(events, -1, BEV_OPT_CLOSE_ON_FREE);
     if (connections->newest) {
         bufferevent_incref(connections->newest);
+        evbuffer_add_cb(bufferevent_get_input(connections->newest), limit_unread,
+                        connections->newest);
         event_active(connections->accepted, 0, 0);
     }
     return connections->newest;

@@ -131,6 +131,11 @@ test("the admin listener", async (t) => {
     assert.ok(await refused(statusOf("/healthz", { Padding: "x".repeat(40_000) })));
     assert.ok(await refused(statusOf("/healthz", {}, { method: "POST", body: "x".repeat(5000) })));
 
+    const endless = open();
+    endless.write("POST /healthz HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n");
+    endless.write("0".repeat(1 << 20));
+    await until("an endless line to be cut off", () => endless.closed, { timeout: 8000 });
+
     const idle = Array.from({ length: 100 }, open);
     await until("the oldest to be closed", () => idle.filter((each) => each.closed).length >= 36, {
       timeout: 8000,
