@@ -223,11 +223,6 @@ void reeve_scheduler_alert(reeve_scheduler *scheduler, uint32_t component)
     reeve_alerts_hold(&scheduler->alerts, &scheduler->roster, component);
 }
 
-uint32_t reeve_scheduler_wait(const reeve_scheduler *scheduler, uint32_t component)
-{
-    return reeve_roster_wait(&scheduler->roster, component);
-}
-
 reeve_scheduler_status reeve_scheduler_get_status(const reeve_scheduler *scheduler)
 {
     return reeve_roster_status(&scheduler->roster);

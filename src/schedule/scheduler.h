@@ -89,8 +89,6 @@ void reeve_scheduler_report(reeve_scheduler *scheduler, uint32_t component,
 /* The filter saw the component under fire. Several alerts in one tick count as one. */
 void reeve_scheduler_alert(reeve_scheduler *scheduler, uint32_t component);
 
-uint32_t reeve_scheduler_wait(const reeve_scheduler *scheduler, uint32_t component);
-
 /* Takes time in proportion to N. */
 reeve_scheduler_status reeve_scheduler_get_status(const reeve_scheduler *scheduler);
 

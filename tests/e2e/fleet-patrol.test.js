@@ -52,8 +52,8 @@ async function assertOneBudget(nodes) {
 describe("a fleet's patrol", { concurrency: true }, () => {
   it("probes a shared folder from one node, and from another once that one dies", async (t) => {
     const repairs = join(temporaryFolder(), "repairs");
-    const repair = `repair = ${script(`echo "$0" >> ${repairs}`)}`;
-    const { root, nodes, owner, heir, names } = await startPair(t, repair, () => "");
+    const setting = `repair = ${script(`echo "$0" >> ${repairs}`)}`;
+    const { root, nodes, owner, heir, names } = await startPair(t, setting, () => "");
     await assertOneBudget(nodes);
 
     const [updated, broken] = names;

@@ -135,7 +135,7 @@ TEST(a_claimed_component_is_in_flight_until_reported)
     assert_int_equal(reeve_scheduler_choose(self.scheduler, 5, chosen), 1);
     assert_int_equal(chosen[0], 1);
     assert_int_equal(reeve_scheduler_choose(self.scheduler, 5, chosen), 0);
-    assert_int_equal(reeve_scheduler_wait(self.scheduler, 0), 2);
+    assert_true(fact(&self, 0, "wait") == 2);
     reeve_scheduler_report(self.scheduler, 0, REEVE_OUTCOME_FINDING);
     assert_true(fact(&self, 0, "findings.long") > 0.9);
     assert_int_equal(reeve_scheduler_choose(self.scheduler, 5, chosen), 1);

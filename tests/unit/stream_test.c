@@ -100,7 +100,8 @@ static void start_server(const char *memory)
     server = fork();
     if (server == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
-        const char *program = getenv("REEVE_REDIS") ? getenv("REEVE_REDIS") : "redis-server";
+        const char *program = getenv("REEVE_REDIS");
+        program = program ? program : "redis-server";
         execlp(program, program, "--port", "0", "--unixsocket", address.socket, "--save", "",
                "--logfile", "/dev/null", "--maxmemory", memory, NULL);
         _exit(EXIT_FAILURE);
