@@ -107,41 +107,34 @@ TEST(a_scanner_gets_as_far_as_on_one_node)
     assert_int_equal(reached[1], reached[0]);
 }
 
+/* How many of one client's requests reach the site, when it goes round that many made-up paths. */
+static unsigned count_reach(int site, unsigned nodes, unsigned paths, unsigned requests,
+                            reeve_time gap)
+{
+    virtual_stage *stage = scene_calm(site);
+    stage_grow(stage, nodes);
+    virtual_client client = client_create(SOFTWARE_CURL, &stage->random);
+    unsigned reached = 0;
+    for (unsigned i = 0; i < requests; i++) {
+        const char target[] = {'/', (char)('a' + i % paths % 26), (char)('a' + i % paths / 26), 0};
+        reached += stage_send(stage, &client, PURPOSE_PAGE, target).reached_site;
+        scene_pass_time(stage, gap);
+    }
+    stage_free(stage);
+    return reached;
+}
+
 TEST(a_site_that_answers_every_probe_alike_stops_a_scanner_as_on_one_node)
 {
-    unsigned reached[2];
-    for (int fleet = 0; fleet < 2; fleet++) {
-        virtual_stage *stage = scene_calm(SITE_APP);
-        stage_grow(stage, fleet ? MANY_NODES : 1);
-        virtual_client scanner = client_create(SOFTWARE_CURL, &stage->random);
-        reached[fleet] = 0;
-        for (unsigned i = 0; i < 100; i++) {
-            const char target[] = {'/', (char)('a' + i % 26), (char)('a' + i / 26), '\0'};
-            reached[fleet] += stage_send(stage, &scanner, PURPOSE_PAGE, target).reached_site;
-            scene_pass_time(stage, 300);
-        }
-        stage_free(stage);
-    }
-    assert_in_range(reached[0], 5, 60);
-    assert_int_equal(reached[1], reached[0]);
+    unsigned alone = count_reach(SITE_APP, 1, 100, 100, 300);
+    assert_in_range(alone, 5, 60);
+    assert_int_equal(count_reach(SITE_APP, MANY_NODES, 100, 100, 300), alone);
 }
 
 TEST(a_client_that_repeats_one_miss_gets_as_far_as_on_one_node)
 {
-    unsigned reached[2];
-    for (int fleet = 0; fleet < 2; fleet++) {
-        virtual_stage *stage = scene_calm(SITE_WIKI);
-        stage_grow(stage, fleet ? MANY_NODES : 1);
-        virtual_client reader = client_create(SOFTWARE_CURL, &stage->random);
-        reached[fleet] = 0;
-        for (int i = 0; i < 2 * MANY_NODES; i++) {
-            reached[fleet] += stage_send(stage, &reader, PURPOSE_PAGE, "/old-feed").reached_site;
-            scene_pass_time(stage, REEVE_SECOND);
-        }
-        stage_free(stage);
-    }
-    assert_int_equal(reached[0], 2 * MANY_NODES);
-    assert_int_equal(reached[1], reached[0]);
+    assert_int_equal(count_reach(SITE_WIKI, 1, 1, 24, REEVE_SECOND), 24);
+    assert_int_equal(count_reach(SITE_WIKI, MANY_NODES, 1, 24, REEVE_SECOND), 24);
 }
 
 TEST(a_tool_that_returns_as_told_to_another_node_has_its_tries_counted)

@@ -60,6 +60,7 @@ static void start(const char *scheduler)
 static void crash(void)
 {
     reeve_scheduler_destroy(patrol.scheduler);
+    free(patrol.placed);
     reeve_members_free(&patrol);
     reeve_db_close(patrol.db);
     json_decref(patrol.sites);
@@ -73,7 +74,7 @@ static void tick(int now, int probed_at[COMPONENTS])
 {
     reeve_db_begin(patrol.db, REEVE_DB_QUICK);
     reeve_pacing_alert(&patrol, patrol.members[UNDER_FIRE]);
-    reeve_pacing_tick(&patrol);
+    reeve_pacing_tick(&patrol, (uint64_t)now);
     reeve_dispatch_run(&patrol);
     assert_int_equal(patrol.running, BUDGET);
     struct evbuffer *orders = bufferevent_get_input(link_ends[1]);
