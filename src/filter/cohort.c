@@ -10,6 +10,8 @@ static const struct {
     bool becomes_normal; /* if it lasts: a busy site's ordinary load must not stay an alarm */
 } gauges[REEVE_GAUGES] = {
     [REEVE_GAUGE_HARM] = {115, 30 * REEVE_MINUTE, 12 * REEVE_HOUR, 0, false},
+    [REEVE_GAUGE_OFFENCE] = {115, 2 * REEVE_MINUTE, 12 * REEVE_HOUR, 0, false},
+    [REEVE_GAUGE_TRAWL] = {200, 5 * REEVE_MINUTE, 6 * REEVE_HOUR, 0, true},
     [REEVE_GAUGE_FLOOD] = {350, REEVE_MINUTE, 6 * REEVE_HOUR, 0, true},
     [REEVE_GAUGE_SURGE] = {900, REEVE_MINUTE, REEVE_HOUR, 0, true},
     /* Their norm is the level that passed checks have explained, and only fades. */
@@ -32,8 +34,9 @@ static const float rush_factor_max = 8;
 static const float probers_when_wary = 4;
 
 #define PRESSURE_HALF_LIFE (15 * REEVE_SECOND)
-#define PEAK_HALF_LIFE (10 * REEVE_MINUTE)
+#define PEAK_HALF_LIFE (3 * REEVE_HOUR)
 #define QUIET_BEFORE_CALM (170 * REEVE_SECOND)
+#define QUIET_TO_COUNT (5 * REEVE_SECOND)
 #define GRANT_DELAY (2 * REEVE_SECOND) /* until nginx has dropped an earlier grant */
 #define GRANT_LIFETIME (10 * REEVE_SECOND)
 #define PROBERS_HALF_LIFE REEVE_HOUR
@@ -42,8 +45,13 @@ static const float probers_when_wary = 4;
 #define PASS_MEMORY REEVE_HOUR
 #define FAILURE_MEMORY (10 * REEVE_MINUTE)
 
-/* Abuse has ended when its pressure has fallen to this share of its peak. */
+/* Abuse has ended when its pressure has fallen to one share of its peak, and stays below another.
+ */
 static const float quiet_share = 0.15F;
+static const float resumed_share = 0.35F;
+
+/* A trawl of this many thresholds becomes normal only on a site that is being observed. */
+static const float overwhelming_trawl = 10;
 
 /* Abuse began when a gauge rose this far above its norm. */
 static const float onset_rise = 1.5F;
@@ -59,6 +67,12 @@ static float threshold_of(const reeve_cohort *cohort, reeve_gauge gauge)
     return fmaxf(share * gauges[gauge].threshold, times_the_norm * cohort->norms[gauge]);
 }
 
+static bool is_overwhelmed(const reeve_cohort *cohort)
+{
+    return !cohort->observed && cohort->levels[REEVE_GAUGE_TRAWL] >
+                                    overwhelming_trawl * threshold_of(cohort, REEVE_GAUGE_TRAWL);
+}
+
 static void pass_time(reeve_cohort *cohort, reeve_time now)
 {
     reeve_time elapsed = now - cohort->updated;
@@ -69,7 +83,7 @@ static void pass_time(reeve_cohort *cohort, reeve_time now)
     elapsed = REEVE_MAX(elapsed, 0);
     for (int gauge = 0; gauge < REEVE_GAUGES; gauge++) {
         cohort->levels[gauge] *= fading(elapsed, gauges[gauge].half_life);
-        if (!cohort->alarmed_since || gauges[gauge].becomes_normal) {
+        if (!cohort->alarmed_since || (gauges[gauge].becomes_normal && !is_overwhelmed(cohort))) {
             float usual = gauge >= REEVE_ALARM_GAUGES ? 0 : cohort->levels[gauge];
             float step = -expm1f(-(float)elapsed / (float)gauges[gauge].norm_memory);
             cohort->norms[gauge] += step * (usual - cohort->norms[gauge]);
@@ -160,8 +174,7 @@ void reeve_cohort_add(reeve_cohort *cohort, reeve_judgement *judgement, uint32_t
                       reeve_time began, reeve_time now)
 {
     pass_time(cohort, now);
-    cohort->offenders_harm +=
-        judgement->unwanted >= REEVE_UNWANTED_FROM ? judgement->gauges[REEVE_GAUGE_HARM] : 0;
+    cohort->offenders_harm += judgement->gauges[REEVE_GAUGE_OFFENCE];
     cohort->rush += judgement->gauges[REEVE_GAUGE_CROWD];
     cohort->rising_doubt = fmaxf(cohort->rising_doubt + judgement->gauges[REEVE_GAUGE_DOUBT], 0);
     float haste =
@@ -183,6 +196,7 @@ void reeve_cohort_add(reeve_cohort *cohort, reeve_judgement *judgement, uint32_t
     /* A few persistent addresses must not keep an alarm up. */
     if (judgement->unwanted >= REEVE_SUSPECT_FROM && !judgement->own_fault &&
         !judgement->presumed && reeve_recent_add(&cohort->suspects, address)) {
+        cohort->observed = judgement->observed;
         cohort->pressure += 1;
         cohort->peak_pressure = fmaxf(cohort->peak_pressure, cohort->pressure);
     }
@@ -191,6 +205,13 @@ void reeve_cohort_add(reeve_cohort *cohort, reeve_judgement *judgement, uint32_t
 void reeve_cohort_note_passer(reeve_cohort *cohort, uint32_t target)
 {
     cohort->welcome += reeve_recent_add(&cohort->passers_targets, target) ? 0 : 1;
+}
+
+void reeve_cohort_accept_surge(reeve_cohort *cohort, reeve_time time)
+{
+    float lasting = (float)gauges[REEVE_GAUGE_SURGE].half_life / (float)M_LN2 / (float)time;
+    cohort->norms[REEVE_GAUGE_SURGE] =
+        fmaxf(cohort->norms[REEVE_GAUGE_SURGE], lasting * cohort->levels[REEVE_GAUGE_SURGE]);
 }
 
 void reeve_cohort_note_sample(reeve_cohort *cohort)
@@ -230,7 +251,10 @@ static bool consider_calm(reeve_cohort *cohort, reeve_time now)
     reeve_gauge cause = cohort->cause;
     bool normal =
         gauges[cause].becomes_normal && cohort->levels[cause] < threshold_of(cohort, cause) / 2;
-    if ((!normal && !reeve_cohort_is_quiet(cohort)) || now < cohort->quiet_since) {
+    bool was_quiet = now - cohort->quiet_since > QUIET_TO_COUNT;
+    bool quiet = was_quiet ? cohort->pressure <= resumed_share * cohort->peak_pressure
+                           : reeve_cohort_is_quiet(cohort);
+    if ((!normal && !quiet) || now < cohort->quiet_since) {
         cohort->quiet_since = now;
     }
     /* Abuse that goes round its disguises will be back, as long as the site sees any of them. */
@@ -309,7 +333,8 @@ float reeve_cohort_abuse_rate(const reeve_cohort *cohort)
 
 const char *reeve_cohort_cause(const reeve_cohort *cohort)
 {
-    if (cohort->cause == REEVE_GAUGE_FLOOD) {
+    if (cohort->cause == REEVE_GAUGE_FLOOD &&
+        cohort->levels[REEVE_GAUGE_TRAWL] < cohort->levels[REEVE_GAUGE_FLOOD] / 4) {
         return "they flood a few URLs";
     }
     if (cohort->cause == REEVE_GAUGE_SURGE) {

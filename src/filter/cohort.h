@@ -22,8 +22,8 @@ typedef struct {
     float levels[REEVE_GAUGES];
     float norms[REEVE_GAUGES];     /* the levels of an ordinary day */
     float pressure, peak_pressure; /* unwanted visits, fading within a minute */
-    float offenders_harm;          /* the part of the harm that is beyond doubt */
-    uint32_t profiles_offenders;   /* and that is most of it, so only they are profiled */
+    float offenders_harm;          /* offences, fading as slowly as harm */
+    uint32_t profiles_offenders;   /* they outweigh the harm, so only they are profiled */
     float rush;                    /* what the crowd gauge took in, fading as fast */
     float explained_rush;          /* as it was when a sample check was last passed */
     float rising_doubt;            /* likewise for the doubt gauge */
@@ -32,6 +32,7 @@ typedef struct {
     float probers; /* addresses that probed, fading over hours */
     float variety; /* targets that it had not asked for lately */
     uint32_t wary;
+    uint32_t observed;       /* its latest suspect was */
     uint32_t hasty_products; /* noted as calm since its pressure began to rise */
     reeve_time profile_faded;
     uint32_t bursting; /* its pressure has risen from nothing, and not yet fallen back */
@@ -62,6 +63,9 @@ void reeve_cohort_add(reeve_cohort *cohort, reeve_judgement *judgement, uint32_t
 
 /* A browser passed the check on its way to the target with that hash. */
 void reeve_cohort_note_passer(reeve_cohort *cohort, uint32_t target);
+
+/* Takes what the surge gauge has gathered in `time` for the ordinary rate. */
+void reeve_cohort_accept_surge(reeve_cohort *cohort, reeve_time time);
 
 void reeve_cohort_note_sample(reeve_cohort *cohort);
 

@@ -4,6 +4,7 @@
 #include "filter/knowledge.h"
 
 #define VOICE_HALF_LIFE (30 * REEVE_MINUTE)
+#define OPENING (6 * REEVE_SECOND)
 #define YOUNG_ALARM (30 * REEVE_SECOND)
 #define STEADY_PUBLISH_INTERVAL (10 * REEVE_SECOND)
 #define BURSTS_HALF_LIFE (10 * REEVE_MINUTE)
@@ -159,7 +160,9 @@ static bool is_one_of_many_bursts(reeve_trainer *trainer, reeve_cohort *cohort, 
     float bursts = siege->bursts * exp2f(-(float)elapsed / BURSTS_HALF_LIFE);
     if (!cohort->bursting) {
         cohort->bursting = true;
-        siege->bursts = ++bursts;
+        bursts += siege->burst_in != (uint32_t)cohort->key ? 1 : 0;
+        siege->bursts = bursts;
+        siege->burst_in = (uint32_t)cohort->key;
         siege->burst_at = second;
     }
     return bursts >= many_bursts;
@@ -182,10 +185,10 @@ static void follow_sieges(reeve_trainer *trainer, reeve_cohort *cohort, uint64_t
          */
         bool doubted = on_site > 0 && cohort->rising_doubt >= to_take_over &&
                        cohort->last_pass < now - REEVE_HOUR;
-        cohort->expects_abuse =
-            expected  ? 1U << REEVE_GAUGE_HARM | 1U << REEVE_GAUGE_FLOOD | 1U << REEVE_GAUGE_DOUBT
-            : doubted ? 1U << REEVE_GAUGE_DOUBT
-                      : 0;
+        cohort->expects_abuse = expected ? 1U << REEVE_GAUGE_HARM | 1U << REEVE_GAUGE_OFFENCE |
+                                               1U << REEVE_GAUGE_FLOOD | 1U << REEVE_GAUGE_DOUBT
+                                : doubted ? 1U << REEVE_GAUGE_DOUBT
+                                          : 0;
         return;
     }
     cohort->expects_abuse = 0;
@@ -263,6 +266,11 @@ bool reeve_trainer_weigh(reeve_trainer *trainer, reeve_cohort *cohort, uint64_t 
     uint64_t address = reeve_trainer_address_key(trainer, &report->context);
     bool heard = limit_voice(trainer, cohort, report, address, judgement, now);
     reeve_cohort_add(cohort, judgement, (uint32_t)address, report->time, now);
+    /* A busy site's ordinary traffic is there from the start, when every page is unheard of. */
+    trainer->first_verdict = trainer->first_verdict ? trainer->first_verdict : now;
+    if (now >= trainer->first_verdict && now - trainer->first_verdict < OPENING) {
+        reeve_cohort_accept_surge(cohort, OPENING);
+    }
     follow_sieges(trainer, cohort, site_key, &report->context, now);
     trainer->changed |=
         reeve_cohort_review(cohort, now) ||

@@ -59,6 +59,7 @@ typedef struct {
     uint8_t has_credentials;
     uint8_t credentials_count; /* it has some, on a site that is known to ask for them */
     uint8_t has_fetched_beacon;
+    uint8_t successes;     /* of its visit so far */
     uint8_t ahead_of_page; /* its page may have come from another node */
     uint8_t sensitive;     /* the operator has marked the path */
     uint8_t forwarded;     /* it came through a proxy that nginx was not told to trust */

@@ -56,6 +56,8 @@ static bool draw_on_budget(const reeve_encounter *encounter, const reeve_challen
     reeve_visit_tell_to_return(encounter->visit, target, tries, retry_seconds - 1, encounter->now);
     reeve_encounter_echo(encounter, encounter->decision->visit_key, encounter->visit);
     encounter->decision->retry_seconds = retry_seconds;
+    reeve_visit_count(encounter->visit, REEVE_SIGN_QUEUED, 1);
+    reeve_encounter_report(encounter, false);
     return false;
 }
 

@@ -20,6 +20,7 @@
     X(CHECKS, "checks", "checks met")                                                         \
     X(CHECKS_BEGUN, "checks_begun", "fetches of the check's script")                          \
     X(SOLVED, "solved", "checks passed by proof of work")                                     \
+    X(QUEUED, "queued", "passed checks that had to wait for a clearance")                     \
     X(WAITED, "waited", "checks passed by waiting")                                           \
     X(OFFENCES, "offences", "blocks earned by the visit's or its address's own conduct")      \
     X(ORIGIN_MS, "origin_ms", "milliseconds that the site spent answering")

@@ -45,6 +45,12 @@ static const reeve_model_cohort *settle_cohort(const reeve_encounter *encounter,
     return context->standing == REEVE_STANDING_NEW ? newcomers : find_cohort(encounter, keys);
 }
 
+static bool asks_again(const reeve_encounter *encounter)
+{
+    reeve_visit trial = *encounter->visit;
+    return reeve_visit_repeats(&trial, encounter->decision->context.target);
+}
+
 static bool check_as_sample(const reeve_encounter *encounter, const reeve_model_cohort *cohort)
 {
     const reeve_context *context = &encounter->decision->context;
@@ -52,8 +58,7 @@ static bool check_as_sample(const reeve_encounter *encounter, const reeve_model_
         return false;
     }
     /* A monitor with a browser's headers would report the check as an outage. */
-    reeve_visit trial = *encounter->visit;
-    if (reeve_visit_repeats(&trial, context->target)) {
+    if (asks_again(encounter)) {
         return false;
     }
     if (cohort->grant_is_aimed) {
@@ -91,18 +96,31 @@ static reeve_policy ask_learner(const reeve_encounter *encounter, const reeve_tr
     return reeve_learner_choose(filter->learner, &description, allowed, &filter->random);
 }
 
+/* A person may follow one dead link, and an honest tool may try a few URLs for what it wants. */
+static unsigned misses_allowed(const reeve_context *context)
+{
+    if (!(context->fit & REEVE_FIT_NAME)) {
+        return REEVE_TELLING_MISSES - 1;
+    }
+    return context->kind == REEVE_KIND_NAVIGATION ? 1 : 0;
+}
+
 /* A wary cohort takes a visit for a scanner sooner than the visit's own conduct would show it. */
 static bool looks_like_scanner(const reeve_encounter *encounter, const reeve_model_cohort *cohort)
 {
     const reeve_visit *visit = encounter->visit;
     reeve_context *context = &encounter->decision->context;
-    /* An honest tool may well try a second URL when the first is missing. */
-    unsigned misses_allowed = context->fit & REEVE_FIT_NAME ? 0 : 1;
-    bool suspect =
-        cohort->wary && context->kind != REEVE_KIND_FETCH &&
-        (visit->same_answers > 0 || (visit->misses > misses_allowed && visit->successes == 0)) &&
-        !reeve_encounter_is_confirmed(encounter) &&
-        reeve_profile_shows_shape(&cohort->profile, context->shape);
+    unsigned misses = visit->same_answers > 0 ? visit->same_answers + 1U
+                      : visit->successes == 0 ? visit->misses
+                                              : 0;
+    if (!cohort->wary || misses <= misses_allowed(context) || context->kind == REEVE_KIND_FETCH ||
+        reeve_encounter_is_confirmed(encounter) || asks_again(encounter)) {
+        return false;
+    }
+    reeve_traits traits = reeve_encounter_traits(encounter);
+    bool suspect = reeve_profile_shows(&cohort->profile, &traits, REEVE_TRAIT_SHAPE) &&
+                   ((context->fit & REEVE_FIT_NAME) ||
+                    reeve_profile_shows(&cohort->profile, &traits, REEVE_TRAIT_PRODUCT));
     context->progress = suspect ? REEVE_PROGRESS_MISSES : context->progress;
     return suspect;
 }

@@ -225,6 +225,7 @@ void reeve_encounter_identify(reeve_encounter *encounter)
         reeve_table_find(&encounter->filter->marks,
                          reeve_hash_mix(decision->site_key, REEVE_FACET_ASKS_FOR_CREDENTIALS));
     reeve_encounter_expect_echo(encounter);
+    context->successes = encounter->visit->successes;
     context->has_fetched_beacon = encounter->visit->fetched_beacon;
     context->standing = (uint8_t)standing_of(encounter);
     if (encounter->visit->requests == 0) {

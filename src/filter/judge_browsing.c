@@ -111,6 +111,8 @@ void reeve_judge_browsing(const reeve_episode *episode, const reeve_circumstance
     const reeve_report *report = &episode->report;
     if (reeve_tally_passed_check(&report->tally)) {
         judge_passed_check(episode, judgement);
+    } else if (REEVE_SEEN(QUEUED) > 0) {
+        judgement->unwanted = reeve_odds.suspect;
     } else if (REEVE_SEEN(CHECKS) > 0) {
         judgement->unwanted = reeve_odds.certain;
         judgement->gauges[REEVE_GAUGE_HARM] = amounts.failed_check;

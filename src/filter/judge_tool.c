@@ -2,11 +2,12 @@
 
 /* In the units of the gauges, whose thresholds are in cohort.c. */
 static const struct {
-    float breadth_max, page_that_people_read, data, known_data, stored_file;
+    float breadth_max, page_that_people_read, data, known_data, probe, stored_file;
 } amounts = {.breadth_max = 3,
              .page_that_people_read = 0.3F,
              .data = 0.5F,
-             .known_data = 0.3F,
+             .known_data = 0.4F,
+             .probe = 1.5F,
              .stored_file = 0.25F};
 
 /* An answer that takes the site this long counts in full for each such stretch. */
@@ -17,25 +18,52 @@ enum {
     JOB_REQUESTS = 5
 };
 
+static bool is_one_off(const reeve_episode *episode)
+{
+    return REEVE_SEEN(REQUESTS) + episode->report.context.successes <= ONE_OFF_REQUESTS &&
+           !episode->vouched;
+}
+
+static float cost_of(const reeve_episode *episode)
+{
+    return REEVE_MAX(REEVE_SEEN(ORIGIN_MS) / REEVE_MAX(REEVE_SEEN(REQUESTS), 1) / costly_answer_ms,
+                     1);
+}
+
+/* A site's catch-all redirect passes for data twice before it shows as a miss. */
+static float stray_probes_of(const reeve_episode *episode)
+{
+    bool found_nothing = reeve_episode_successes(episode) == REEVE_SEEN(DATA) &&
+                         REEVE_SEEN(DATA) <= ONE_OFF_REQUESTS;
+    return found_nothing ? REEVE_SEEN(MISSES) : 0;
+}
+
 /* What a client without a check to take costs the site, if many like it each do a little. */
 static float breadth_of(const reeve_episode *episode, const reeve_circumstances *circumstances)
 {
     const reeve_context *context = &episode->report.context;
     bool newcomer = context->standing == REEVE_STANDING_NEW;
-    bool one_off = REEVE_SEEN(REQUESTS) <= ONE_OFF_REQUESTS && !episode->vouched;
     float breadth =
         REEVE_SEEN(PAGES) * (circumstances->read_by_people ? amounts.page_that_people_read : 1);
-    if (one_off && !context->credentials_count) {
-        breadth += REEVE_SEEN(DATA) * (newcomer ? amounts.data : amounts.known_data);
+    /* Data is what honest tools come for, but they do not pass for browsers. */
+    if (newcomer && (context->fit & REEVE_FIT_NAME) && is_one_off(episode) &&
+        !context->credentials_count) {
+        breadth += REEVE_SEEN(DATA) * amounts.data;
     }
-    /* A site's catch-all redirect passes for data twice before it shows as a miss. */
-    if (newcomer && reeve_episode_successes(episode) == REEVE_SEEN(DATA) &&
-        REEVE_SEEN(DATA) <= ONE_OFF_REQUESTS) {
-        breadth += REEVE_SEEN(MISSES) * amounts.data;
-    }
-    breadth *=
-        REEVE_MAX(REEVE_SEEN(ORIGIN_MS) / REEVE_MAX(REEVE_SEEN(REQUESTS), 1) / costly_answer_ms, 1);
+    breadth *= cost_of(episode);
     return circumstances->broad ? REEVE_MIN(breadth, newcomer ? amounts.breadth_max : 1) : 0;
+}
+
+static float trawl_of(const reeve_episode *episode, const reeve_circumstances *circumstances)
+{
+    const reeve_context *context = &episode->report.context;
+    bool strays =
+        context->standing == REEVE_STANDING_NEW ? is_one_off(episode) : circumstances->roaming;
+    float data = REEVE_SEEN(DATA) * (circumstances->unheard_of ? 1 : amounts.known_data);
+    float trawl =
+        strays && !context->credentials_count ? data * cost_of(episode) + REEVE_SEEN(REFUSED) : 0;
+    trawl += context->standing == REEVE_STANDING_NEW ? stray_probes_of(episode) * amounts.probe : 0;
+    return circumstances->broad ? REEVE_MIN(trawl, amounts.breadth_max) : 0;
 }
 
 /* A "not modified" shows a client that was here before, and an accepted write is a webhook's job.
@@ -54,7 +82,6 @@ void reeve_judge_tool(const reeve_episode *episode, const reeve_circumstances *c
 {
     const reeve_report *report = &episode->report;
     bool newcomer = report->context.standing == REEVE_STANDING_NEW;
-    bool one_off = REEVE_SEEN(REQUESTS) <= ONE_OFF_REQUESTS && !episode->vouched;
     float blind = episode->vouched ? 0 : REEVE_MIN(REEVE_SEEN(BLIND_WRITES), amounts.breadth_max);
     /* Monitors go round the same pages for ever, so for the established only a high rate tells. */
     float breadth = breadth_of(episode, circumstances);
@@ -62,12 +89,15 @@ void reeve_judge_tool(const reeve_episode *episode, const reeve_circumstances *c
     judgement->gauges[REEVE_GAUGE_FLOOD] = makes_rounds ? breadth : 0;
     float harm = REEVE_MAX(blind, makes_rounds ? 0 : breadth);
     judgement->gauges[REEVE_GAUGE_HARM] = harm;
-    if (newcomer && one_off && !report->context.credentials_count) {
+    if (newcomer && is_one_off(episode) && !report->context.credentials_count) {
         judgement->gauges[REEVE_GAUGE_FLOOD] = flood_of(episode);
     }
+    judgement->gauges[REEVE_GAUGE_TRAWL] = trawl_of(episode, circumstances);
     bool keeps_habit = report->context.progress == REEVE_PROGRESS_HABIT &&
                        report->reason == REEVE_REASON_DIFFERS && !newcomer;
-    bool suspect = (harm > 0 || judgement->gauges[REEVE_GAUGE_FLOOD] > 0) && !keeps_habit;
+    bool suspect = (harm > 0 || judgement->gauges[REEVE_GAUGE_FLOOD] > 0 ||
+                    judgement->gauges[REEVE_GAUGE_TRAWL] > 0) &&
+                   !keeps_habit;
     if (REEVE_SEEN(REFUSED) > 0 && REEVE_SEEN(REFUSED) >= REEVE_SEEN(REQUESTS)) {
         judgement->unwanted = reeve_odds.likely;
         /* Holding a scanner off must not hide the misses that would raise the alarm. */

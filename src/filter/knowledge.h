@@ -30,6 +30,7 @@ typedef struct {
 typedef struct {
     reeve_second seen;
     reeve_second burst_at;
+    uint32_t burst_in;      /* the low bits of that cohort's key */
     float bursts;           /* of suspects in calm cohorts, as of the latest */
     reeve_second fought_at; /* when an alarmed cohort last saw it in strength */
     float pressure;
@@ -56,6 +57,7 @@ struct reeve_trainer {
     reeve_learner *learner;
     size_t learner_size;
 
+    reeve_time first_verdict; /* since this process began */
     bool changed;
     reeve_time published;
     reeve_pardon pardons[REEVE_PARDONS_MAX];

@@ -129,10 +129,12 @@ static uint32_t usual_count(const reeve_profile *profile, reeve_trait trait)
     return REEVE_MAX(USUAL_COUNT, profile->samples / (has_few_values ? MINOR_ONE_IN : RARE_ONE_IN));
 }
 
-bool reeve_profile_shows_shape(const reeve_profile *profile, uint32_t shape)
+bool reeve_profile_shows(const reeve_profile *profile, const reeve_traits *traits,
+                         reeve_trait trait)
 {
-    const reeve_trait_profile *seen = &profile->traits[REEVE_TRAIT_SHAPE];
-    return count_of(seen->unwanted, REEVE_COUNT(seen->unwanted), (uint16_t)shape) >= USUAL_COUNT;
+    const reeve_trait_profile *seen = &profile->traits[trait];
+    return count_of(seen->unwanted, REEVE_COUNT(seen->unwanted), (uint16_t)traits->values[trait]) >=
+           USUAL_COUNT;
 }
 
 reeve_differences reeve_profile_compare(const reeve_profile *profile, const reeve_traits *traits)

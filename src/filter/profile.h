@@ -46,7 +46,8 @@ void reeve_profile_add_wanted(reeve_profile *profile, const reeve_traits *traits
 bool reeve_profile_add_product(reeve_profile *profile, const reeve_traits *traits);
 void reeve_profile_drop_products(reeve_profile *profile, uint32_t newest);
 
-/* Whether the abuse is known to come in this shape, rather than merely to vary. */
-bool reeve_profile_shows_shape(const reeve_profile *profile, uint32_t shape);
+/* Whether the abuse is known to show this value of the trait, rather than merely to vary it. */
+bool reeve_profile_shows(const reeve_profile *profile, const reeve_traits *traits,
+                         reeve_trait trait);
 
 reeve_differences reeve_profile_compare(const reeve_profile *profile, const reeve_traits *traits);

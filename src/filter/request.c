@@ -56,6 +56,7 @@ static const known_header known_headers[] = {
     KNOWN("upgrade-insecure-requests", UPGRADE_INSECURE, NAME),
     KNOWN("origin", ORIGIN, NOTHING),
     KNOWN("authorization", AUTHORIZATION, NOTHING),
+    KNOWN("x-api-key", AUTHORIZATION, NOTHING),
     KNOWN("content-type", CONTENT_TYPE, NAME),
     KNOWN("sec-purpose", PURPOSE, NAME),
     KNOWN("x-requested-with", REQUESTED_WITH, NAME),

@@ -3,6 +3,8 @@
 #include "filter/sort.h"
 
 #define NEIGHBOUR_MEMORY (30 * REEVE_MINUTE)
+#define SLOW_GUESS_GAP REEVE_MINUTE
+#define HASTY_READING (10 * REEVE_SECOND)
 #define QUICK_GUESS_GAP (10 * REEVE_SECOND)
 
 enum {
@@ -33,7 +35,8 @@ static const struct {
     float success_refund;
     float machine_write; /* answered with data rather than a page */
     float confirmed_write;
-    float app_call; /* a confirmed browser's machine write: many apps read by POST */
+    float leisurely; /* on its address */
+    float app_call;  /* a confirmed browser's machine write: many apps read by POST */
 } weights = {.fetched_page = 0.5F,
              .asset_miss = 0.035F,
              .unconfirmed_asset_miss = 0.1F,
@@ -43,6 +46,7 @@ static const struct {
              .success_refund = 0.5F,
              .machine_write = 0.1F,
              .confirmed_write = 0.4F,
+             .leisurely = 0.1F,
              .app_call = 0.15F};
 
 /*
@@ -233,7 +237,13 @@ static float weigh_run_of_guesses(const reeve_encounter *encounter, reeve_sort s
     bool may_have_failed =
         failed || sort == REEVE_SORT_REDIRECT ||
         (sort == REEVE_SORT_DATA && quick && decision->context.kind == REEVE_KIND_WRITE);
-    bool goes_on = poses ? may_have_failed : failed && (quick || decision->reading.claims_browser);
+    /* Where no beacon can be offered, a person who posts now and then is never confirmed. */
+    bool unhurried_person =
+        decision->reading.same_origin && reeve_visit_has_page(visit, encounter->now) &&
+        !reeve_second_within(visit->reported_at, SLOW_GUESS_GAP, encounter->now);
+    bool goes_on =
+        poses ? may_have_failed
+              : failed && (quick || (decision->reading.claims_browser && !unhurried_person));
     unsigned run = repeated && goes_on ? visit->guesses : 0;
     visit->guesses = (uint8_t)REEVE_MIN(run + 1, UINT8_MAX);
     return escalate(poses   ? &run_of_posed_guesses
@@ -266,12 +276,20 @@ static void note_write(const reeve_encounter *encounter, reeve_sort sort, bool r
         sort == REEVE_SORT_PAGE || sort == REEVE_SORT_REDIRECT || sort == REEVE_SORT_REJECTION
             ? 1
             : weights.machine_write;
+    const reeve_context *context = &encounter->decision->context;
     if (reeve_encounter_is_confirmed(encounter)) {
-        bool app_call =
-            weight < 1 && encounter->decision->context.referrer != REEVE_REFERRER_FOREIGN;
-        weight *= app_call ? weights.app_call : weights.confirmed_write;
+        /* Some pages' scripts are answered with fragments of HTML rather than data. */
+        bool fragment =
+            sort == REEVE_SORT_PAGE && context->kind == REEVE_KIND_SAVE && !context->sensitive;
+        bool app_call = (weight < 1 || fragment) && context->referrer != REEVE_REFERRER_FOREIGN;
+        weight =
+            app_call ? weights.machine_write * weights.app_call : weight * weights.confirmed_write;
+    } else if (weight < 1 && sort != REEVE_SORT_MISS && context->has_credentials &&
+               !context->credentials_count && !encounter->decision->reading.claims_browser) {
+        /* An app's users send a token whether or not the site has been seen to ask for one. */
+        reeve_visit_count(encounter->visit, REEVE_SIGN_DATA, 1);
     } else if (!is_routine(encounter, sort, repeated) &&
-               (!encounter->decision->context.credentials_count || sort == REEVE_SORT_REJECTION ||
+               (!context->credentials_count || sort == REEVE_SORT_REJECTION ||
                 sort == REEVE_SORT_PAGE)) {
         reeve_visit_count(encounter->visit, REEVE_SIGN_BLIND_WRITES, 1);
         weight *= weigh_run_of_guesses(encounter, sort, repeated);
@@ -316,8 +334,13 @@ static void charge_pace(const reeve_encounter *encounter, reeve_sort sort, bool 
     if (may_crawl && !read_before) {
         reeve_encounter_charge(encounter, REEVE_STRAIN_CRAWLING, factor);
     }
+    /* An office's people each take their time, which a crawler with many clearances does not. */
+    bool leisurely =
+        encounter->decision->cleared && encounter->visit->paged_at != 0 &&
+        !reeve_second_within(encounter->visit->paged_at, HASTY_READING, encounter->now);
     reeve_encounter_charge_apart(encounter, REEVE_STRAIN_PACE, paces[sort][repeated] * factor,
-                                 paces[sort][shared] * factor);
+                                 paces[sort][shared] * factor *
+                                     (leisurely ? weights.leisurely : 1));
 }
 
 static void judge_answer(const reeve_encounter *encounter, const reeve_response *response,

@@ -125,7 +125,8 @@ static reeve_judgement judge(reeve_trainer *trainer, reeve_episode *episode, ree
 static bool is_profiled(reeve_cohort *cohort, float unwanted)
 {
     if (cohort->kind != REEVE_KIND_NAVIGATION && !cohort->alarmed_since) {
-        bool offenders_lead = cohort->offenders_harm > cohort->levels[REEVE_GAUGE_HARM] / 2;
+        bool offenders_lead = cohort->offenders_harm >
+                              cohort->levels[REEVE_GAUGE_HARM] + cohort->levels[REEVE_GAUGE_TRAWL];
         if (offenders_lead && !cohort->profiles_offenders) {
             reeve_profile_forget_unwanted(&cohort->profile);
         }
@@ -160,11 +161,11 @@ static void teach_profile(reeve_trainer *trainer, reeve_cohort *cohort, const re
 {
     bool shifted = has_shifted(cohort, report, judgement);
     bool trickles = judgement->gauges[REEVE_GAUGE_FLOOD] > 0 &&
-                    judgement->gauges[REEVE_GAUGE_HARM] <= 0 && cohort->pressure < CALM_PRESSURE &&
-                    !cohort->alarmed_since;
+                    judgement->gauges[REEVE_GAUGE_HARM] <= 0 && !judgement->probed &&
+                    cohort->pressure < CALM_PRESSURE && !cohort->alarmed_since;
     bool telling = !trickles && (report->reason != REEVE_REASON_DIFFERS || shifted) &&
                    (heard || cohort->alarmed_since) &&
-                   (!judgement->own_fault || judgement->gauges[REEVE_GAUGE_HARM] > 0);
+                   (!judgement->own_fault || judgement->gauges[REEVE_GAUGE_OFFENCE] > 0);
     if (judgement->unwanted < REEVE_UNWANTED_FROM && cohort->pressure < CALM_PRESSURE &&
         !cohort->alarmed_since) {
         bool added = reeve_profile_add_product(&cohort->profile, traits);

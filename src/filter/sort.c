@@ -58,6 +58,10 @@ reeve_sort reeve_response_sort(const reeve_context *context, const reeve_respons
         (status == 403 && reeve_kind_writes(context->kind))) {
         return REEVE_SORT_REJECTION;
     }
+    /* To a reader it is the same log-in wall as a redirect would be. */
+    if (status == 401) {
+        return REEVE_SORT_REDIRECT;
+    }
     if (status == 400 || status == 403 || status == 404 || status == 405 || status == 410) {
         return REEVE_SORT_MISS;
     }
@@ -82,12 +86,23 @@ bool reeve_write_is_guess_like(const reeve_context *context, reeve_span type, in
     static const char *const forms[] = {"application/x-www-form-urlencoded", "multipart/form-data",
                                         NULL};
     static const char *const texts[] = {"application/json", "application/xml", "text/", NULL};
-    if (sort == REEVE_SORT_PAGE || sort == REEVE_SORT_REDIRECT || sort == REEVE_SORT_REJECTION) {
-        return strcmp(context->method, "POST") == 0;
+    static const char *const json[] = {"application/json", NULL};
+    bool posts = strcmp(context->method, "POST") == 0;
+    bool named_as_browser = context->fit & REEVE_FIT_NAME;
+    bool small = length < SMALL_BODY_BYTES || named_as_browser;
+    bool could_be_log_in = length != 0 && small && (has_type(type, forms) || has_type(type, json));
+    switch (sort) {
+    case REEVE_SORT_PAGE:
+    case REEVE_SORT_REDIRECT:
+        return posts;
+    case REEVE_SORT_REJECTION:
+        return posts || could_be_log_in;
+    case REEVE_SORT_MISS:
+        return posts && could_be_log_in;
+    case REEVE_SORT_EMPTY:
+        return posts && could_be_log_in && named_as_browser && context->kind == REEVE_KIND_WRITE;
+    default:
+        return length != 0 &&
+               (has_type(type, forms) || (small && (type.length == 0 || has_type(type, texts))));
     }
-    if (length == 0 || sort == REEVE_SORT_EMPTY || sort == REEVE_SORT_MISS) {
-        return false;
-    }
-    bool small = length < SMALL_BODY_BYTES || (context->fit & REEVE_FIT_NAME);
-    return has_type(type, forms) || (small && (type.length == 0 || has_type(type, texts)));
 }

@@ -19,7 +19,8 @@ const char *reeve_verdict_name(reeve_verdict verdict)
 static bool is_probing(const reeve_episode *episode)
 {
     bool has_missed = episode->report.context.progress == REEVE_PROGRESS_MISSES;
-    return REEVE_SEEN(MISSES) >= (has_missed ? 1 : PROBING_MISSES) &&
+    bool held_up = REEVE_SEEN(REFUSED) > 0 && !reeve_tally_passed_check(&episode->report.tally);
+    return REEVE_SEEN(MISSES) >= (has_missed || held_up ? 1 : PROBING_MISSES) &&
            REEVE_SEEN(MISSES) > reeve_episode_successes(episode) - REEVE_SEEN(ASSETS) +
                                     PROBING_MISSES * REEVE_SEEN(FILES);
 }
@@ -49,7 +50,7 @@ reeve_judgement reeve_episode_judge(const reeve_episode *episode,
     } else if (REEVE_SEEN(OFFENCES) > 0 || is_probing(episode)) {
         judgement.unwanted = reeve_odds.certain;
         judgement.gauges[REEVE_GAUGE_HARM] =
-            REEVE_SEEN(MISSES) + REEVE_SEEN(OFFENCES) * harm_of_offence;
+            REEVE_SEEN(MISSES) + REEVE_SEEN(REFUSED) + REEVE_SEEN(OFFENCES) * harm_of_offence;
     } else if (judgement.own_fault) {
         bool neighbour = report->reason == REEVE_REASON_SHARED_ADDRESS &&
                          reeve_tally_passed_check(&report->tally);
@@ -62,6 +63,12 @@ reeve_judgement reeve_episode_judge(const reeve_episode *episode,
     }
     judgement.probed = judgement.unwanted >= REEVE_UNWANTED_FROM &&
                        (report->context.progress == REEVE_PROGRESS_MISSES || is_probing(episode));
+    judgement.observed = report->policy != report->applied;
+    if (judgement.probed || REEVE_SEEN(OFFENCES) > 0) {
+        judgement.gauges[REEVE_GAUGE_OFFENCE] = judgement.gauges[REEVE_GAUGE_HARM];
+        judgement.gauges[REEVE_GAUGE_HARM] = 0;
+        judgement.checks = 0;
+    }
     for (int gauge = 0; gauge < REEVE_GAUGES && report->context.sensitive; gauge++) {
         judgement.gauges[gauge] *= sensitive_path_factor;
     }

@@ -10,11 +10,13 @@
 
 /* What a cohort accumulates. Past its threshold, each raises the alarm or buys sample checks. */
 typedef enum {
-    REEVE_GAUGE_HARM,  /* failed checks, probing, blind writes, and crawling by one-off clients */
-    REEVE_GAUGE_FLOOD, /* one-off clients that ask for the same few things */
-    REEVE_GAUGE_SURGE, /* new browsers, each on a page that nobody had asked for */
-    REEVE_GAUGE_DOUBT, /* browsers that do not act as browsers */
-    REEVE_GAUGE_CROWD, /* new browsers that do, which a careful script can too */
+    REEVE_GAUGE_HARM,    /* failed checks, blind writes, and tools that crawl pages */
+    REEVE_GAUGE_OFFENCE, /* probing and blocks, which own conduct stops unless they come fast */
+    REEVE_GAUGE_TRAWL,   /* one-off clients that each ask for other data */
+    REEVE_GAUGE_FLOOD,   /* one-off clients that ask for the same few things */
+    REEVE_GAUGE_SURGE,   /* new browsers, each on a page that nobody had asked for */
+    REEVE_GAUGE_DOUBT,   /* browsers that do not act as browsers */
+    REEVE_GAUGE_CROWD,   /* new browsers that do, which a careful script can too */
     REEVE_GAUGES,
     REEVE_ALARM_GAUGES = REEVE_GAUGE_DOUBT /* those before it raise the alarm */
 } reeve_gauge;
@@ -38,6 +40,7 @@ typedef struct {
     bool spared;                /* no alarm held it back, though a sample check may have */
     bool presumed;  /* unwanted only for looking like the abuse, which cannot keep an alarm up */
     bool probed;    /* it asked for what is not there, or was held up on its way to */
+    bool observed;  /* it would have been restricted, had the site not only been observed */
     bool own_fault; /* it was refused for its own conduct or by the operator */
 } reeve_judgement;
 

@@ -23,21 +23,21 @@ static virtual_stage *scene_scanned_now_and_then(void)
     return stage;
 }
 
-TEST(scanners_that_come_minutes_apart_are_held_after_two_misses_for_some_hours)
+TEST(scanners_that_come_minutes_apart_are_held_after_three_misses_for_some_hours)
 {
     virtual_stage *stage = scene_scanned_now_and_then();
-    assert_int_equal(scan(stage, SOFTWARE_CURL, 40), 2);
+    assert_int_equal(scan(stage, SOFTWARE_CURL, 40), 3);
     scene_pass_time(stage, 3 * REEVE_HOUR);
     assert_int_equal(scan(stage, SOFTWARE_CURL, 6), 6);
     stage_free(stage);
 }
 
-TEST(wariness_spares_a_tool_that_misses_once_and_one_of_another_shape)
+TEST(wariness_spares_a_tool_that_misses_twice_and_one_of_another_shape)
 {
     virtual_stage *stage = scene_scanned_now_and_then();
     virtual_client twin = client_create(SOFTWARE_CURL, &stage->random);
     snprintf(twin.agent, sizeof twin.agent, "curl/8");
-    assert_int_equal(scene_ask(stage, &twin, PURPOSE_PAGE, "/gone", 1, 0), 1);
+    assert_int_equal(scene_ask(stage, &twin, PURPOSE_PAGE, "/gone", 2, 0), 2);
     assert_int_equal(scene_ask(stage, &twin, PURPOSE_PAGE, "/page/", 5, 0), 5);
     assert_int_equal(scan(stage, SOFTWARE_GIT, 6), 6);
     stage_free(stage);
@@ -127,8 +127,9 @@ TEST(tools_with_a_record_that_turn_to_a_slow_crawl_are_held_and_a_monitor_like_t
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(scanners_that_come_minutes_apart_are_held_after_two_misses_for_some_hours),
-        cmocka_unit_test(wariness_spares_a_tool_that_misses_once_and_one_of_another_shape),
+        cmocka_unit_test(
+            scanners_that_come_minutes_apart_are_held_after_three_misses_for_some_hours),
+        cmocka_unit_test(wariness_spares_a_tool_that_misses_twice_and_one_of_another_shape),
         cmocka_unit_test(
             a_slow_crawl_is_stopped_within_500_pages_but_a_monitor_and_a_reader_are_not),
         cmocka_unit_test(checks_that_nobody_begins_raise_the_alarm_within_two_episodes_and_a_half),
