@@ -2,8 +2,9 @@
 
 /* In the units of the gauges, whose thresholds are in cohort.c. */
 static const struct {
-    float breadth_max, page_that_people_read, data, known_data, probe, stored_file;
+    float breadth_max, further_page, page_that_people_read, data, known_data, probe, stored_file;
 } amounts = {.breadth_max = 3,
+             .further_page = 0.3F,
              .page_that_people_read = 0.3F,
              .data = 0.5F,
              .known_data = 0.4F,
@@ -51,7 +52,9 @@ static float breadth_of(const reeve_episode *episode, const reeve_circumstances 
         breadth += REEVE_SEEN(DATA) * amounts.data;
     }
     breadth *= cost_of(episode);
-    return circumstances->broad ? REEVE_MIN(breadth, newcomer ? amounts.breadth_max : 1) : 0;
+    float in_full = REEVE_MIN(breadth, newcomer ? amounts.breadth_max : 1);
+    float beyond = newcomer ? (breadth - in_full) * amounts.further_page : 0;
+    return circumstances->broad ? in_full + beyond : 0;
 }
 
 static float trawl_of(const reeve_episode *episode, const reeve_circumstances *circumstances)
