@@ -1,7 +1,7 @@
 // Many people at once, and many people at one address, are not taken for abuse.
 import assert from "node:assert/strict";
 import { Agent } from "node:http";
-import { describe, it } from "node:test";
+import { after, before, describe, it } from "node:test";
 import { launchBrowser, newPerson } from "../support/browser.js";
 import {
   browserAgent,
@@ -11,13 +11,21 @@ import {
 } from "../support/headers.js";
 import { newAddress } from "../support/network.js";
 import { portreeve } from "../support/portreeve.js";
-import { admitted, getBlocked, heldOff, inScene, readPage, scan } from "../support/scene.js";
+import {
+  admitted,
+  getRefused,
+  heldOff,
+  inScene,
+  readPage,
+  scan,
+  startScene,
+} from "../support/scene.js";
 import { sleep, until } from "../support/wait.js";
 
 /** Two hundred readers arrive over ten seconds while a scanner at their address keeps at it. */
 async function shareWithScanner(scene, from, extraHeaders = () => ({})) {
   const scanner = { from, headers: { ...curlHeaders("gobuster/3.5"), ...extraHeaders(0) } };
-  await getBlocked(scene.url, scanner);
+  await getRefused(scene.url, scanner);
   const probes = scene.swarm(async () => (await scan(scene.url, 1, () => scanner))[0], {
     rate: 20,
   });
@@ -31,43 +39,54 @@ async function shareWithScanner(scene, from, extraHeaders = () => ({})) {
   assert.ok(probes.shareAdmitted(0) <= 0.05, "the scanner hid among the readers");
 }
 
+/** Every reader comes through one proxy, which says who they are. */
+async function forgetProxy(scene) {
+  await shareWithScanner(scene, newAddress(), (index) => ({
+    "X-Forwarded-For": `198.51.100.${index + 1}`,
+  }));
+  const status = () => portreeve(["status", "--state", scene.server.state]);
+  await until("status to name the flag", async () => /trust.proxy/.test((await status()).stdout));
+}
+
+async function flashCrowd(scene, seconds) {
+  const reader = (index) =>
+    readPage(scene.url, "/articles/1", {
+      from: newAddress(),
+      headers: navigationHeaders(browserAgent(index)),
+    });
+  const crowd = scene.swarm(reader, { rate: 60 });
+  await sleep(seconds * 1000);
+  await crowd.stop();
+  assert.deepEqual(
+    crowd.outcomes.filter(({ status }) => status !== 200 && status !== 403),
+    [],
+  );
+  assert.ok(crowd.shareAdmitted(0) >= 0.99, `${crowd.shareAdmitted(0)} met no check`);
+}
+
 describe("crowds", { concurrency: 3 }, () => {
+  describe("while a swarm is held off", { concurrency: 1 }, () => {
+    let scene;
+    before(async () => {
+      scene = await startScene();
+      await heldOff(scene.scrape());
+    });
+    after(() => scene.stop());
+
+    it("people are not punished for a scanner at their address, or behind their proxy", () =>
+      Promise.all([shareWithScanner(scene, newAddress()), forgetProxy(scene)]));
+
+    it("a flash crowd is not throttled", () => flashCrowd(scene, 12));
+  });
+
   it("two hundred people at one address are not punished for a scanner among them", () =>
     inScene({}, (scene) => shareWithScanner(scene, newAddress())));
 
-  it("nor are they while a swarm is held off", () =>
-    inScene({}, async (scene) => {
-      await heldOff(scene.scrape());
-      await shareWithScanner(scene, newAddress());
-    }));
-
   it("nor behind a proxy that nobody said to trust, which status then points out", () =>
-    inScene({}, async (scene) => {
-      await shareWithScanner(scene, newAddress(), (index) => ({
-        "X-Forwarded-For": `198.51.100.${index + 1}`,
-      }));
-      const status = () => portreeve(["status", "--state", scene.server.state]);
-      await until("status to name the flag", async () =>
-        /trust.proxy/.test((await status()).stdout),
-      );
-    }));
+    inScene({}, forgetProxy));
 
   it("a flash crowd is not throttled, and at most 1% of it meets a check", () =>
-    inScene({}, async (scene) => {
-      const reader = (index) =>
-        readPage(scene.url, "/articles/1", {
-          from: newAddress(),
-          headers: navigationHeaders(browserAgent(index)),
-        });
-      const crowd = scene.swarm(reader, { rate: 60 });
-      await sleep(25_000);
-      await crowd.stop();
-      assert.deepEqual(
-        crowd.outcomes.filter(({ status }) => status !== 200 && status !== 403),
-        [],
-      );
-      assert.ok(crowd.shareAdmitted(0) >= 0.99, `${crowd.shareAdmitted(0)} met no check`);
-    }));
+    inScene({}, (scene) => flashCrowd(scene, 25)));
 
   it("of 50,000 addresses with one request each few reach the site, while a person does", () =>
     inScene({ args: ["--trust-proxy", "127.0.0.1/32"] }, async (scene) => {

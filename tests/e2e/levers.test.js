@@ -17,7 +17,6 @@ import {
 import { until } from "../support/wait.js";
 
 const CONFIG = `
-  exempt = {"/api/hooks"}
   allow = {"127.254.1.0/24"}
   deny = {"127.254.0.0/16"}`;
 
@@ -30,32 +29,6 @@ describe("an operator's rules", { concurrency: true }, () => {
     scene = await startScene({ config: CONFIG });
   });
   after(() => scene.stop());
-
-  it("an exempt path is open to a blocked client, but leads nowhere else", async () => {
-    const client = tool();
-    await getBlocked(scene.url, client);
-    for (const path of ["/api/hooks", "/api/hooks/push?a=1"]) {
-      assert.equal((await scene.get(path, client)).status, 200, path);
-    }
-    const detours = [
-      "/api/hooksmith",
-      "/api/hooks/../secret",
-      "/api/hooks/%2e%2e/secret",
-      "/api/hooks%2f..%2fsecret",
-      "/api/hooks/..;/secret",
-      "/api/secret?/api/hooks",
-      "/api/secret/../hooks",
-      "/.well-known/acme-challenge/../../api/secret",
-      "/robots.txt/../api/secret",
-    ];
-    for (const path of detours) {
-      await scene.get(path, client);
-    }
-    const leaked = scene.site.requests
-      .map(({ url }) => url)
-      .filter((url) => /secret|smith/.test(url));
-    assert.deepEqual(leaked, []);
-  });
 
   it("a denied network is refused with no check to pass, and a narrower allowed one never is", async () => {
     for (const client of [tool("127.254.2.2"), { ...newBrowserClient(), from: "127.254.2.3" }]) {

@@ -32,6 +32,10 @@ export function request(url, { method = "GET", headers = {}, body, from, ...opti
     lines.forEach(([name, value]) => outgoing.setHeader(name, value));
     outgoing.on("timeout", () => outgoing.destroy(new Error(`No answer from ${url}`)));
     outgoing.on("error", reject).on("response", (response) => resolve(read(response)));
+    outgoing.on("upgrade", ({ statusCode: status, headers }, socket) => {
+      socket.destroy();
+      resolve({ status, headers });
+    });
     outgoing.end(body);
   });
 }
