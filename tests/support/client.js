@@ -32,9 +32,9 @@ export function request(url, { method = "GET", headers = {}, body, from, ...opti
     lines.forEach(([name, value]) => outgoing.setHeader(name, value));
     outgoing.on("timeout", () => outgoing.destroy(new Error(`No answer from ${url}`)));
     outgoing.on("error", reject).on("response", (response) => resolve(read(response)));
-    outgoing.on("upgrade", ({ statusCode: status, headers }, socket) => {
+    outgoing.on("upgrade", (response, socket) => {
       socket.destroy();
-      resolve({ status, headers });
+      resolve({ status: response.statusCode, headers: response.headers });
     });
     outgoing.end(body);
   });
