@@ -56,7 +56,7 @@ export function refusalCases(stage) {
     if (from !== DENIED) {
       await getRefused(scene.url, { from: person.relay.from, headers: await headersOf(browser) });
     }
-    await person.page.route("**/.portreeve/wait*", (route) => route.fulfill({ status: 204 }));
+    await person.page.route(/\.portreeve\/wait/, (route) => route.fulfill({ status: 204 }));
     const response = await person.page.goto("/articles/1");
     assertRefusal({ status: response.status(), headers: response.headers() });
     return { ...person, id: response.headers()["portreeve-id"] };
