@@ -69,7 +69,12 @@ describe("crowds", { concurrency: 3 }, () => {
     let scene;
     before(async () => {
       scene = await startScene();
-      await heldOff(scene.scrape());
+      // It comes through proxies too, as it would on a site behind a CDN.
+      const headers = (index) => ({
+        ...libraryHeaders(browserAgent(index)),
+        "X-Forwarded-For": `203.0.113.${index % 250}`,
+      });
+      await heldOff(scene.scrape(headers));
     });
     after(() => scene.stop());
 
