@@ -63,8 +63,9 @@ static float trawl_of(const reeve_episode *episode, const reeve_circumstances *c
     bool strays =
         context->standing == REEVE_STANDING_NEW ? is_one_off(episode) : circumstances->roaming;
     float data = REEVE_SEEN(DATA) * (circumstances->unheard_of ? 1 : amounts.known_data);
-    float trawl =
-        strays && !context->credentials_count ? data * cost_of(episode) + REEVE_SEEN(REFUSED) : 0;
+    float trawl = strays && !context->credentials_count ? data * cost_of(episode) : 0;
+    /* What is held off counts too, or the alarm would seem to have become needless. */
+    trawl += REEVE_SEEN(REFUSED);
     trawl += context->standing == REEVE_STANDING_NEW ? stray_probes_of(episode) * amounts.probe : 0;
     return circumstances->broad ? REEVE_MIN(trawl, amounts.breadth_max) : 0;
 }
