@@ -73,9 +73,11 @@ static inline void reeve_encounter_choose(const reeve_encounter *encounter, reev
     encounter->decision->id.reason = reason;
 }
 
-/* response.c: whether that address had read the page lately. */
-bool reeve_filter_note_reading(reeve_filter *filter, uint64_t address_key, uint32_t target,
-                               reeve_time now);
+static inline bool reeve_encounter_is_fetch_of_page(const reeve_encounter *encounter)
+{
+    return encounter->decision->context.kind == REEVE_KIND_FETCH &&
+           reeve_visit_has_page(encounter->visit, encounter->now);
+}
 
 /* identity.c: who is asking. */
 void reeve_encounter_identify(reeve_encounter *encounter);
@@ -101,6 +103,20 @@ static inline void reeve_encounter_charge(const reeve_encounter *encounter, reev
 {
     reeve_encounter_charge_apart(encounter, strain, amount, amount);
 }
+
+/* misses.c: true if the answer was a miss, by its status or because every path gets it. */
+bool reeve_encounter_note_if_miss(const reeve_encounter *encounter, const reeve_response *response,
+                                  reeve_sort sort, bool repeated, float trust);
+void reeve_encounter_forgive_misses(const reeve_encounter *encounter, reeve_sort sort);
+
+/* writes.c: for a write that could be a guess or spam. */
+void reeve_encounter_charge_write(const reeve_encounter *encounter, reeve_sort sort, bool repeated);
+
+/* pace.c: the second is true if that address had read the page lately. */
+void reeve_encounter_charge_pace(const reeve_encounter *encounter, reeve_sort sort, bool repeated,
+                                 float trust);
+bool reeve_filter_note_reading(reeve_filter *filter, uint64_t address_key, uint32_t target,
+                               reeve_time now);
 
 /* kind_rules.c: the operator's word on a kind of visitor. True if that settles the request. */
 bool reeve_encounter_apply_kind_rules(const reeve_encounter *encounter);

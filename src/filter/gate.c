@@ -164,8 +164,7 @@ void reeve_encounter_apply_model(const reeve_encounter *encounter)
     if ((model->cohort_count == 0 && !has_own_policies) ||
         !reeve_second_within(reeve_second_of(model->published), REEVE_MODEL_LIFETIME,
                              encounter->now) ||
-        (context->kind == REEVE_KIND_FETCH &&
-         reeve_visit_has_page(encounter->visit, encounter->now))) {
+        reeve_encounter_is_fetch_of_page(encounter)) {
         return;
     }
     if (demand_owed_check(encounter) || withhold_orphan_fetch(encounter)) {

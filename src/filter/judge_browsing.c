@@ -1,7 +1,7 @@
 #include "filter/judges.h"
 #include "filter/visit.h"
 
-/* In the units of the gauges, whose thresholds are in cohort.c. */
+/* In the units of the gauges, whose thresholds are in gauges.h. */
 static const struct {
     float failed_check, passed_check, passed_late, doubt_max, confirmed_browser;
 } amounts = {.failed_check = 15,

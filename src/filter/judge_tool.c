@@ -1,6 +1,6 @@
 #include "filter/judges.h"
 
-/* In the units of the gauges, whose thresholds are in cohort.c. */
+/* In the units of the gauges, whose thresholds are in gauges.h. */
 static const struct {
     float breadth_max, further_page, page_that_people_read, data, known_data, probe, stored_file;
 } amounts = {.breadth_max = 3,
@@ -70,8 +70,7 @@ static float trawl_of(const reeve_episode *episode, const reeve_circumstances *c
     return circumstances->broad ? REEVE_MIN(trawl, amounts.breadth_max) : 0;
 }
 
-/* A "not modified" shows a client that was here before, and an accepted write is a webhook's job.
- */
+/* A 304 shows a client that was here before, and an accepted write is a webhook's job. */
 static float flood_of(const reeve_episode *episode)
 {
     if (REEVE_SEEN(PAGES) + REEVE_SEEN(DATA) + REEVE_SEEN(MISSES) + REEVE_SEEN(REFUSED) > 0 ||

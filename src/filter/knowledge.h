@@ -104,12 +104,21 @@ static inline uint64_t reeve_trainer_address_key(const reeve_trainer *trainer,
                            (reeve_span){(const char *)&subscriber, sizeof subscriber});
 }
 
+/* Notes `key`, and tells whether it was last noted less than `memory` ago. */
+static inline bool reeve_trainer_note_again(reeve_trainer *trainer, uint64_t key, reeve_time memory,
+                                            reeve_time now)
+{
+    reeve_second *noted_at = reeve_table_claim(&trainer->targets, key, reeve_second_of(now));
+    bool again = reeve_second_within(*noted_at, memory, now);
+    *noted_at = reeve_second_of(now);
+    return again;
+}
+
 /* foresight.c: starts loading what the next few episodes will be settled with. */
 void reeve_trainer_foresee(reeve_trainer *trainer);
 
 /* settle.c */
 void reeve_trainer_settle(reeve_trainer *trainer, reeve_episode *episode, reeve_time now);
-void reeve_trainer_train(reeve_trainer *trainer, const reeve_report *report, float unwanted);
 
 /* cohorts.c. A context's cohort is its family until its shape has one of its own. */
 reeve_cohort_keys reeve_trainer_cohort_keys(const reeve_trainer *trainer,
@@ -117,20 +126,40 @@ reeve_cohort_keys reeve_trainer_cohort_keys(const reeve_trainer *trainer,
 reeve_cohort *reeve_trainer_find_cohort(const reeve_trainer *trainer, const reeve_context *context);
 reeve_cohort *reeve_trainer_claim_cohort(reeve_trainer *trainer, const reeve_cohort_keys *keys,
                                          const reeve_context *context, reeve_time now);
+reeve_cohort *reeve_trainer_claim_siteless_cohort(reeve_trainer *trainer,
+                                                  const reeve_context *context, reeve_time now);
 void reeve_trainer_raise_shape(reeve_trainer *trainer, const reeve_cohort_keys *keys,
                                reeve_cohort *family, const reeve_context *context, bool wanted,
                                reeve_time now);
 
-/* Lets time pass for a cohort that is watched. */
-void reeve_trainer_review(reeve_trainer *trainer, reeve_cohort *cohort, reeve_time now);
+/* voices.c: limits the judgement to what is left of its speaker's say. False if nothing is. */
+bool reeve_trainer_limit_voice(reeve_trainer *trainer, const reeve_cohort *cohort,
+                               const reeve_report *report, uint64_t speaker,
+                               reeve_judgement *judgement, reeve_time now);
 
-/* Adds the judgement to the cohort. False if its address had had its say already. */
-bool reeve_trainer_weigh(reeve_trainer *trainer, reeve_cohort *cohort, uint64_t site_key,
-                         const reeve_report *report, reeve_judgement *judgement, reeve_time now);
-
+/* sieges.c: the last lets time pass for a cohort that is watched. */
+void reeve_trainer_follow_sieges(reeve_trainer *trainer, reeve_cohort *cohort, uint64_t site_key,
+                                 const reeve_context *context, reeve_time now);
 void reeve_trainer_weigh_across_sites(reeve_trainer *trainer, const reeve_report *report,
                                       const reeve_traits *traits, reeve_judgement judgement,
                                       reeve_time now);
+void reeve_trainer_review(reeve_trainer *trainer, reeve_cohort *cohort, reeve_time now);
+
+/* profiling.c: the second also makes the visit the example that the operator is shown. */
+void reeve_trainer_teach_profile(reeve_trainer *trainer, reeve_cohort *cohort,
+                                 const reeve_report *report, const reeve_traits *traits,
+                                 const reeve_judgement *judgement, bool heard);
+void reeve_trainer_profile_abuse(reeve_trainer *trainer, reeve_cohort *cohort,
+                                 const reeve_context *context, const reeve_traits *traits,
+                                 reeve_time time);
+
+/* lessons.c: the last is for a caller that has the traits and keys already. */
+bool reeve_trainer_is_lesson(reeve_trainer *trainer, reeve_cohort *cohort,
+                             const reeve_report *report, reeve_time now);
+void reeve_trainer_train(reeve_trainer *trainer, const reeve_report *report, float unwanted);
+void reeve_trainer_train_on(reeve_trainer *trainer, const reeve_report *report,
+                            const reeve_traits *traits, const reeve_cohort_keys *keys,
+                            float unwanted);
 
 /* trainer.c */
 void reeve_trainer_watch(reeve_trainer *trainer, const reeve_cohort *cohort);

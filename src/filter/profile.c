@@ -29,8 +29,7 @@ static inline uint16_t count_of(const reeve_profile_value *values, size_t size, 
     return count;
 }
 
-/* Keeps the frequent values: in a full list a newcomer wears down the rarest and then replaces it.
- */
+/* Keeps the frequent values: in a full list a newcomer wears down the rarest, then replaces it. */
 static void count_in(reeve_profile_value *values, size_t size, uint16_t tag, uint16_t most)
 {
     reeve_profile_value *rarest = values;

@@ -12,8 +12,7 @@ enum {
     PATIENT_TARGETS = 4
 };
 
-/* A budget that grows by a share of the abuse's rate, so that slow abuse is held as well as fast.
- */
+/* A budget that grows with the abuse's rate, so that slow abuse is held as well as fast. */
 typedef struct {
     reeve_budget_terms least;
     float share;

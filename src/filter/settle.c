@@ -1,52 +1,17 @@
-/* What follows from one episode: its verdict, what its cohort learns, and what the learner does. */
+/* What follows from one episode: it is judged, weighed in its cohort, and learnt from. */
 #include "filter/knowledge.h"
-#include "filter/reward.h"
 
 #define READING_MEMORY REEVE_HOUR
-#define LESSON_PERIOD (REEVE_SECOND / 4)
+#define OPENING (6 * REEVE_SECOND)
+#define YOUNG_ALARM (30 * REEVE_SECOND)
+#define STEADY_PUBLISH_INTERVAL (10 * REEVE_SECOND)
 
 enum {
-    LULL_PRESSURE = 2,
-    CALM_PRESSURE = 8,
-    SUSPECTS_REMEMBERED = 12,
-    READERS_PER_TRAINING = 8,
-    LESSONS_PER_PERIOD = 64, /* for each cohort */
-    LESSONS_OF_ALL = 2048    /* in a period, after which a cohort gets only its first */
+    KEEP_TROUBLED_SECONDS = 30 * 86400
 };
 
 static const float excused_share = 0.1F;
-static const float spared_share_of_shift = 0.6F;
 static const float variety_of_monitors = 60;
-
-/* Readers in calm times are most of all visits, and only confirm that the learner should pass. */
-static bool is_routine(const reeve_trainer *trainer, const reeve_report *report, float unwanted)
-{
-    return unwanted < REEVE_WANTED_BELOW && reeve_kind_is_browser(report->context.kind) &&
-           report->reason == REEVE_REASON_CALM && trainer->rules.settings.own_policy_count == 0 &&
-           report->visit % READERS_PER_TRAINING != 0;
-}
-
-static void train_on(reeve_trainer *trainer, const reeve_report *report, const reeve_traits *traits,
-                     const reeve_cohort_keys *keys, float unwanted)
-{
-    if (trainer->options.frozen || is_routine(trainer, report, unwanted)) {
-        return;
-    }
-    float rewards[REEVE_POLICIES_MAX];
-    reeve_action_set revealed =
-        reeve_rewards_compute(report, unwanted, &trainer->rules.settings, rewards);
-    reeve_description description;
-    reeve_context_describe(&report->context, traits, keys, trainer->learner, &description);
-    unsigned taken = revealed >> report->applied & 1 ? report->applied : REEVE_POLICY_PASS;
-    reeve_learner_learn(trainer->learner, &description, taken, revealed, rewards);
-}
-
-void reeve_trainer_train(reeve_trainer *trainer, const reeve_report *report, float unwanted)
-{
-    reeve_traits traits = reeve_trainer_traits(trainer, &report->context);
-    reeve_cohort_keys keys = reeve_trainer_cohort_keys(trainer, &report->context);
-    train_on(trainer, report, &traits, &keys, unwanted);
-}
 
 /* A check passed late arrives without its page, and belongs to the newcomers who meet checks. */
 static void place_late_pass(reeve_episode *episode)
@@ -59,25 +24,22 @@ static void place_late_pass(reeve_episode *episode)
     }
 }
 
-static void tell(const reeve_trainer *trainer, const reeve_report *report, float unwanted)
+/* Some browsers in any crowd ignore the beacon, so the others' writes excuse some blind ones. */
+static void excuse_blind_writes(reeve_trainer *trainer, const reeve_report *report)
 {
-    reeve_outcome outcome = {*report, REEVE_VERDICT_UNSURE, unwanted};
-    if (unwanted < REEVE_WANTED_BELOW || unwanted >= REEVE_UNWANTED_FROM) {
-        outcome.verdict =
-            unwanted < REEVE_WANTED_BELOW ? REEVE_VERDICT_WANTED : REEVE_VERDICT_UNWANTED;
+    const uint32_t *counts = report->tally.counts;
+    if (!reeve_kind_is_browser(report->context.kind) ||
+        report->context.standing == REEVE_STANDING_NEW || counts[REEVE_SIGN_WRITES] == 0 ||
+        counts[REEVE_SIGN_BLIND_WRITES] > 0) {
+        return;
     }
-    if (trainer->options.on_outcome) {
-        trainer->options.on_outcome(&outcome, trainer->options.user);
+    reeve_context newcomer = report->context;
+    newcomer.standing = REEVE_STANDING_NEW;
+    reeve_cohort *cohort = reeve_trainer_find_cohort(trainer, &newcomer);
+    if (cohort) {
+        cohort->levels[REEVE_GAUGE_HARM] =
+            REEVE_MAX(cohort->levels[REEVE_GAUGE_HARM] - excused_share, 0);
     }
-}
-
-/* Notes `key`, and tells whether it was last noted less than `memory` ago. */
-static bool note_again(reeve_trainer *trainer, uint64_t key, reeve_time memory, reeve_time now)
-{
-    reeve_second *noted_at = reeve_table_claim(&trainer->targets, key, reeve_second_of(now));
-    bool again = reeve_second_within(*noted_at, memory, now);
-    *noted_at = reeve_second_of(now);
-    return again;
 }
 
 /* Tools with a record are not suspected for asking for the same pages round and round. */
@@ -89,7 +51,7 @@ static bool is_roaming(reeve_trainer *trainer, reeve_cohort *cohort, const reeve
         return false;
     }
     uint64_t target = reeve_hash_mix(cohort->key, context->target);
-    cohort->variety += note_again(trainer, target, READING_MEMORY, now) ? 0 : 1;
+    cohort->variety += reeve_trainer_note_again(trainer, target, READING_MEMORY, now) ? 0 : 1;
     return cohort->variety > variety_of_monitors;
 }
 
@@ -121,109 +83,48 @@ static reeve_judgement judge(reeve_trainer *trainer, reeve_episode *episode, ree
     return judgement;
 }
 
-/* Where a few scanners do the harm, the honest tools seen meanwhile would outnumber them. */
-static bool is_profiled(reeve_cohort *cohort, float unwanted)
+/* Abuse that is being refused as expected changes no decision, and may go on for weeks. */
+static bool is_news(const reeve_cohort *cohort, const reeve_report *report,
+                    const reeve_judgement *judgement, reeve_time now)
 {
-    if (cohort->kind != REEVE_KIND_NAVIGATION && !cohort->alarmed_since) {
-        bool offenders_lead = cohort->offenders_harm >
-                              cohort->levels[REEVE_GAUGE_HARM] + cohort->levels[REEVE_GAUGE_TRAWL];
-        if (offenders_lead && !cohort->profiles_offenders) {
-            reeve_profile_forget_unwanted(&cohort->profile);
-        }
-        cohort->profiles_offenders = offenders_lead;
-    }
-    return unwanted >= (cohort->profiles_offenders ? REEVE_UNWANTED_FROM : REEVE_SUSPECT_FROM);
+    bool refused_rightly =
+        judgement->unwanted >= REEVE_SUSPECT_FROM && report->policy != REEVE_POLICY_PASS;
+    return !refused_rightly || now - cohort->alarmed_since < YOUNG_ALARM;
 }
 
-/* The spared stay out of the profile, unless they have become most of the abuse. */
-static bool has_shifted(reeve_cohort *cohort, const reeve_report *report,
-                        const reeve_judgement *judgement)
+/* Adds the judgement to the cohort. False if its address had had its say already. */
+static bool weigh(reeve_trainer *trainer, reeve_cohort *cohort, uint64_t site_key,
+                  const reeve_report *report, reeve_judgement *judgement, reeve_time now)
 {
-    if (judgement->unwanted >= REEVE_SUSPECT_FROM && !judgement->own_fault) {
-        float spared = report->reason == REEVE_REASON_DIFFERS ? 1 : 0;
-        cohort->spared_share += (spared - cohort->spared_share) / SUSPECTS_REMEMBERED;
+    uint64_t address = reeve_trainer_address_key(trainer, &report->context);
+    bool heard = reeve_trainer_limit_voice(trainer, cohort, report, address, judgement, now);
+    reeve_cohort_add(cohort, judgement, (uint32_t)address, report->time, now);
+    /* A busy site's ordinary traffic is there from the start, when every page is unheard of. */
+    trainer->first_verdict = trainer->first_verdict ? trainer->first_verdict : now;
+    if (now >= trainer->first_verdict && now - trainer->first_verdict < OPENING) {
+        reeve_cohort_accept_surge(cohort, OPENING);
     }
-    return cohort->spared_share > spared_share_of_shift && !reeve_cohort_is_quiet(cohort);
+    reeve_trainer_follow_sieges(trainer, cohort, site_key, &report->context, now);
+    trainer->changed |=
+        reeve_cohort_review(cohort, now) ||
+        (reeve_cohort_is_pressing(cohort) && (is_news(cohort, report, judgement, now) ||
+                                              now - trainer->published >= STEADY_PUBLISH_INTERVAL));
+    reeve_table_rank(&trainer->cohorts, cohort,
+                     reeve_second_of(now) +
+                         (reeve_cohort_is_troubled(cohort) ? KEEP_TROUBLED_SECONDS : 0));
+    reeve_trainer_watch(trainer, cohort);
+    return heard;
 }
 
-/* One lasting visit must not make its own agent, network and habits seem the abuse's rule. */
-static bool is_unprofiled(reeve_trainer *trainer, const reeve_cohort *cohort,
-                          const reeve_report *report)
+static void tell(const reeve_trainer *trainer, const reeve_report *report, float unwanted)
 {
-    const reeve_context *context = &report->context;
-    return (context->standing == REEVE_STANDING_NEW && context->progress == REEVE_PROGRESS_NONE) ||
-           !note_again(trainer, reeve_hash_mix(cohort->key + context->progress, report->visit),
-                       REEVE_DAY, report->time);
-}
-
-static void teach_profile(reeve_trainer *trainer, reeve_cohort *cohort, const reeve_report *report,
-                          const reeve_traits *traits, const reeve_judgement *judgement, bool heard)
-{
-    bool shifted = has_shifted(cohort, report, judgement);
-    bool trickles = judgement->gauges[REEVE_GAUGE_FLOOD] > 0 &&
-                    judgement->gauges[REEVE_GAUGE_HARM] <= 0 && !judgement->probed &&
-                    cohort->pressure < CALM_PRESSURE && !cohort->alarmed_since;
-    bool telling = !trickles && (report->reason != REEVE_REASON_DIFFERS || shifted) &&
-                   (heard || cohort->alarmed_since) &&
-                   (!judgement->own_fault || judgement->gauges[REEVE_GAUGE_OFFENCE] > 0);
-    if (judgement->unwanted < REEVE_UNWANTED_FROM && cohort->pressure < CALM_PRESSURE &&
-        !cohort->alarmed_since) {
-        bool added = reeve_profile_add_product(&cohort->profile, traits);
-        cohort->hasty_products =
-            cohort->pressure < LULL_PRESSURE ? 0 : cohort->hasty_products + added;
-    } else if (cohort->pressure >= CALM_PRESSURE) {
-        /* They were the first of the abuse. */
-        reeve_profile_drop_products(&cohort->profile, cohort->hasty_products);
-        cohort->hasty_products = 0;
+    reeve_outcome outcome = {*report, REEVE_VERDICT_UNSURE, unwanted};
+    if (unwanted < REEVE_WANTED_BELOW || unwanted >= REEVE_UNWANTED_FROM) {
+        outcome.verdict =
+            unwanted < REEVE_WANTED_BELOW ? REEVE_VERDICT_WANTED : REEVE_VERDICT_UNWANTED;
     }
-    if (is_profiled(cohort, judgement->unwanted) && telling &&
-        is_unprofiled(trainer, cohort, report)) {
-        reeve_profile_add_unwanted(&cohort->profile, traits);
-        *(reeve_context *)reeve_table_claim(&trainer->examples, cohort->key,
-                                            reeve_second_of(report->time)) = report->context;
-    } else if (judgement->unwanted < REEVE_WANTED_BELOW) {
-        reeve_profile_add_wanted(&cohort->profile, traits);
-    } else if (judgement->unwanted >= REEVE_SUSPECT_FROM &&
-               report->reason == REEVE_REASON_DIFFERS) {
-        reeve_profile_discredit(&cohort->profile, traits);
-    }
-}
-
-/* A flood teaches nothing that a sample of it does not. What is rare in a flood always counts. */
-static bool is_lesson(reeve_trainer *trainer, reeve_cohort *cohort, const reeve_report *report,
-                      reeve_time now)
-{
-    if (cohort->lessons_period != now / LESSON_PERIOD) {
-        cohort->lessons_period = now / LESSON_PERIOD;
-        cohort->lessons = 0;
-    }
-    if (trainer->lessons_period != cohort->lessons_period) {
-        trainer->lessons_period = cohort->lessons_period;
-        trainer->lessons = 0;
-    }
-    bool has_turn =
-        ++cohort->lessons <= (trainer->lessons < LESSONS_OF_ALL ? LESSONS_PER_PERIOD : 1);
-    trainer->lessons += has_turn;
-    return has_turn || report->reason == REEVE_REASON_SAMPLED ||
-           report->reason == REEVE_REASON_DIFFERS || reeve_tally_passed_check(&report->tally);
-}
-
-/* Some browsers in any crowd ignore the beacon, so the others' writes excuse a share of blind ones.
- */
-static void excuse_blind_writes(reeve_trainer *trainer, const reeve_report *report)
-{
-    const uint32_t *counts = report->tally.counts;
-    if (!reeve_kind_is_browser(report->context.kind) ||
-        report->context.standing == REEVE_STANDING_NEW || counts[REEVE_SIGN_WRITES] == 0 ||
-        counts[REEVE_SIGN_BLIND_WRITES] > 0) {
-        return;
-    }
-    reeve_context newcomer = report->context;
-    newcomer.standing = REEVE_STANDING_NEW;
-    reeve_cohort *cohort = reeve_trainer_find_cohort(trainer, &newcomer);
-    if (cohort) {
-        cohort->levels[REEVE_GAUGE_HARM] =
-            REEVE_MAX(cohort->levels[REEVE_GAUGE_HARM] - excused_share, 0);
+    if (trainer->options.on_outcome) {
+        trainer->options.on_outcome(&outcome, trainer->options.user);
     }
 }
 
@@ -234,7 +135,7 @@ void reeve_trainer_settle(reeve_trainer *trainer, reeve_episode *episode, reeve_
     const reeve_report *report = &episode->report;
     reeve_cohort_keys keys = reeve_trainer_cohort_keys(trainer, &report->context);
     reeve_cohort *cohort = reeve_trainer_claim_cohort(trainer, &keys, &report->context, now);
-    bool lesson = is_lesson(trainer, cohort, report, now);
+    bool lesson = reeve_trainer_is_lesson(trainer, cohort, report, now);
     reeve_traits traits =
         lesson ? reeve_trainer_traits(trainer, &report->context) : (reeve_traits){0};
     reeve_judgement judgement =
@@ -242,10 +143,10 @@ void reeve_trainer_settle(reeve_trainer *trainer, reeve_episode *episode, reeve_
     if (cohort->alarmed_since && judgement.explained != 0) {
         reeve_cohort_note_passer(cohort, report->context.target);
     }
-    bool heard = reeve_trainer_weigh(trainer, cohort, keys.site, report, &judgement, now);
+    bool heard = weigh(trainer, cohort, keys.site, report, &judgement, now);
     if (lesson) {
-        teach_profile(trainer, cohort, report, &traits, &judgement, heard);
-        train_on(trainer, report, &traits, &keys, judgement.unwanted);
+        reeve_trainer_teach_profile(trainer, cohort, report, &traits, &judgement, heard);
+        reeve_trainer_train_on(trainer, report, &traits, &keys, judgement.unwanted);
     }
     if (cohort->key == keys.family) {
         reeve_trainer_raise_shape(trainer, &keys, cohort, &report->context,

@@ -1,7 +1,7 @@
 /* All that one visit did in the logs, and what that makes it. */
 #pragma once
 
-#include "filter/cohort.h"
+#include "filter/recent.h"
 #include "logs/timeline.h"
 
 enum {
