@@ -70,12 +70,12 @@ static reeve_visitor_kind kind_of_unwanted(const reeve_visitor *visitor)
     if (visitor->reason == REEVE_REASON_WRITING || 2 * COUNT(BLIND_WRITES) > COUNT(REQUESTS)) {
         return REEVE_VISITOR_GUESSER;
     }
-    if (visitor->reason == REEVE_REASON_PACE) {
-        return REEVE_VISITOR_RACER;
-    }
     if (visitor->reason == REEVE_REASON_PROBING || 4 * COUNT(MISSES) > COUNT(REQUESTS) ||
         mostly_missed(visitor)) {
         return REEVE_VISITOR_SCANNER;
+    }
+    if (visitor->reason == REEVE_REASON_PACE) {
+        return REEVE_VISITOR_RACER;
     }
     if (visitor->reason == REEVE_REASON_SHARED_ADDRESS) {
         return REEVE_VISITOR_NEIGHBOUR;

@@ -200,6 +200,16 @@ describe("replay's verdicts", () => {
     assert.ok(restrictedShare(list) > 0.8);
   });
 
+  it("name a scanner by its misses, also if its pace earned the last block", async () => {
+    const client = { address: "192.0.2.1", count: 200, agent: SCRIPT };
+    const pages = log.series({ ...client, gap: 0.1, time: log.START + 86400 }, (i) => ({
+      path: `/${i}`,
+      size: 1000 + 99 * i,
+    }));
+    const [visit] = (await replayText(log.logOf([log.scanner({ ...client, gap: 1 }), pages]))).list;
+    assert.deepEqual([visit.reason, visit.kind], ["pace", "scanner"]);
+  });
+
   it("name a short burst and a returning probe for what they are", async () => {
     const probe = { address: "192.0.2.2", agent: log.CHROME, status: 404, path: "/.env" };
     const burst = log.scanner({ address: "192.0.2.1", count: 40, gap: 0.05, agent: SCRIPT });
