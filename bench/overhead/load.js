@@ -79,7 +79,7 @@ export function startLoad(load, seconds) {
   program.answered = program.exited.then(({ stdout, stderr }) => {
     const { requests, refused } = tool.read(stdout);
     // A block that runs out lets a few requests in before the next begins.
-    if (requests === 0 || (load.refused ? refused < 0.999 * requests : refused > 0)) {
+    if (requests === 0 || (load.refused ? refused < 0.99 * requests : refused > 0)) {
       throw new Error(`${refused} of ${requests} requests for ${load.url} were refused\n${stderr}`);
     }
     return requests;

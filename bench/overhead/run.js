@@ -26,7 +26,12 @@ async function printTable(head, table, measure) {
     printHead(head);
   }
   for (const name of chosen) {
-    (await measure(table[name])).forEach(printRow);
+    try {
+      (await measure(table[name])).forEach(printRow);
+    } catch (error) {
+      console.error(`${name} failed: ${error.message}`);
+      process.exitCode = 1;
+    }
   }
 }
 
@@ -35,3 +40,5 @@ await printTable(RATIO_HEAD, CASES, async (each) => [await compare(site, each, f
 await printTable(["", "Measured", "Goal"], LIMITS, (measure) => measure(site, flags));
 await site.stop();
 console.log(`\nCores ${SERVER_CORE} and ${LOAD_CORE}; load average ${loadavg()[1].toFixed(1)}`);
+// A case that failed may have left servers running.
+process.exit();
