@@ -4,6 +4,7 @@
 #include "filter/encounter.h"
 
 #define NEW_VISIT_AGE (3 * REEVE_SECOND)
+#define ORPHANS_REMEMBERED (5 * REEVE_MINUTE)
 
 static const float charge_max = 32;
 
@@ -96,6 +97,34 @@ void reeve_encounter_echo_ahead(const reeve_encounter *encounter, uint64_t key,
     if (reeve_encounter_is_in_fleet(encounter)) {
         reeve_encounter_echo(encounter, key, visit);
         encounter->decision->delay = REEVE_ECHO_DELAY;
+    }
+}
+
+/* A visit that got the check in place of a page has had that page's assets from another node. */
+static void note_orphans(reeve_filter *filter, const reeve_visit *visit, uint64_t site,
+                         reeve_time now)
+{
+    if (visit->assets_early && visit->paged_at == 0 &&
+        reeve_second_within(visit->checked_at, NEW_VISIT_AGE, now)) {
+        reeve_second *seen =
+            reeve_table_claim(&filter->marks, reeve_hash_mix(site, REEVE_FACET_ORPHANS),
+                              reeve_second_of(now + ORPHANS_REMEMBERED));
+        *seen = reeve_second_of(now);
+    }
+}
+
+/* Holding the check back costs people time, so it is done only where such assets are asked for. */
+void reeve_encounter_echo_check(const reeve_encounter *encounter)
+{
+    reeve_decision *decision = encounter->decision;
+    if (!reeve_encounter_is_in_fleet(encounter)) {
+        return;
+    }
+    reeve_encounter_echo(encounter, decision->visit_key, encounter->visit);
+    const reeve_second *seen = reeve_table_find(
+        &encounter->filter->marks, reeve_hash_mix(decision->site_key, REEVE_FACET_ORPHANS));
+    if (seen && reeve_second_within(*seen, ORPHANS_REMEMBERED, encounter->now)) {
+        decision->delay = REEVE_ECHO_DELAY;
     }
 }
 
@@ -218,6 +247,7 @@ void reeve_filter_hear(reeve_filter *filter, const reeve_echo *echo, reeve_time 
     merge_history(visit, echo);
     merge_standing(visit, echo);
     merge_rations(visit, echo);
+    note_orphans(filter, visit, echo->site, now);
     if (echo->deeds.flags & REEVE_ECHO_BEACON_OFFERED) {
         reeve_visit_offer_beacon(visit);
     }

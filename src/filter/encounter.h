@@ -24,6 +24,7 @@ typedef enum {
     REEVE_FACET_PATIENT,
     REEVE_FACET_WAITING,
     REEVE_FACET_SOLVING,
+    REEVE_FACET_ORPHANS,
     REEVE_FACET_UNFAMILIAR /* one for each trait from here on */
 } reeve_facet;
 
@@ -142,6 +143,7 @@ void reeve_filter_put_on_probation(reeve_filter *filter, uint64_t key, reeve_vis
 
 /* echo.c: none of these does anything on a single node. */
 void reeve_encounter_echo(const reeve_encounter *encounter, uint64_t key, const reeve_visit *visit);
+void reeve_encounter_echo_check(const reeve_encounter *encounter);
 void reeve_filter_flush_echoes(reeve_filter *filter);
 
 /* For what the client's very next request depends on: it also delays this one. */

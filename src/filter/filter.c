@@ -169,7 +169,7 @@ static void carry_out(const reeve_encounter *encounter)
         reeve_visit_count(visit, REEVE_SIGN_CHECKS, 1);
         if (decision->id.reason == REEVE_REASON_RESEMBLES) {
             visit->checked_at = reeve_second_of(encounter->now);
-            reeve_encounter_echo(encounter, decision->visit_key, visit);
+            reeve_encounter_echo_check(encounter);
         }
         counters->checks++;
     }

@@ -232,6 +232,22 @@ TEST(probes_that_outrun_their_echoes_are_misses_where_the_site_redirects_them)
     }
 }
 
+TEST(the_check_waits_for_its_echo_only_once_a_script_has_outrun_one)
+{
+    virtual_stage *stage = besieged_fleet(SOFTWARE_CHROME, PURPOSE_PAGE);
+    for (int round = 0; round <= NODES; round++) {
+        virtual_client script = client_create(SOFTWARE_CHROME, &stage->random);
+        stage->turn = round;
+        virtual_reply check =
+            after_delay(stage, stage_send(stage, &script, PURPOSE_PAGE, "/page/1"));
+        assert_int_equal(check.decision.delay, round == 0 ? 0 : REEVE_ECHO_DELAY);
+        assert_int_equal(scene_ask(stage, &script, PURPOSE_ASSET, "/static/", NODES, 0),
+                         round == 0 ? NODES - 1 : 0);
+        scene_pass_time(stage, REEVE_SECOND);
+    }
+    stage_free(stage);
+}
+
 TEST(the_nodes_together_admit_what_one_would)
 {
     virtual_stage *one = scene_besieged(SOFTWARE_CURL, PURPOSE_PAGE);
@@ -323,6 +339,7 @@ int main(void)
         cmocka_unit_test(a_page_that_an_address_has_read_is_known_as_such_on_every_node),
         cmocka_unit_test(without_the_beacon_assets_from_other_nodes_confirm_a_browser),
         cmocka_unit_test(probes_that_outrun_their_echoes_are_misses_where_the_site_redirects_them),
+        cmocka_unit_test(the_check_waits_for_its_echo_only_once_a_script_has_outrun_one),
         cmocka_unit_test(the_nodes_together_admit_what_one_would),
         cmocka_unit_test(a_form_that_is_sent_again_to_another_node_arrives),
         cmocka_unit_test(a_clearance_holds_on_every_node_with_or_without_cookies),
