@@ -1,5 +1,4 @@
-/* Prints each scheduler's cost on each workload and trace, relative to round-robin's, as Markdown.
- */
+/* Prints each scheduler's cost on each workload and trace, against round-robin, as Markdown. */
 #include <stdio.h>
 #include <stdlib.h>
 

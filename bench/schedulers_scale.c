@@ -1,5 +1,4 @@
-/* Measures the default scheduler's time and memory with a million components and a budget of 1,000.
- */
+/* The default scheduler's time and memory with a million components and a budget of 1,000. */
 #include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 #include "cli/command.h"
-#include "cli/operator.h"
+#include "cli/orders.h"
 
 static bool run(int argc, char **argv, reeve_error *error)
 {

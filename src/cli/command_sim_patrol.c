@@ -1,4 +1,4 @@
-/* portreeve sim patrol: what a scheduler costs on a workload or a recorded trace. */
+/* `portreeve sim patrol`: what a scheduler costs on a workload or a recorded trace. */
 #include <inttypes.h>
 #include <jansson.h>
 #include <stdio.h>
@@ -21,6 +21,18 @@ typedef struct {
     reeve_patrol_score score, round_robin;
     double genie_cost;
 } outcome;
+
+static bool check_together(const request *self, reeve_error *error)
+{
+    if (!self->trace == !self->workload) {
+        return REEVE_FAIL(error, "give either --workload NAME or --trace CSV");
+    }
+    if (self->alerts && self->false_alerts) {
+        return REEVE_FAIL(error, "give either --alerts or --false-alerts");
+    }
+    return self->trace || !self->costs ||
+           REEVE_FAIL(error, "a workload has its own costs; give --costs only with --trace");
+}
 
 static bool parse(request *self, int argc, char **argv, reeve_error *error)
 {
@@ -62,17 +74,7 @@ static bool parse(request *self, int argc, char **argv, reeve_error *error)
             "Simulates a scheduler of the patrol, and round-robin on the same attacks.\n"
             "A component costs something in every tick from an attack to its next probe.",
         .options = options};
-    if (reeve_options_parse(&usage, argc, argv, error) < 0) {
-        return false;
-    }
-    if (!self->trace == !self->workload) {
-        return REEVE_FAIL(error, "give either --workload NAME or --trace CSV");
-    }
-    if (self->alerts && self->false_alerts) {
-        return REEVE_FAIL(error, "give either --alerts or --false-alerts");
-    }
-    return self->trace || !self->costs ||
-           REEVE_FAIL(error, "a workload has its own costs; give --costs only with --trace");
+    return reeve_options_parse(&usage, argc, argv, error) >= 0 && check_together(self, error);
 }
 
 static bool describe(const request *self, reeve_scenario *scenario, reeve_trace *trace,

@@ -1,4 +1,4 @@
-/* What the operator's commands share: their flags, their output, and the way of an order. */
+/* What the operator's commands share: their flags, the store, and their output. */
 #pragma once
 
 #include "admin/order.h"
@@ -22,16 +22,6 @@ REEVE_MUST_CHECK bool reeve_operator_open(reeve_operator *call, reeve_error *err
 /* Prints and frees `result`: as JSON if asked, and else by `print`. False if it is NULL. */
 bool reeve_operator_print(const reeve_operator *call, json_t *result,
                           void (*print)(json_t *result));
-
-/* Carries the order out, sees that it reaches nginx, and says so. */
-bool reeve_operator_order(reeve_operator *call, const reeve_order_text *text, reeve_error *error);
-
-/* Prints the overrides and modes in force. The site may be NULL. */
-bool reeve_operator_list(reeve_operator *call, const char *site_text, reeve_error *error);
-
-/* All of `portreeve allow` or `portreeve deny`. */
-bool reeve_operator_override(reeve_order_kind kind, const char *description, int argc, char **argv,
-                             reeve_error *error);
 
 #define REEVE_SITE_OPTION(destination)                                                  \
     {                                                                                   \

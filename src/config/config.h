@@ -19,14 +19,13 @@ typedef REEVE_LIST(reeve_endpoint) reeve_endpoints;
 /* The first member of every struct that a section of the file fills. */
 typedef struct {
     const char *name; /* the section's title */
-    int line;         /* where the section ends */
+    int line;         /* of its opening brace */
     uint64_t given;   /* bit n: the nth setting of its table was given */
 } reeve_config_head;
 
 typedef struct {
-    const char *url; /* as given; NULL if there is no upstream */
-    const char
-        *host; /* a name, an IPv4 address or an IPv6 address in brackets; NULL for a socket */
+    const char *url;  /* as given; NULL if there is no upstream */
+    const char *host; /* a name or an address, IPv6 in brackets; NULL for a socket */
     const char *socket;
     uint16_t port;
     bool tls;
@@ -154,14 +153,13 @@ void reeve_config_free(reeve_config *config);
 
 bool reeve_config_trusts_peers(const reeve_config *config);
 
-/* True if no site has an upstream or a root. */
+/* Whether it has no site to serve, and no front end to answer. */
 bool reeve_config_serves_demo(const reeve_config *config);
 
 /* Whether any site has an upstream or a root. */
 bool reeve_config_has_origin(const reeve_config *config);
 
-/* The name of a setting that differs and that a running `serve` cannot change; NULL if none does.
- */
+/* A setting that differs and that a running `serve` cannot change; NULL if there is none. */
 const char *reeve_config_needs_restart(const reeve_config *running, const reeve_config *fresh);
 
 /* Whether visitors can come from another machine, directly or through a front end. */

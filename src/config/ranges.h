@@ -3,7 +3,6 @@
 
 #include "config/config.h"
 
-/* Adds the file's networks, of which there must be one. Of JSON it takes every string that is one.
- */
+/* Adds the file's networks, and fails if it has none. In JSON, any string may be one. */
 REEVE_MUST_CHECK bool reeve_ranges_read(reeve_pool *pool, const char *path,
                                         reeve_networks *networks, reeve_error *error);

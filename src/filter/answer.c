@@ -89,8 +89,7 @@ static void ask_to_resend(answer_draft *draft)
     draft->answer->status = 307;
     add_decision(draft);
     add_location(draft, draft->request->target);
-    /* A foreign script follows only a redirect that allows it. The site's answer has its own say.
-     */
+    /* A foreign script follows a redirect only if allowed. The site's answer has its own say. */
     if (is_printable(draft->decision->reading.origin)) {
         add_header(draft, "Access-Control-Allow-Origin", draft->decision->reading.origin);
         add_header(draft, "Access-Control-Allow-Credentials", REEVE_SPAN("true"));

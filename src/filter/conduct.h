@@ -48,8 +48,7 @@ typedef struct {
     reeve_second onset; /* when the misconduct began */
 } reeve_block;
 
-/* The block in force in that scope. Asking counts as knocking, which keeps its level from falling.
- */
+/* The block in force in that scope. Asking is knocking, which keeps its level from falling. */
 reeve_block reeve_conduct_knock(const reeve_conduct_scopes *scopes, reeve_scope scope,
                                 reeve_time now);
 

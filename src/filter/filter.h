@@ -86,7 +86,7 @@ REEVE_MUST_CHECK bool reeve_filter_take_model(reeve_filter *filter, reeve_span b
 void reeve_filter_decide(reeve_filter *filter, const reeve_request *request, reeve_time now,
                          reeve_decision *decision);
 
-/* Starts loading what the next call needs, which leaves the cache while the site works. */
+/* Starts loading what the response will need, which leaves the cache while the site works. */
 void reeve_filter_expect_response(reeve_filter *filter, reeve_decision *decision);
 
 /*

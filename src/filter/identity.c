@@ -99,11 +99,12 @@ bool reeve_encounter_has_record(const reeve_encounter *encounter, reeve_time bef
     if (earlier != 0 && visit->misses == 0 && (since == 0 || earlier < since)) {
         since = earlier;
     }
-    return since != 0 && (since * REEVE_SECOND + (since == visit->record_since ? visit->record_ms
-                                                                               : REEVE_SECOND) <=
-                              before ||
-                          (visit->successes >= RECORD_SUCCESSES_DURING_ABUSE &&
-                           !reeve_second_within(since, RECORD_AGE_DURING_ABUSE, encounter->now)));
+    /* The model keeps a record only to the second, so it counts from that second's end. */
+    reeve_time began =
+        since * REEVE_SECOND + (since == visit->record_since ? visit->record_ms : REEVE_SECOND);
+    bool proven = visit->successes >= RECORD_SUCCESSES_DURING_ABUSE &&
+                  !reeve_second_within(since, RECORD_AGE_DURING_ABUSE, encounter->now);
+    return since != 0 && (began <= before || proven);
 }
 
 bool reeve_encounter_is_confirmed(const reeve_encounter *encounter)

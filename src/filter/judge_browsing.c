@@ -1,3 +1,4 @@
+/* Judges a visit that claims to be a browser, by its checks and by what it fetched unasked. */
 #include "filter/judges.h"
 #include "filter/visit.h"
 

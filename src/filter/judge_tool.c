@@ -1,3 +1,4 @@
+/* Judges a visit that can take no check, by what many like it would cost the site. */
 #include "filter/judges.h"
 
 /* In the units of the gauges, whose thresholds are in gauges.h. */

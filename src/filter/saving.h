@@ -36,6 +36,5 @@ reeve_loaded reeve_trainer_load(reeve_trainer *trainer, reeve_span saved);
 void reeve_trainer_retrace(reeve_trainer *trainer, const reeve_outcome *outcome);
 void reeve_trainer_resume(reeve_trainer *trainer, reeve_time now);
 
-/* After the clock was set by `step`: moves each remembered time along, so that none seems to pass.
- */
+/* After the clock was set by `step`: moves each remembered time along with it. */
 void reeve_trainer_follow_clock(reeve_trainer *trainer, reeve_time step);

@@ -41,8 +41,7 @@ reeve_trainer *reeve_trainer_init(void *memory, const reeve_trainer_options *opt
 /* The rules' arrays must stay valid until the next call. */
 void reeve_trainer_set_rules(reeve_trainer *trainer, const reeve_rules *rules);
 
-/* Has nginx divide its budgets among that many nodes, echo its visits, and sign as the fleet does.
- */
+/* Has nginx divide its budgets among the nodes, echo its visits, and sign as the fleet does. */
 void reeve_trainer_set_fleet(reeve_trainer *trainer, const reeve_fleet_terms *fleet);
 
 /* Takes the reports of a valid batch. */

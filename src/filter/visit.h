@@ -36,7 +36,7 @@ typedef struct {
 
     uint32_t last_answer;
     uint16_t challenged_folder; /* the top folder in which the site asked it for credentials */
-    uint16_t record_ms;         /* within that second */
+    uint16_t record_ms;         /* within the second of record_since */
     uint16_t last_form;         /* of the path behind last_answer */
     uint16_t habit;             /* the route on which a tool earned its record */
     uint16_t recent[REEVE_RECENT_TARGETS];

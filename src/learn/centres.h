@@ -44,8 +44,7 @@ void reeve_centres_extend(reeve_centres *centres, unsigned index, float reach);
 void reeve_centres_find(const reeve_centres *centres, const reeve_point *point,
                         reeve_nearby *nearby);
 
-/* The first of the nearest centres, whatever its reach; `count` if none is `within` that distance.
- */
+/* The first of the nearest centres, whatever its reach; `count` if none is `within` distance. */
 unsigned reeve_centres_nearest(const reeve_centres *centres, const reeve_point *point,
                                float within);
 

@@ -9,8 +9,7 @@
 
 typedef struct reeve_census reeve_census;
 
-/* Each visit is written to `visits`, unless that is NULL, as a line of JSON. Release with free().
- */
+/* Writes each visit to `visits`, unless that is NULL, as a line of JSON. Release with free(). */
 reeve_census *reeve_census_new(const reeve_filter *filter, FILE *visits);
 
 /* Starts loading the visit's entry, so that the filter can work meanwhile. */

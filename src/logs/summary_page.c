@@ -1,3 +1,4 @@
+/* The summary as one HTML page that loads nothing. */
 #include <stdlib.h>
 
 #include "base/asset.h"

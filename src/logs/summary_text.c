@@ -1,3 +1,4 @@
+/* The summary as text for a terminal. */
 #include "logs/summary.h"
 
 enum {

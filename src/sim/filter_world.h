@@ -6,8 +6,7 @@
 typedef struct {
     reeve_learner_kind learner;
     uint64_t steps;
-    /* If not 0, the first half draws from this many visits and the second from a third set aside.
-     */
+    /* If not 0, the first half draws from so many visits, the second from a third set aside. */
     uint64_t novel;
     uint64_t delay; /* steps between a choice and its reward */
     bool full_feedback;

@@ -18,8 +18,7 @@ static double genie(reeve_scenario scenario, uint32_t switches)
     return cost;
 }
 
-/* Straight from the paper's definition: a component costs if it was attacked since its last probe.
- */
+/* The paper's definition: a component costs if it was attacked since its last probe. */
 static double cost_of_plan(const reeve_trace *trace, const uint32_t sets[TICKS])
 {
     double cost = 0;
