@@ -28,13 +28,16 @@ async function shareWithScanner(scene, from, extraHeaders = () => ({})) {
   await getRefused(scene.url, scanner);
   const probes = scene.swarm(async () => (await scan(scene.url, 1, () => scanner))[0], {
     rate: 20,
+    backlog: 10,
   });
-  const readers = Array.from({ length: 200 }, async (_, index) => {
-    await sleep(index * 50);
+  const reader = (index) => {
     const headers = { ...navigationHeaders(browserAgent(index)), ...extraHeaders(index + 1) };
     return readPage(scene.url, `/articles/${index % 40}`, { from, headers });
-  });
-  const pages = admitted(await Promise.all(readers));
+  };
+  const { outcomes } = scene.swarm(reader, { rate: 20, seconds: 10, backlog: 10 });
+  await until("the readers", () => outcomes.length === 200, { timeout: 180_000 });
+  await probes.stop();
+  const pages = outcomes.filter(({ status }) => status === 200).length;
   assert.ok(pages >= 198, `only ${pages} of 200 got their page straight away`);
   assert.ok(probes.shareAdmitted(0) <= 0.05, "the scanner hid among the readers");
 }
@@ -78,8 +81,10 @@ describe("crowds", { concurrency: 3 }, () => {
     });
     after(() => scene.stop());
 
-    it("people are not punished for a scanner at their address, or behind their proxy", () =>
-      Promise.all([shareWithScanner(scene, newAddress()), forgetProxy(scene)]));
+    it("people are not punished for a scanner at their address, or behind their proxy", async () => {
+      await shareWithScanner(scene, newAddress());
+      await forgetProxy(scene);
+    });
 
     it("a flash crowd is not throttled", () => flashCrowd(scene, 12));
   });

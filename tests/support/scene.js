@@ -89,7 +89,7 @@ export function scan(url, count, client) {
 
 function scanUntil(url, client, what, accept) {
   const probe = async () => (await scan(url, 1, () => client)).find(accept);
-  return until(`the scanner to be ${what}`, probe, { interval: 0 });
+  return until(`the scanner to be ${what}`, probe, { interval: 0, timeout: 90_000 });
 }
 
 /** Scans as `client` until it is blocked, and returns the refusal. */
