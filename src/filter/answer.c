@@ -116,6 +116,11 @@ static void compose(answer_draft *draft)
     switch (decision->action) {
     case REEVE_ACTION_CHECK:
         refuse(draft, 403, true);
+        if (decision->tests_cookies) {
+            add_header(draft, "Set-Cookie",
+                       REEVE_SPAN("portreeve_test=1; Path=" REEVE_OWN_PATHS
+                                  "; HttpOnly; SameSite=Lax; Max-Age=60"));
+        }
         break;
     case REEVE_ACTION_DENY:
     case REEVE_ACTION_BAD_SOLUTION:

@@ -4,7 +4,7 @@
 #include "filter/filter.h"
 
 enum {
-    REEVE_ANSWER_HEADERS_MAX = 10
+    REEVE_ANSWER_HEADERS_MAX = 11
 };
 
 /* The spans point into the caller's buffer or to constants. */

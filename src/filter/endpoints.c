@@ -116,7 +116,12 @@ static bool grant_clearance(reeve_encounter *encounter, const reeve_challenge *c
     plain->partner = heir;
     plain->partner_target = stands_in ? 0 : challenge->target;
     plain->partnered_at = reeve_second_of(encounter->now);
-    reeve_encounter_echo_ahead(encounter, decision->plain_key, plain);
+    /* A cookie carries the clearance to the next node, but neither a stand-in nor a probation. */
+    if (decision->context.has_cookies && !challenge->under_block) {
+        reeve_encounter_echo(encounter, decision->plain_key, plain);
+    } else {
+        reeve_encounter_echo_ahead(encounter, decision->plain_key, plain);
+    }
     reeve_clearance clearance = {heir, reeve_second_of(encounter->now)};
     reeve_clearance_seal(reeve_encounter_signer(encounter), &clearance, decision->token);
     return true;

@@ -166,6 +166,7 @@ static void carry_out(const reeve_encounter *encounter)
     }
     if (decision->action == REEVE_ACTION_CHECK) {
         issue_challenge(encounter);
+        decision->tests_cookies = reeve_encounter_is_in_fleet(encounter);
         reeve_visit_count(visit, REEVE_SIGN_CHECKS, 1);
         if (decision->id.reason == REEVE_REASON_RESEMBLES) {
             visit->checked_at = reeve_second_of(encounter->now);

@@ -65,7 +65,8 @@ typedef struct {
     uint64_t site_key, address_key, plain_key, visit_key;
     uint64_t check_budget;
     uint64_t record;
-    reeve_deeds deeds; /* not echoed yet */
+    bool tests_cookies; /* its check sets a cookie, to learn whether a pass must await its echo */
+    reeve_deeds deeds;  /* not echoed yet */
     bool cleared, observing, judged, crawler;
     bool tests_beacon;     /* even if the browser has fetched it before */
     bool cookies_searched; /* for one that a log-in gave */

@@ -75,6 +75,13 @@ static void find_visit(reeve_encounter *encounter)
     reeve_clearance clearance;
     if (find_clearance(encounter, &clearance)) {
         enter_clearance(encounter, clearance.visit);
+        /* Ahead of its echo, a new clearance is taken to come from the same address and agent. */
+        if (reeve_encounter_is_in_fleet(encounter) && encounter->visit->partnered_at == 0 &&
+            reeve_second_within((reeve_second)clearance.issued, REEVE_ECHO_LIFETIME,
+                                encounter->now)) {
+            encounter->visit->partner = decision->plain_key;
+            encounter->visit->partnered_at = (reeve_second)clearance.issued;
+        }
         reeve_visit *plain = encounter->visit->requests == 0
                                  ? reeve_table_find(&encounter->filter->visits, decision->plain_key)
                                  : NULL;

@@ -52,8 +52,9 @@ static bool adds_markup(const reeve_filter *filter, reeve_request request, reeve
     return adds;
 }
 
-static const char *check_headers(const reeve_answer *answer, reeve_action action)
+static const char *check_headers(const reeve_answer *answer, const reeve_decision *decision)
 {
+    reeve_action action = decision->action;
     for (size_t i = 0; i < answer->header_count; i++) {
         REQUIRE(count_of(answer->headers[i].value, "\r\n\0", 3) == 0, "a header is one line");
     }
@@ -66,8 +67,9 @@ static const char *check_headers(const reeve_answer *answer, reeve_action action
                                           count_of(location, "\t ", 2) == 0),
             "a redirect stays on the site");
     REQUIRE((header_of(answer, "Set-Cookie").length > 0) ==
-                (action == REEVE_ACTION_CLEAR || action == REEVE_ACTION_CLEAR_AND_RETURN),
-            "only a passed check sets a cookie");
+                (action == REEVE_ACTION_CLEAR || action == REEVE_ACTION_CLEAR_AND_RETURN ||
+                 (action == REEVE_ACTION_CHECK && decision->tests_cookies)),
+            "only a passed check, or a fleet's check, sets a cookie");
     REQUIRE(answer->status != 429 || header_of(answer, "Retry-After").length > 0,
             "a 429 says how long to wait");
     return NULL;
@@ -118,7 +120,7 @@ const char *answer_breaks_promise(const reeve_filter *filter, const reeve_reques
     }
     reeve_answer answer;
     char *buffer = build(filter, request, decision, &answer);
-    broken = check_headers(&answer, decision->action);
+    broken = check_headers(&answer, decision);
     if (!broken && !own_path) {
         broken = check_refusal(decision, &answer);
     }

@@ -276,7 +276,8 @@ TEST(a_clearance_holds_on_every_node_with_or_without_cookies)
         reader.keeps_cookies = cookies;
         virtual_reply check = stage_send(stage, &reader, PURPOSE_PAGE, "/page/0");
         assert_int_equal(check.decision.action, REEVE_ACTION_CHECK);
-        after_delay(stage, stage_solve(stage, &reader, check.decision.token));
+        virtual_reply pass = after_delay(stage, stage_solve(stage, &reader, check.decision.token));
+        assert_int_equal(pass.decision.delay, cookies ? 0 : REEVE_ECHO_DELAY);
         assert_true(
             after_delay(stage, stage_send(stage, &reader, PURPOSE_PAGE, "/page/0")).reached_site);
         assert_int_equal(scene_ask(stage, &reader, PURPOSE_PAGE, "/page/1", NODES, 0), NODES);
