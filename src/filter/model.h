@@ -52,12 +52,15 @@ typedef struct {
     uint64_t cohort_marks[REEVE_COHORT_MARKS / 64]; /* a bit for each cohort's key; likewise */
 } reeve_model;
 
-size_t reeve_model_size(const reeve_model *model);
-
+/* Into the order in which they are searched. */
+void reeve_model_sort_networks(reeve_network_rule *networks, size_t count);
+void reeve_model_sort_modes(reeve_site_mode *modes, size_t count);
 void reeve_model_sort_cohorts(reeve_model_cohort *cohorts, size_t count);
 
 /* Gives an opened model these cohorts, which are sorted. */
 void reeve_model_set_cohorts(reeve_model *model, const reeve_model_cohort *cohorts, size_t count);
+
+size_t reeve_model_size(const reeve_model *model);
 
 /* `bytes` is aligned to 8 and has room for reeve_model_size(). */
 void reeve_model_write(const reeve_model *model, void *bytes);

@@ -5,7 +5,8 @@
 #define PARDON_LIFETIME (2 * REEVE_DAY)
 
 enum {
-    WATCHED_PLACES_TRIED = 16
+    WATCHED_PLACES_TRIED = 16,
+    KEEP_RECORD_SECONDS_MAX = 86400
 };
 
 /* Enough to tip a doubtful context, and too little to condemn a good one. */
@@ -103,7 +104,8 @@ static void note_record(reeve_trainer *trainer, const reeve_report *report, reev
         reeve_second *since = reeve_table_claim(&trainer->records, report->record, second);
         *since = *since != 0 ? *since : reeve_second_of(report->time);
         /* The longer a record, the harder it is for newcomers to push it out. */
-        reeve_table_rank(&trainer->records, since, second + REEVE_MIN(second - *since, 86400));
+        reeve_table_rank(&trainer->records, since,
+                         second + REEVE_MIN(second - *since, KEEP_RECORD_SECONDS_MAX));
     }
     reeve_second *forfeited = report->tally.counts[REEVE_SIGN_OFFENCES] > 0
                                   ? reeve_table_find(&trainer->records, report->visit)
