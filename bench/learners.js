@@ -4,6 +4,7 @@ import { writeFileSync } from "node:fs";
 import { execFileSync } from "node:child_process";
 import { basename, extname } from "node:path";
 import { programPath } from "../tests/support/portreeve.js";
+import { printRow } from "./support/figures.js";
 import { count, readFlags } from "./support/flags.js";
 import { plot } from "./support/plot.js";
 import { vowpalWabbit } from "./learners_vw.js";
@@ -46,7 +47,6 @@ function simulate(learner, corpus, flags = {}) {
 
 const geometricMean = (values) => values.reduce((a, b) => a * b) ** (1 / values.length);
 const whole = (value) => Math.round(value).toLocaleString("en");
-const printRow = (cells) => console.log(`| ${cells.join(" | ")} |`);
 
 function printResults(name, scores) {
   const regrets = scores.map(({ regret }) => regret);

@@ -5,6 +5,7 @@
 import { writeFileSync } from "node:fs";
 import { parseArgs } from "node:util";
 import { portreeveJson } from "../tests/support/portreeve.js";
+import { mean } from "./support/figures.js";
 import { plot } from "./support/plot.js";
 
 const SHORTEST_TICKS = 2 ** 13;
@@ -40,8 +41,6 @@ const { values: options } = parseArgs({
     budget: { type: "string", default: "1" },
   },
 });
-
-const mean = (values) => values.reduce((sum, value) => sum + value, 0) / values.length;
 
 /** The least-squares power law through the points. */
 function fit(points) {

@@ -5,7 +5,7 @@ import { request } from "../../tests/support/client.js";
 import { startServe } from "../../tests/support/portreeve.js";
 import { output } from "../../tests/support/processes.js";
 import { sleep } from "../../tests/support/wait.js";
-import { marked, median, repeat } from "./figures.js";
+import { marked, median, repeat } from "../support/figures.js";
 import { benchProgram, cpuMicroseconds, urlOf } from "./load.js";
 
 const START_UP_MS = 2000;

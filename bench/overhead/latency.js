@@ -3,7 +3,7 @@ import { adminApi } from "../../tests/support/admin.js";
 import { newAddress } from "../../tests/support/network.js";
 import { output } from "../../tests/support/processes.js";
 import { sleep } from "../../tests/support/wait.js";
-import { marked, median, repeat } from "./figures.js";
+import { marked, median, repeat } from "../support/figures.js";
 import { CHROME, HOST, benchProgram, onLoadCore, startLoad, urlOf } from "./load.js";
 import { withServers } from "./servers.js";
 

@@ -1,7 +1,7 @@
 // Whether memory stays flat while every request brings a new address and a new URL.
 import { readFileSync } from "node:fs";
 import { descendants } from "../../tests/support/processes.js";
-import { marked } from "./figures.js";
+import { marked } from "../support/figures.js";
 import { CHROME, startLoad, urlOf } from "./load.js";
 import { withServers } from "./servers.js";
 

@@ -1,5 +1,5 @@
 // CPU time a request of one server against another's.
-import { marked, mean, repeat, sorted } from "./figures.js";
+import { marked, mean, repeat, sorted } from "../support/figures.js";
 import { cpuMicroseconds, interleave } from "./load.js";
 import { withServers } from "./servers.js";
 

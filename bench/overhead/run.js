@@ -4,7 +4,7 @@ import { loadavg } from "node:os";
 import { count, names, readFlags } from "../support/flags.js";
 import { CASES } from "./cases.js";
 import { measureDaemon } from "./daemon.js";
-import { printHead, printRow } from "./figures.js";
+import { printHead, printRow } from "../support/figures.js";
 import { measureLatency } from "./latency.js";
 import { measureMemory } from "./memory.js";
 import { RATIO_HEAD, compare } from "./ratios.js";

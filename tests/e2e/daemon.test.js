@@ -16,6 +16,7 @@ import { temporaryFolder } from "../support/files.js";
 import { curlHeaders } from "../support/headers.js";
 import { newAddress } from "../support/network.js";
 import { reply, startOrigin } from "../support/origin.js";
+import { assertRefused } from "../support/portreeve.js";
 import { output } from "../support/processes.js";
 import { oneRequestEach, startSwarm } from "../support/swarm.js";
 import { sleep, until } from "../support/wait.js";
@@ -26,12 +27,7 @@ function openFolder() {
   return folder;
 }
 
-async function assertRefused(program, cause) {
-  const { status, stderr } = await program.exited;
-  assert.equal(status, 1);
-  assert.match(stderr, /^portreeve: [^\n]*\n$/);
-  assert.match(stderr, cause);
-}
+const assertGivesUp = async (program, cause) => assertRefused(await program.exited, cause);
 
 const lines = (path) =>
   existsSync(path) ? readFileSync(path, "utf8").split("\n").slice(0, -1) : [];
@@ -69,16 +65,16 @@ describe("the daemon", { concurrency: true }, () => {
     const rig = await startDaemon(t);
     const { admin } = await rig.command("status");
     const elsewhere = ["--state", join(rig.folder, "other")];
-    await assertRefused(rig.launch(), /already locked/);
-    await assertRefused(rig.launch(...elsewhere), /another daemon uses the link folder/);
-    await assertRefused(rig.launch(...elsewhere, "--admin", new URL(admin).host), /--admin/);
-    await assertRefused(
+    await assertGivesUp(rig.launch(), /already locked/);
+    await assertGivesUp(rig.launch(...elsewhere), /another daemon uses the link folder/);
+    await assertGivesUp(rig.launch(...elsewhere, "--admin", new URL(admin).host), /--admin/);
+    await assertGivesUp(
       rig.launch("--state", join(rig.folder, "nginx.conf/state")),
       /state folder/,
     );
     const shared = openFolder();
     writeFileSync(join(shared, "theirs"), "");
-    await assertRefused(rig.launch("--state", shared), /every user can write/);
+    await assertGivesUp(rig.launch("--state", shared), /every user can write/);
     assert.equal(statSync(shared).mode & 0o777, 0o777);
 
     await rig.daemon.stop();
@@ -90,7 +86,7 @@ describe("the daemon", { concurrency: true }, () => {
       [Buffer.alloc(8192, "text"), /move it away/],
     ]) {
       writeFileSync(store, bytes);
-      await assertRefused(rig.launch(), cause);
+      await assertGivesUp(rig.launch(), cause);
       assert.ok(readFileSync(store).equals(bytes));
     }
   });

@@ -7,7 +7,7 @@ import { gzipSync } from "node:zlib";
 import * as log from "../support/access_log.js";
 import { launchBrowser } from "../support/browser.js";
 import { temporaryFile, temporaryFolder } from "../support/files.js";
-import { portreeve, portreeveJson, startServe } from "../support/portreeve.js";
+import { assertRefused, portreeve, portreeveJson, startServe } from "../support/portreeve.js";
 import { replayFiles, replayText } from "../support/replay.js";
 
 const people = log.readers({ count: 150, seconds: 3000, random: log.seeded(1) });
@@ -16,11 +16,10 @@ const lines = text.trimEnd().split("\n");
 const joined = (some) => `${some.join("\n")}\n`;
 const results = ({ requests, skipped_lines, list }) => ({ requests, skipped_lines, list });
 
-async function assertRefused(args, message, options) {
-  const { status, stdout, stderr } = await portreeve(["replay", ...args], options);
-  assert.deepEqual([status, stdout], [1, ""]);
-  assert.match(stderr, message);
-  assert.equal(stderr.trimEnd().split("\n").length, 1);
+async function assertNoReplay(args, cause, options) {
+  const result = await portreeve(["replay", ...args], options);
+  assertRefused(result, cause);
+  assert.equal(result.stdout, "");
 }
 
 describe("reading logs", () => {
@@ -100,8 +99,8 @@ describe("reading logs", () => {
     const file = temporaryFile("log", log.logOf([people], line));
     const format = "$msec|$status|$remote_addr|$request_uri|$http_user_agent";
     assert.equal((await replayFiles([file, "--format", format])).visits, 150);
-    await assertRefused([file], /no line of .* can be read.*--format/);
-    await assertRefused([file, "--format", "%h %t"], /lacks \$remote_addr/);
+    await assertNoReplay([file], /no line of .* can be read.*--format/);
+    await assertNoReplay([file, "--format", "%h %t"], /lacks \$remote_addr/);
   });
 
   it("names the cause when it cannot go on", async () => {
@@ -117,22 +116,22 @@ describe("reading logs", () => {
       endless: "y\n".repeat(200000) + text,
       earlier: "a report",
     });
-    await assertRefused(["good", "missing"], /cannot read missing/, { cwd });
-    await assertRefused(["."], /is a folder/, { cwd });
-    await assertRefused(["empty"], /is empty/, { cwd });
-    await assertRefused(["wide"], /UTF-16/, { cwd });
-    await assertRefused(["mac"], /CR alone/, { cwd });
-    await assertRefused(["cut"], /cut short/, { cwd });
-    await assertRefused(["good", "errors"], /errors .*an error log/, { cwd });
-    await assertRefused(["names"], /do not begin with an IP address/, { cwd });
-    await assertRefused(["timeless"], /JSON lacks the time/, { cwd });
-    await assertRefused(["endless"], /100000 tried/, { cwd });
-    await assertRefused(["good", "--visits", "a", "--report", "./a"], /its own file/, { cwd });
-    await assertRefused(["cut", "--report", "earlier"], /cut short/, { cwd });
+    await assertNoReplay(["good", "missing"], /cannot read missing/, { cwd });
+    await assertNoReplay(["."], /is a folder/, { cwd });
+    await assertNoReplay(["empty"], /is empty/, { cwd });
+    await assertNoReplay(["wide"], /UTF-16/, { cwd });
+    await assertNoReplay(["mac"], /CR alone/, { cwd });
+    await assertNoReplay(["cut"], /cut short/, { cwd });
+    await assertNoReplay(["good", "errors"], /errors .*an error log/, { cwd });
+    await assertNoReplay(["names"], /do not begin with an IP address/, { cwd });
+    await assertNoReplay(["timeless"], /JSON lacks the time/, { cwd });
+    await assertNoReplay(["endless"], /100000 tried/, { cwd });
+    await assertNoReplay(["good", "--visits", "a", "--report", "./a"], /its own file/, { cwd });
+    await assertNoReplay(["cut", "--report", "earlier"], /cut short/, { cwd });
     assert.equal(readFileSync(join(cwd, "earlier"), "utf8"), "a report");
-    await assertRefused(["good", "--report", "no/such/folder"], /cannot write/, { cwd });
-    await assertRefused(["good", "--visits", "/dev/full"], /cannot write/, { cwd });
-    await assertRefused(["-", "--visits", "good"], /would be overwritten/, { cwd, input: text });
+    await assertNoReplay(["good", "--report", "no/such/folder"], /cannot write/, { cwd });
+    await assertNoReplay(["good", "--visits", "/dev/full"], /cannot write/, { cwd });
+    await assertNoReplay(["-", "--visits", "good"], /would be overwritten/, { cwd, input: text });
     assert.equal(readFileSync(join(cwd, "good"), "utf8"), text);
   });
 
@@ -208,7 +207,7 @@ describe("a warm start", () => {
     const server = await startServe({ state });
     try {
       assert.equal((await server.command("status")).alarms.length, 1);
-      await assertRefused([file, "--state", state], /locked by a running Portreeve/);
+      await assertNoReplay([file, "--state", state], /locked by a running Portreeve/);
     } finally {
       await server.stop();
     }

@@ -17,6 +17,7 @@ import { temporaryFile, temporaryFolder } from "../support/files.js";
 import { accepts, freePort, listen, newAddress } from "../support/network.js";
 import { reply, startOrigin } from "../support/origin.js";
 import {
+  assertRefused,
   modulePath,
   portreeve,
   portreeveJson,
@@ -52,12 +53,6 @@ function install() {
     copyFileSync(file, join(folder, basename(file)));
   }
   return join(folder, "portreeve");
-}
-
-function assertRefused({ status, stderr }, pattern) {
-  assert.equal(status, 1, stderr);
-  assert.match(stderr, /^portreeve: [^\n]+\n$/);
-  assert.match(stderr, pattern);
 }
 
 test("the demo site has pages, assets and a form, and says what to open", async (t) => {

@@ -1,5 +1,6 @@
 // The program under test. REEVE_BUILD names its build folder; REEVE_PRELOAD names the sanitizer
 // runtime that a stock nginx needs before it can load a sanitized module.
+import assert from "node:assert/strict";
 import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { temporaryFile, temporaryFolder } from "./files.js";
@@ -57,4 +58,11 @@ export async function startServe({ upstream, config, args = [], state, port, ...
     /** Runs an operator's command, such as `status`, against this server. */
     command: (...words) => portreeveJson([...words, "--state", state]),
   });
+}
+
+/** A command that has ended must have failed with one line that names the cause. */
+export function assertRefused({ status, stderr }, cause) {
+  assert.equal(status, 1, stderr);
+  assert.match(stderr, /^portreeve: [^\n]+\n$/);
+  assert.match(stderr, cause);
 }

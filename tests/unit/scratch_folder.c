@@ -26,10 +26,15 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
     return remove(path);
 }
 
+int scratch_remove(const char *path)
+{
+    return nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+}
+
 int scratch_folder_leave(void **state)
 {
     (void)state;
-    return chdir("/") != 0 || nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS) != 0;
+    return chdir("/") != 0 || scratch_remove(folder) != 0;
 }
 
 const char *scratch_folder(void)

@@ -12,3 +12,6 @@ const char *scratch_folder(void);
 
 /* Creates or replaces a file, and the folders above it. */
 void scratch_write(const char *path, const char *content);
+
+/* Removes any folder with all that it holds, and returns 0 if it could. */
+int scratch_remove(const char *path);

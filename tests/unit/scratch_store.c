@@ -1,9 +1,9 @@
 #include "scratch_store.h"
 
-#include <ftw.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
+
+#include "scratch_folder.h"
 
 #define TEMPLATE "/tmp/reeve-state-XXXXXX"
 
@@ -20,15 +20,9 @@ int scratch_store_open(void **state)
     return scratch_db ? 0 : -1;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
-{
-    (void)status, (void)kind, (void)place;
-    return remove(path);
-}
-
 int scratch_store_remove(void **state)
 {
     (void)state;
     reeve_db_close(scratch_db);
-    return nftw(scratch_state, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    return scratch_remove(scratch_state);
 }

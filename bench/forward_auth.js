@@ -8,6 +8,7 @@ import { CREDENTIALS, storageRoutes } from "../tests/support/services.js";
 import { oneRequestEach } from "../tests/support/swarm.js";
 import { until } from "../tests/support/wait.js";
 import { applyLoad, cpuMicroseconds } from "./overhead/load.js";
+import { median } from "./support/figures.js";
 import { count, readFlags } from "./support/flags.js";
 
 const WAYS = {
@@ -82,7 +83,6 @@ async function take(measure, [frontRecipe, config]) {
   return measure(scene, front).finally(() => front.stop().then(scene.stop));
 }
 
-const median = (values) => values.sort((a, b) => a - b)[values.length >> 1];
 const { rounds } = readFlags({
   rounds: { help: "runs of which the median is shown", read: count, preset: 3 },
 });
