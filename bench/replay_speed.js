@@ -2,7 +2,7 @@
 // wiki: readers, monitors, scanners and guessers, and a swarm in every fourth hour.
 import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import * as log from "../tests/support/access_log.js";
+import * as log from "../tests/support/access-log.js";
 import { temporaryFolder } from "../tests/support/files.js";
 import { programPath } from "../tests/support/portreeve.js";
 import { output } from "../tests/support/processes.js";

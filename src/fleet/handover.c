@@ -1,5 +1,4 @@
-/* A node that starts, or has been away, takes what was learnt from the one that has learnt longest.
- */
+/* A node that starts, or was away, takes what was learnt from the one that has learnt longest. */
 #include <stdlib.h>
 
 #include "daemon/clock.h"

@@ -33,8 +33,7 @@ typedef struct {
 /* Connects, or gives a connection up. Call it a few times a second, and never from a handler. */
 void reeve_redis_tick(reeve_redis *redis);
 
-/* Sends a command in hiredis's format, unless the connection is not ready. `handler` may be NULL.
- */
+/* Sends a command in hiredis's format, if the connection is ready. `handler` may be NULL. */
 void reeve_redis_ask(reeve_redis *redis, reeve_redis_handler *handler, const char *format, ...);
 void reeve_redis_ask_words(reeve_redis *redis, reeve_redis_handler *handler, size_t count,
                            const char **words);

@@ -1,5 +1,4 @@
-/* The one stream to which every node adds its workers' batches, and from which it reads the rest.
- */
+/* The one stream to which each node adds its workers' batches, and where it reads the others'. */
 #pragma once
 
 #include "fleet/outbox.h"

@@ -1,6 +1,8 @@
 /* The components that the config names, singly or by wildcard. */
 #pragma once
 
+#include <sys/stat.h>
+
 #include "patrol/errand.h"
 #include "patrol/settings.h"
 
@@ -35,6 +37,13 @@ const char *reeve_template_fill(const char *text, const char *name, const char *
 const char *const *reeve_component_arguments(const reeve_component *component,
                                              const reeve_texts *words, reeve_pool *pool,
                                              reeve_error *error);
+
+/*
+ * The last owner on the path who is not root, up to the first link of such an owner: whoever can
+ * point the path elsewhere must not gain the rights of what it then leads to.
+ */
+bool reeve_path_find_owner(const char *path, reeve_pool *pool, struct stat *owner,
+                           reeve_error *error);
 
 /* Who probes and repairs it. With `shuns_root`, that is nobody in place of root. */
 REEVE_MUST_CHECK bool reeve_component_identity(const reeve_component *component, bool shuns_root,

@@ -1,5 +1,4 @@
-/* Where the two halves meet: the filter's alerts steer the patrol, and findings teach the filter.
- */
+/* Where filter and patrol meet: alerts steer the patrol, and findings teach the filter. */
 #include "daemon/clock.h"
 #include "patrol/patrol.h"
 #include "patrol/state.h"

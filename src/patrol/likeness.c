@@ -19,8 +19,7 @@ static bool is_network_file_system(reeve_span type)
     return is_listed;
 }
 
-/* A line is "ID PARENT MAJOR:MINOR ... - TYPE SOURCE OPTIONS", and spaces in a field are escaped.
- */
+/* A line is "ID PARENT MAJOR:MINOR ... - TYPE SOURCE OPTIONS", with a field's spaces escaped. */
 json_t *reeve_shares_read(FILE *mounts)
 {
     json_t *shares = json_object();

@@ -118,8 +118,7 @@ void reeve_result_of_baseline(reeve_patrol *patrol, reeve_member *member, json_t
 void reeve_result_of_action(reeve_patrol *patrol, reeve_member *member, reeve_task task,
                             json_t *answer);
 
-/* response.c: what is done about an incident. Returns whether it looks like a break-in.
- * `answer` may be NULL. */
+/* respond.c: acts on an incident; true if it looks like a break-in. `answer` may be NULL. */
 bool reeve_respond(reeve_patrol *patrol, reeve_member *member, reeve_incident *incident,
                    json_t *answer);
 void reeve_respond_to_held(reeve_patrol *patrol);
@@ -147,8 +146,7 @@ void reeve_announce_left(reeve_patrol *patrol, const reeve_incident *incident);
 void reeve_announce_failing_probe(reeve_patrol *patrol, const reeve_member *member, json_t *notes);
 void reeve_announce_trouble(reeve_patrol *patrol, const char *text);
 
-/* crossing.c: where patrol and filter meet. This tells the filter of the writers of incidents that
- * have stood for a while. */
+/* crossing.c: tells the filter of the writers of incidents that have stood for a while. */
 void reeve_crossing_blame(reeve_patrol *patrol);
 
 void reeve_crossing_add_writers(reeve_patrol *patrol, int64_t incident, json_t *details);

@@ -47,8 +47,7 @@ static void release(void *state)
     free(((bandit *)state)->arms);
 }
 
-/* Shares the budget among the arms that are not certain yet. False if that makes another certain.
- */
+/* Shares the budget among the arms that are not certain. False if that makes another certain. */
 static bool share_budget(bandit *self, const reeve_roster *roster)
 {
     double least = self->exploration * roster->budget / roster->count;

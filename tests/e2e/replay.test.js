@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, it } from "node:test";
 import { gzipSync } from "node:zlib";
-import * as log from "../support/access_log.js";
+import * as log from "../support/access-log.js";
 import { launchBrowser } from "../support/browser.js";
 import { temporaryFile, temporaryFolder } from "../support/files.js";
 import { assertRefused, portreeve, portreeveJson, startServe } from "../support/portreeve.js";

@@ -159,8 +159,7 @@ TEST(a_flood_through_the_daemons_tables_ends_no_alarm_and_shuts_nobody_out)
     stage_free(stage);
 }
 
-/* Browsers that load nothing come to each of many sites until checks are granted, and then leave.
- */
+/* Browsers that load nothing come to each of many sites until checks are granted, then leave. */
 static void leave_grants_unspent(virtual_stage *stage, unsigned sites)
 {
     static reeve_batch batch = {.report_count = 1};

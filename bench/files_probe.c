@@ -2,7 +2,7 @@
  * Times the `files` probe against `aide --check` on one tree, in alternating rounds with a warm
  * cache. Each side loads its baseline, reads every byte and compares.
  *
- *     build/bench/files-probe TREE
+ *     build/bench/files_probe TREE
  */
 #include <fcntl.h>
 #include <signal.h>
@@ -35,7 +35,7 @@ static const char *scratch;
 
 static _Noreturn void fail(const char *what)
 {
-    fprintf(stderr, "files-probe: %s\n", what);
+    fprintf(stderr, "files_probe: %s\n", what);
     exit(EXIT_FAILURE);
 }
 

@@ -1,7 +1,7 @@
 // Whom `portreeve replay` restricts in invented logs, and whom it leaves alone.
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
-import * as log from "../support/access_log.js";
+import * as log from "../support/access-log.js";
 import { replayText, restrictedShare } from "../support/replay.js";
 
 const SCRIPT = "python-requests/2.31";
