@@ -173,11 +173,9 @@ static void take_answer(virtual_stage *stage, virtual_client *client, const reev
     }
 }
 
-virtual_reply stage_send(virtual_stage *stage, virtual_client *client, virtual_purpose purpose,
-                         const char *target)
+virtual_reply stage_exchange(virtual_stage *stage, virtual_client *client, reeve_request request,
+                             reeve_response response)
 {
-    reeve_header headers[CLIENT_HEADERS_MAX];
-    reeve_request request = client_request(client, purpose, target, headers);
     request.observe = stage->observing;
     virtual_reply reply = {0};
     reeve_filter *filter = node_filter(stage, stage->turn++ % (stage->peer_count + 1));
@@ -186,12 +184,19 @@ virtual_reply stage_send(virtual_stage *stage, virtual_client *client, virtual_p
         take_answer(stage, client, &request, &reply);
         return reply;
     }
-    reeve_response response = site_answer(stage->site, &request);
     reply.reached_site = true;
     reply.status = response.status;
     reply.beacon =
         reeve_filter_see_response(filter, &request, &reply.decision, &response, stage->now);
     return reply;
+}
+
+virtual_reply stage_send(virtual_stage *stage, virtual_client *client, virtual_purpose purpose,
+                         const char *target)
+{
+    reeve_header headers[CLIENT_HEADERS_MAX];
+    reeve_request request = client_request(client, purpose, target, headers);
+    return stage_exchange(stage, client, request, site_answer(stage->site, &request));
 }
 
 virtual_reply stage_solve(virtual_stage *stage, virtual_client *client, const char *token)

@@ -56,6 +56,10 @@ size_t stage_count_alarms(const virtual_stage *stage);
 virtual_reply stage_send(virtual_stage *stage, virtual_client *client, virtual_purpose purpose,
                          const char *target);
 
+/* The same for any request, and with the response that the site gives if it is reached. */
+virtual_reply stage_exchange(virtual_stage *stage, virtual_client *client, reeve_request request,
+                             reeve_response response);
+
 /* The two ways through the check in `token`. The proof of work is made trivial first. */
 virtual_reply stage_solve(virtual_stage *stage, virtual_client *client, const char *token);
 virtual_reply stage_redeem_wait(virtual_stage *stage, virtual_client *client, const char *token);

@@ -65,3 +65,10 @@ unsigned scene_browse(virtual_stage *stage, virtual_client *client, const char *
     assert_true(stage_send(stage, client, PURPOSE_ASSET, "/static/logo").reached_site);
     return checks;
 }
+
+unsigned scene_browse_any(virtual_stage *stage, virtual_client *client, unsigned pages)
+{
+    char target[32];
+    snprintf(target, sizeof target, "/page/%u", reeve_random_below(&stage->random, pages));
+    return scene_browse(stage, client, target);
+}

@@ -19,3 +19,6 @@ virtual_stage *scene_besieged(virtual_software software, virtual_purpose purpose
 
 /* Opens a page as a browser does, solving any check. Returns how many checks it met. */
 unsigned scene_browse(virtual_stage *stage, virtual_client *client, const char *target);
+
+/* The same for one of so many pages, drawn at random. */
+unsigned scene_browse_any(virtual_stage *stage, virtual_client *client, unsigned pages);
