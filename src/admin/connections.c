@@ -45,10 +45,12 @@ static void note_newest(reeve_connections *connections)
     connections->newest = NULL;
 }
 
-static void on_accepted(evutil_socket_t unused, short what, void *connections)
+static void on_accepted(evutil_socket_t unused, short what, void *user)
 {
     (void)unused, (void)what;
+    reeve_connections *connections = user;
     note_newest(connections);
+    evconnlistener_enable(connections->listener);
 }
 
 /* libevent's limits cover neither the size line of a chunk nor what follows a request. */
@@ -64,22 +66,26 @@ static void limit_unread(struct evbuffer *input, const struct evbuffer_cb_info *
 static struct bufferevent *make_stream(struct event_base *events, void *user)
 {
     reeve_connections *connections = user;
-    note_newest(connections);
+    /* It would accept its whole backlog before it closed any, and run out of descriptors. */
+    evconnlistener_disable(connections->listener);
+    event_active(connections->accepted, 0, 0);
     connections->newest = bufferevent_socket_new(events, -1, BEV_OPT_CLOSE_ON_FREE);
     if (connections->newest) {
         bufferevent_incref(connections->newest);
         evbuffer_add_cb(bufferevent_get_input(connections->newest), limit_unread,
                         connections->newest);
-        event_active(connections->accepted, 0, 0);
     }
     return connections->newest;
 }
 
 void reeve_connections_watch(reeve_connections *connections, struct event_base *events,
-                             struct evhttp *http)
+                             struct evhttp *http, int socket)
 {
     connections->accepted = event_new(events, -1, 0, on_accepted, connections);
     evhttp_set_bevcb(http, make_stream, connections);
+    connections->listener =
+        evconnlistener_new(events, NULL, NULL, LEV_OPT_CLOSE_ON_EXEC, 0, socket);
+    evhttp_bind_listener(http, connections->listener);
 }
 
 void reeve_connections_end_overdue(reeve_connections *connections)

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <event2/http.h>
+#include <event2/listener.h>
 #include <sys/types.h>
 
 #include "base/time.h"
@@ -15,6 +16,7 @@ enum {
 
 /* Starts zeroed, and must not be moved. */
 typedef struct {
+    struct evconnlistener *listener;
     struct bufferevent *newest; /* until its socket is known */
     struct event *accepted;
     size_t next;
@@ -25,7 +27,8 @@ typedef struct {
     } open[REEVE_CONNECTIONS_MAX];
 } reeve_connections;
 
+/* Has `http` accept from the listening socket, which stays the caller's. */
 void reeve_connections_watch(reeve_connections *connections, struct event_base *events,
-                             struct evhttp *http);
+                             struct evhttp *http, int socket);
 void reeve_connections_end_overdue(reeve_connections *connections);
 void reeve_connections_free(reeve_connections *connections);

@@ -1,7 +1,7 @@
 #include "admin/server.h"
 
+#include <event2/bufferevent.h>
 #include <event2/keyvalq_struct.h>
-#include <event2/listener.h>
 #include <stdlib.h>
 
 #include "admin/api.h"
@@ -52,7 +52,10 @@ static void reply(struct evhttp_request *request, int status, const char *type)
     if (evhttp_request_get_command(request) == EVHTTP_REQ_HEAD) {
         evbuffer_drain(body, evbuffer_get_length(body));
     }
+    struct evhttp_connection *connection = evhttp_request_get_connection(request);
     evhttp_send_reply(request, status, NULL, NULL);
+    /* libevent would drop the rest of the answer when a client closes its own direction. */
+    bufferevent_disable(evhttp_connection_get_bufferevent(connection), EV_READ);
 }
 
 static void reply_line(struct evhttp_request *request, int status, const char *line)
@@ -203,10 +206,7 @@ reeve_admin *reeve_admin_new(const reeve_admin_options *options)
     evhttp_set_max_headers_size(admin->http, HEADERS_SIZE_MAX);
     evhttp_set_max_body_size(admin->http, BODY_SIZE_MAX);
     evhttp_set_gencb(admin->http, on_request, admin);
-    reeve_connections_watch(&admin->connections, options->events, admin->http);
-    evhttp_bind_listener(admin->http,
-                         evconnlistener_new(options->events, NULL, NULL, LEV_OPT_CLOSE_ON_EXEC, 0,
-                                            options->listener));
+    reeve_connections_watch(&admin->connections, options->events, admin->http, options->listener);
     return admin;
 }
 

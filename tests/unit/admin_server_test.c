@@ -1,0 +1,102 @@
+#include <event2/event.h>
+#include <netinet/in.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "admin/connections.h"
+#include "admin/server.h"
+#include "base/asset.h"
+#include "test.h"
+
+static struct event_base *events;
+static reeve_admin *admin;
+static struct sockaddr_in address;
+static int listener;
+
+static int start(void **state)
+{
+    (void)state;
+    address =
+        (struct sockaddr_in){.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+    listener = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0);
+    assert_int_equal(bind(listener, (struct sockaddr *)&address, sizeof address), 0);
+    assert_int_equal(listen(listener, SOMAXCONN), 0);
+    getsockname(listener, (struct sockaddr *)&address, &(socklen_t){sizeof address});
+    events = event_base_new();
+    admin = reeve_admin_new(
+        &(reeve_admin_options){.events = events, .listener = listener, .token = "secret"});
+    return 0;
+}
+
+static int stop(void **state)
+{
+    (void)state;
+    reeve_admin_free(admin);
+    event_base_free(events);
+    return close(listener);
+}
+
+static int open_connection(void)
+{
+    int client = socket(AF_INET, SOCK_STREAM, 0);
+    assert_int_equal(connect(client, (struct sockaddr *)&address, sizeof address), 0);
+    return client;
+}
+
+static int lowest_free_descriptor(void)
+{
+    int descriptor = dup(listener);
+    close(descriptor);
+    return descriptor;
+}
+
+TEST(a_backlog_of_connections_takes_few_more_descriptors_than_the_cap)
+{
+    int clients[4 * REEVE_CONNECTIONS_MAX];
+    for (size_t i = 0; i < REEVE_COUNT(clients); i++) {
+        clients[i] = open_connection();
+    }
+    int before = lowest_free_descriptor();
+    int most = before;
+    for (size_t turn = 0; turn < REEVE_COUNT(clients); turn++) {
+        event_base_loop(events, EVLOOP_ONCE | EVLOOP_NONBLOCK);
+        int now = lowest_free_descriptor();
+        most = REEVE_MAX(most, now);
+    }
+    assert_in_range(most - before, REEVE_CONNECTIONS_MAX, REEVE_CONNECTIONS_MAX + 8);
+    for (size_t i = 0; i < REEVE_COUNT(clients); i++) {
+        close(clients[i]);
+    }
+}
+
+TEST(a_client_that_closes_its_own_direction_gets_the_whole_of_a_long_answer)
+{
+    const reeve_asset *file = reeve_assets_dashboard;
+    for (const reeve_asset *other = file; other->name; other++) {
+        file = other->content.length > file->content.length ? other : file;
+    }
+    int client = open_connection();
+    dprintf(client, "GET /%s?token=secret HTTP/1.1\r\n\r\n", file->name);
+    shutdown(client, SHUT_WR);
+    size_t received = 0;
+    char bytes[4096];
+    for (ssize_t size = -1, turns = 0; size != 0 && turns < 10000; turns++) {
+        event_base_loop(events, EVLOOP_ONCE | EVLOOP_NONBLOCK);
+        size = recv(client, bytes, sizeof bytes, MSG_DONTWAIT);
+        received += (size_t)REEVE_MAX(size, 0);
+        usleep(size < 0 ? 1000 : 0);
+    }
+    assert_in_range(received, file->content.length, file->content.length + sizeof bytes);
+    close(client);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup_teardown(
+            a_backlog_of_connections_takes_few_more_descriptors_than_the_cap, start, stop),
+        cmocka_unit_test_setup_teardown(
+            a_client_that_closes_its_own_direction_gets_the_whole_of_a_long_answer, start, stop),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
