@@ -22,8 +22,11 @@ bool reeve_db_check(reeve_db *db, int code)
 {
     if (code != SQLITE_OK && code != SQLITE_ROW && code != SQLITE_DONE && !db->failed) {
         db->failed = true;
-        reeve_error_set(&db->failure, "cannot use %s: %s; %s", db->path,
-                        sqlite3_errmsg(db->connection), reeve_db_cure(code));
+        /* A backup's step, for one, leaves no message on the connection. */
+        const char *cause = sqlite3_errcode(db->connection) == code ? sqlite3_errmsg(db->connection)
+                                                                    : sqlite3_errstr(code);
+        reeve_error_set(&db->failure, "cannot use %s: %s; %s", db->path, cause,
+                        reeve_db_cure(code));
     }
     return !db->failed;
 }

@@ -1,4 +1,7 @@
+#include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "addresses.h"
@@ -48,6 +51,24 @@ TEST(a_failed_statement_undoes_its_transaction)
     assert_false(reeve_db_finish(scratch_db, &error));
     assert_int_equal(reeve_db_integer(scratch_db, "SELECT count(*) FROM facts", NULL), 0);
     finish();
+}
+
+TEST(a_store_that_cannot_be_written_again_says_why)
+{
+    reeve_db_run(scratch_db, "INSERT INTO facts VALUES ('large', zeroblob(4000000))", NULL);
+    finish();
+    char path[64];
+    snprintf(path, sizeof path, "%s/" REEVE_STATE_STORE, scratch_state);
+    assert_int_equal(unlink(path), 0);
+    struct rlimit usual;
+    getrlimit(RLIMIT_FSIZE, &usual);
+    signal(SIGXFSZ, SIG_IGN);
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){1000000, usual.rlim_max});
+    const reeve_account account = {.user = geteuid(), .group = getegid()};
+    bool written = reeve_db_write_again(scratch_db, scratch_state, &account, &error);
+    setrlimit(RLIMIT_FSIZE, &usual);
+    assert_false(written);
+    assert_non_null(strstr(error.text, "disk I/O error"));
 }
 
 TEST(a_snapshot_writes_only_what_changed)
@@ -236,6 +257,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         STORE_TEST(an_older_schema_is_migrated_and_a_newer_one_refused),
         STORE_TEST(a_failed_statement_undoes_its_transaction),
+        STORE_TEST(a_store_that_cannot_be_written_again_says_why),
         STORE_TEST(a_snapshot_writes_only_what_changed),
         STORE_TEST(an_outcome_comes_back_whole_under_other_numbers),
         STORE_TEST(outcomes_are_found_forgotten_and_expired),
