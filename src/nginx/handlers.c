@@ -75,7 +75,11 @@ static ngx_int_t handle_request(ngx_http_request_t *r)
 
 static void limit_bandwidth(ngx_http_request_t *r, size_t bytes_per_second)
 {
-    if (r->limit_rate_set && r->limit_rate != 0 && r->limit_rate < bytes_per_second) {
+    /* nginx reads `limit_rate` only when it first writes, and not at all once a rate is set. */
+    const ngx_http_core_loc_conf_t *core = ngx_http_get_module_loc_conf(r, ngx_http_core_module);
+    size_t own_rate =
+        r->limit_rate_set ? r->limit_rate : ngx_http_complex_value_size(r, core->limit_rate, 0);
+    if (own_rate != 0 && own_rate < bytes_per_second) {
         return;
     }
     r->limit_rate = bytes_per_second;
