@@ -47,6 +47,20 @@ static void stop(reeve_daemon *daemon)
     event_base_loopbreak(daemon->events);
 }
 
+/*
+ * Only a new daemon has root, which a new runner needs. With nobody to start one, the filter's work
+ * matters more.
+ */
+static void watch_runner(reeve_daemon *daemon)
+{
+    if (daemon->needs_new_runner) {
+        stop(daemon);
+    }
+    /* Stopping one turn later gives the notification time to go out. */
+    daemon->needs_new_runner = reeve_patrol_has_lost_runner(daemon->patrol) &&
+                               (daemon->options->on_beat || reeve_watchdog_is_set());
+}
+
 static void adopt_config(reeve_daemon *daemon, const reeve_config *config)
 {
     daemon->config = config;
@@ -112,6 +126,7 @@ static const struct job {
     {look_around, .interval = REEVE_SECOND},
     {beat, .interval = REEVE_SECOND},
     {reeve_daemon_keep, .interval = REEVE_SECOND / 2},
+    {watch_runner, .interval = 2 * REEVE_SECOND},
     {age_warnings, .interval = 5 * REEVE_MINUTE},
     {reeve_daemon_expire, .interval = 10 * REEVE_MINUTE},
     {reload, .signal = SIGHUP},
@@ -264,7 +279,9 @@ static bool run(reeve_daemon *daemon, reeve_error *error)
         reeve_daemon_keep(daemon);
     }
     release(daemon);
-    return started;
+    return started && (!daemon->needs_new_runner ||
+                       REEVE_FAIL(error, "the daemon ends, to be started again with a new runner "
+                                         "for the patrol"));
 }
 
 bool reeve_daemon_run(const reeve_daemon_options *options, reeve_error *error)
@@ -283,11 +300,11 @@ bool reeve_daemon_run(const reeve_daemon_options *options, reeve_error *error)
     for (size_t i = 0; i < REEVE_COUNT(jobs); i++) {
         schedule(&scheduled[i], &jobs[i], daemon);
     }
-    bool started = run(daemon, error);
+    bool succeeded = run(daemon, error);
     for (size_t i = 0; i < REEVE_COUNT(jobs); i++) {
         event_free(scheduled[i].event);
     }
     event_base_free(events);
     free(daemon);
-    return started;
+    return succeeded;
 }

@@ -6,8 +6,9 @@
 
 typedef enum {
     REEVE_START_USUAL,
-    REEVE_START_AFTER_HANG,   /* of the daemon before it */
-    REEVE_START_AFTER_REMOVAL /* of the state folder */
+    REEVE_START_AFTER_HANG,    /* of the daemon before it */
+    REEVE_START_AFTER_REMOVAL, /* of a store */
+    REEVE_START_WITH_NEW_NGINX /* after a removal that took nginx's folders too */
 } reeve_start_cause;
 
 typedef struct {
@@ -29,8 +30,9 @@ typedef struct {
 } reeve_daemon_options;
 
 /*
- * Runs until SIGINT or SIGTERM, saves, and returns true. It is false only before on_ready: later
- * trouble goes to stderr and to `portreeve status`. It unblocks the signals that it handles. Root
- * is given up for the claim's account, with the parent-death signal kept.
+ * Runs until SIGINT or SIGTERM, saves, and returns true. After on_ready, trouble goes to stderr and
+ * to `portreeve status`; it is false only if it needs its supervisor to start it again. It unblocks
+ * the signals that it handles. Root is given up for the claim's account, with the parent-death
+ * signal kept.
  */
 bool reeve_daemon_run(const reeve_daemon_options *options, reeve_error *error);

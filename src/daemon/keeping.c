@@ -111,6 +111,10 @@ void reeve_daemon_keep(reeve_daemon *daemon)
 {
     reeve_time now = reeve_daemon_now(daemon);
     reeve_trainer_advance(daemon->trainer, now);
+    if (daemon->bulletin.is_unsaved && begin(daemon)) {
+        reeve_bulletin_save(&daemon->bulletin, daemon->home.db);
+        daemon->bulletin.is_unsaved = !finish(daemon);
+    }
     /* After a fault, a save that succeeds is also what clears it. */
     bool is_wanted =
         daemon->has_unsaved_learning || daemon->troubles.faults[REEVE_TROUBLE_STORE].text[0];

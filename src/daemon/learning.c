@@ -191,6 +191,7 @@ bool reeve_daemon_start_learning(reeve_daemon *daemon, reeve_error *error)
     /* Relearning needs the operator's own policies. */
     reeve_trainer_set_rules(daemon->trainer, &config->rules);
     restore(daemon);
+    reeve_bulletin_load(&daemon->bulletin, db);
     reeve_modes_follow_config(db, config->observe);
     reeve_troubles_note(&daemon->troubles, REEVE_TROUBLE_STORE, reeve_db_finish(db, error), error);
     daemon->fleet = reeve_fleet_open(&(reeve_fleet_host){

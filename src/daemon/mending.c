@@ -5,22 +5,24 @@
 #include "filter/clock_step.h"
 #include "filter/saving.h"
 
-static void tell_of_removal(reeve_daemon *daemon)
+static void tell_of_removal(reeve_daemon *daemon, bool has_new_nginx)
 {
     reeve_troubles_tell(&daemon->troubles, REEVE_TROUBLE_REMOVAL,
                         "files in the state folder %s were removed; the store has been written "
-                        "again%s",
+                        "again%s%s",
                         daemon->home.path,
-                        daemon->home.ledger ? ", but the patrol takes any lost baseline anew from "
+                        has_new_nginx ? "; nginx is replaced, and loses its visits and blocks" : "",
+                        daemon->home.ledger ? "; the patrol takes any lost baseline anew from "
                                               "its site as that is now"
                                             : "");
 }
 
 void reeve_daemon_tell_of_start(reeve_daemon *daemon)
 {
-    if (daemon->options->cause == REEVE_START_AFTER_REMOVAL) {
-        tell_of_removal(daemon);
-    } else if (daemon->options->cause == REEVE_START_AFTER_HANG) {
+    reeve_start_cause cause = daemon->options->cause;
+    if (cause == REEVE_START_AFTER_REMOVAL || cause == REEVE_START_WITH_NEW_NGINX) {
+        tell_of_removal(daemon, cause == REEVE_START_WITH_NEW_NGINX);
+    } else if (cause == REEVE_START_AFTER_HANG) {
         reeve_troubles_tell(&daemon->troubles, REEVE_TROUBLE_RESTART,
                             "the daemon before this one was stopped or stuck, and was replaced");
     } else if (daemon->home.follows_crash) {
@@ -37,7 +39,7 @@ void reeve_daemon_mend_files(reeve_daemon *daemon)
     bool housed = reeve_home_mend(&daemon->home, &error);
     reeve_troubles_note(&daemon->troubles, REEVE_TROUBLE_STATE_FOLDER, housed, &error);
     if (housed && was_damaged) {
-        tell_of_removal(daemon);
+        tell_of_removal(daemon, false);
     }
     bool linked = reeve_link_mend(&daemon->link, &error);
     if (!linked && daemon->options->runs_nginx) {

@@ -46,6 +46,7 @@ typedef struct {
     reeve_notifier *notifier;
     reeve_bulletin bulletin;
     reeve_patrol *patrol;
+    bool needs_new_runner;
     reeve_fleet *fleet; /* NULL for a single node */
 
     /* learning.c */

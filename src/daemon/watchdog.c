@@ -8,10 +8,15 @@
 #include "base/span.h"
 #include "store/file.h"
 
+bool reeve_watchdog_is_set(void)
+{
+    return getenv("WATCHDOG_USEC") != NULL;
+}
+
 /* The protocol is that of sd_notify(3): one datagram, and `@` for an abstract address. */
 void reeve_watchdog_beat(void)
 {
-    const char *path = getenv("WATCHDOG_USEC") ? getenv("NOTIFY_SOCKET") : NULL;
+    const char *path = reeve_watchdog_is_set() ? getenv("NOTIFY_SOCKET") : NULL;
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     size_t length = path ? strlen(path) : 0;
     if (length == 0 || length >= sizeof address.sun_path) {

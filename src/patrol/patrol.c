@@ -113,7 +113,8 @@ static void on_link_lost(struct bufferevent *link, short what, void *user)
     event_del(patrol->request_timer);
     begin_work(patrol);
     reeve_db_run(patrol->db, "UPDATE patrol SET has_runner = 0", NULL);
-    show_trouble(patrol, "the runner has ended, so nothing is probed; restart Portreeve");
+    show_trouble(patrol, "the runner has ended, so nothing is probed until Portreeve is restarted; "
+                         "`serve` and the systemd unit do that by themselves");
     finish_work(patrol);
 }
 
@@ -163,8 +164,7 @@ static void on_request_timer(evutil_socket_t unused, short what, void *user)
     arm(patrol->request_timer, patrol->unrecorded_start ? START_RETRY_MS : REQUEST_INTERVAL_MS);
     if (patrol->unrecorded_start) {
         record_start(patrol, &ignored);
-    } else if (patrol->member_count > 0) {
-        begin_work(patrol);
+    } else if (patrol->member_count > 0 && reeve_db_begin_if_free(patrol->db)) {
         reeve_dispatch_take_requests(patrol);
         reeve_division_review(patrol);
         reeve_respond_to_held(patrol);
@@ -250,6 +250,11 @@ void reeve_patrol_ask_for_folders(reeve_patrol *patrol)
     if (patrol->link) {
         evbuffer_add_printf(bufferevent_get_output(patrol->link), REEVE_RUNNER_FOLDERS "\n");
     }
+}
+
+bool reeve_patrol_has_lost_runner(const reeve_patrol *patrol)
+{
+    return patrol->tick_timer && !patrol->link;
 }
 
 reeve_db *reeve_patrol_ledger(reeve_patrol *patrol)

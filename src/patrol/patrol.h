@@ -38,6 +38,8 @@ void reeve_patrol_observe(reeve_patrol *patrol, const reeve_outcome *outcome);
 /* Has the runner read the config again, so that components join and leave. */
 void reeve_patrol_reload(reeve_patrol *patrol);
 
+bool reeve_patrol_has_lost_runner(const reeve_patrol *patrol);
+
 /* Has the runner, which may still be root, make the state and link folders if they are gone. */
 void reeve_patrol_ask_for_folders(reeve_patrol *patrol);
 

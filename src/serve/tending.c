@@ -58,8 +58,9 @@ static bool state_is_damaged(const reeve_supervisor *self)
 static bool mend_state(reeve_supervisor *self, reeve_error *error)
 {
     const char *state = self->config->state;
-    self->cause = REEVE_START_AFTER_REMOVAL;
     self->nginx_has_old_folders |= reeve_workspace_has_lost_folders(&self->workspace);
+    self->cause =
+        self->nginx_has_old_folders ? REEVE_START_WITH_NEW_NGINX : REEVE_START_AFTER_REMOVAL;
     return reeve_rescue_put_back(&self->rescue, &self->claim, state, error) &&
            reeve_workspace_furnish(&self->workspace, state, &self->claim.account, error);
 }

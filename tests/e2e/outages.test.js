@@ -122,7 +122,7 @@ describe("outages", { concurrency: true }, () => {
         const visitors = scene.swarm(() => scene.get("/robots.txt", newTool()), { rate: 20 });
         rmSync(state, { recursive: true, maxRetries: 3 });
         await until("the old nginx to end", () => !isAlive(master));
-        assert.match(await warningOf(scene, "removal"), /written again.*baseline/);
+        assert.match(await warningOf(scene, "removal"), /written again.*blocks.*baseline/);
         await statusWhen(scene, "evidence", (status) => status.healthy && status.last_evidence);
         await scene.server.command("deny", after.from);
         await until("the new order", async () => (await scene.get("/", after)).status === 403);

@@ -7,6 +7,17 @@
 #include "scratch_store.h"
 #include "test.h"
 
+static void restart(reeve_bulletin *bulletin)
+{
+    reeve_error error;
+    if (bulletin->is_unsaved) {
+        reeve_bulletin_save(bulletin, scratch_db);
+    }
+    reeve_bulletin_free(bulletin);
+    reeve_bulletin_load(bulletin, scratch_db);
+    assert_true(reeve_db_finish(scratch_db, &error));
+}
+
 TEST(starts_and_ends_are_told_once_and_gathered)
 {
     char path[64];
@@ -18,12 +29,15 @@ TEST(starts_and_ends_are_told_once_and_gathered)
                                   {.cause = "they fail", .example.site = "b.test"},
                                   {.cause = "they fail", .example.site = "b.test"},
                                   {.cause = "they fail", .example.site = "c.test"}};
-    /* How many of the alarms stand at each moment. The first stood before a restart. */
+    /* How many of the alarms stand at each moment, and whether the daemon has just restarted. */
     const struct {
         reeve_time second;
         size_t count;
-    } moments[] = {{0, 1}, {1, 3}, {2, 4}, {40, 4}, {80, 4}, {81, 0}, {200, 0}};
+        bool restarts;
+    } moments[] = {{0, 1, true},   {1, 3, false}, {2, 3, true},  {3, 4, false},
+                   {40, 4, false}, {80, 4, true}, {81, 0, true}, {200, 0, true}};
     const char expected[] =
+        "abuse_started Abuse of a.test has started, by many visits: they fail.\n"
         "abuse_started Abuse of b.test has started, by many visits: they fail.\n"
         "abuse_started Abuse of c.test has started, by many visits: they fail.\n"
         "abuse_ended Abuse of a.test and 2 more has ended.\n";
@@ -32,6 +46,9 @@ TEST(starts_and_ends_are_told_once_and_gathered)
     reeve_notifier_configure(notifier, &config);
     reeve_bulletin bulletin = {0};
     for (size_t i = 0; i < REEVE_COUNT(moments); i++) {
+        if (moments[i].restarts) {
+            restart(&bulletin);
+        }
         reeve_bulletin_update(&bulletin, alarms, moments[i].count, notifier,
                               moments[i].second * REEVE_SECOND);
     }
