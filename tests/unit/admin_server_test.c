@@ -5,13 +5,24 @@
 
 #include "admin/connections.h"
 #include "admin/server.h"
-#include "base/asset.h"
 #include "test.h"
 
 static struct event_base *events;
 static reeve_admin *admin;
 static struct sockaddr_in address;
 static int listener;
+
+static json_t *long_status(void *user, const char *site)
+{
+    (void)user, (void)site;
+    json_t *requests = json_object();
+    for (int i = 0; i < 2000; i++) {
+        char policy[32];
+        snprintf(policy, sizeof policy, "policy%d", i);
+        json_object_set_new(requests, policy, json_integer(i));
+    }
+    return json_pack("{so}", "requests", requests);
+}
 
 static int start(void **state)
 {
@@ -23,8 +34,8 @@ static int start(void **state)
     assert_int_equal(listen(listener, SOMAXCONN), 0);
     getsockname(listener, (struct sockaddr *)&address, &(socklen_t){sizeof address});
     events = event_base_new();
-    admin = reeve_admin_new(
-        &(reeve_admin_options){.events = events, .listener = listener, .token = "secret"});
+    admin = reeve_admin_new(&(reeve_admin_options){
+        .events = events, .listener = listener, .token = "secret", .status = long_status});
     return 0;
 }
 
@@ -71,22 +82,18 @@ TEST(a_backlog_of_connections_takes_few_more_descriptors_than_the_cap)
 
 TEST(a_client_that_closes_its_own_direction_gets_the_whole_of_a_long_answer)
 {
-    const reeve_asset *file = reeve_assets_dashboard;
-    for (const reeve_asset *other = file; other->name; other++) {
-        file = other->content.length > file->content.length ? other : file;
-    }
     int client = open_connection();
-    dprintf(client, "GET /%s?token=secret HTTP/1.1\r\n\r\n", file->name);
+    dprintf(client, "GET /metrics HTTP/1.1\r\n\r\n");
     shutdown(client, SHUT_WR);
     size_t received = 0;
-    char bytes[4096];
+    static char answer[1 << 20];
     for (ssize_t size = -1, turns = 0; size != 0 && turns < 10000; turns++) {
         event_base_loop(events, EVLOOP_ONCE | EVLOOP_NONBLOCK);
-        size = recv(client, bytes, sizeof bytes, MSG_DONTWAIT);
+        size = recv(client, answer + received, sizeof answer - 1 - received, MSG_DONTWAIT);
         received += (size_t)REEVE_MAX(size, 0);
         usleep(size < 0 ? 1000 : 0);
     }
-    assert_in_range(received, file->content.length, file->content.length + sizeof bytes);
+    assert_non_null(strstr(answer, "policy1999"));
     close(client);
 }
 
