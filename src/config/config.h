@@ -159,9 +159,6 @@ bool reeve_config_serves_demo(const reeve_config *config);
 /* Whether any site has an upstream or a root. */
 bool reeve_config_has_origin(const reeve_config *config);
 
-/* A setting that differs and that a running `serve` cannot change; NULL if there is none. */
-const char *reeve_config_needs_restart(const reeve_config *running, const reeve_config *fresh);
-
 /* Whether visitors can come from another machine, directly or through a front end. */
 bool reeve_config_faces_strangers(const reeve_config *config);
 

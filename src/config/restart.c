@@ -1,5 +1,19 @@
-/* The settings that a reload cannot change. */
-#include "config/config.h"
+#include "config/restart.h"
+
+typedef struct {
+    const char *name;
+    bool differs;
+} comparison;
+
+static const char *first_change(const comparison *settings, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (settings[i].differs) {
+            return settings[i].name;
+        }
+    }
+    return NULL;
+}
 
 static bool texts_differ(const char *a, const char *b)
 {
@@ -15,12 +29,25 @@ static bool endpoints_differ(const reeve_endpoints *a, const reeve_endpoints *b)
     return differ;
 }
 
-const char *reeve_config_needs_restart(const reeve_config *running, const reeve_config *fresh)
+const char *reeve_restart_for_daemon(const reeve_config *running, const reeve_config *fresh)
 {
-    const struct {
-        const char *name;
-        bool differs;
-    } fixed[] = {
+    const comparison fixed[] = {
+        {"state", texts_differ(running->state, fresh->state)},
+        {"user", texts_differ(running->user, fresh->user)},
+        {"admin", !reeve_endpoint_equals(&running->admin, &fresh->admin)},
+        {"link", texts_differ(running->link, fresh->link)},
+        {"link_group", texts_differ(running->link_group, fresh->link_group)},
+        {"redis", texts_differ(running->redis.name, fresh->redis.name)},
+        {"learner", running->learner != fresh->learner},
+        {"learn", running->learn != fresh->learn},
+        {"ignore_evidence", running->ignored_signs != fresh->ignored_signs},
+    };
+    return first_change(fixed, REEVE_COUNT(fixed));
+}
+
+const char *reeve_restart_for_serve(const reeve_config *running, const reeve_config *fresh)
+{
+    const comparison fixed[] = {
         {"listen", endpoints_differ(&running->listen, &fresh->listen)},
         {"redirect_listen", endpoints_differ(&running->redirect_listen, &fresh->redirect_listen)},
         {"admin", !reeve_endpoint_equals(&running->admin, &fresh->admin)},
@@ -28,10 +55,5 @@ const char *reeve_config_needs_restart(const reeve_config *running, const reeve_
         {"user", texts_differ(running->user, fresh->user)},
         {"nginx", texts_differ(running->nginx, fresh->nginx)},
     };
-    for (size_t i = 0; i < REEVE_COUNT(fixed); i++) {
-        if (fixed[i].differs) {
-            return fixed[i].name;
-        }
-    }
-    return NULL;
+    return first_change(fixed, REEVE_COUNT(fixed));
 }

@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <stdlib.h>
 
+#include "config/restart.h"
 #include "daemon/clock.h"
 #include "daemon/decision_log.h"
 #include "daemon/parts.h"
@@ -69,15 +70,6 @@ static void adopt_config(reeve_daemon *daemon, const reeve_config *config)
     reeve_fleet_configure(daemon->fleet, config);
 }
 
-static bool needs_restart(const reeve_config *old, const reeve_config *new)
-{
-    return strcmp(old->state, new->state) != 0 || strcmp(old->link, new->link) != 0 ||
-           !reeve_endpoint_equals(&old->admin, &new->admin) || old->learner != new->learner ||
-           old->learn != new->learn || old->ignored_signs != new->ignored_signs ||
-           strcmp(old->redis.name ? old->redis.name : "", new->redis.name ? new->redis.name : "") !=
-               0;
-}
-
 static bool reload_config(reeve_daemon *daemon, reeve_error *error)
 {
     reeve_config *config = daemon->options->reload(daemon->options->user, error);
@@ -93,9 +85,8 @@ static bool reload_config(reeve_daemon *daemon, reeve_error *error)
     reeve_config_free(daemon->reloaded);
     daemon->reloaded = config;
     reeve_log("the config has been reloaded");
-    return !needs_restart(daemon->options->config, config) ||
-           REEVE_FAIL(error, "a change of state, link, admin, redis or the learner's settings "
-                             "waits for a restart");
+    const char *fixed = reeve_restart_for_daemon(daemon->options->config, config);
+    return !fixed || REEVE_FAIL(error, "the change of `%s` waits for a restart", fixed);
 }
 
 static bool open_decision_log(reeve_daemon *daemon, reeve_error *error)

@@ -7,6 +7,7 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include "config/restart.h"
 #include "daemon/clock.h"
 #include "daemon/trouble.h"
 #include "patrol/component.h"
@@ -86,7 +87,7 @@ static bool start(reeve_supervisor *self, reeve_error *error)
 static bool reload(reeve_supervisor *self, reeve_error *error)
 {
     reeve_config *fresh = reeve_config_load(self->flags, error);
-    const char *fixed = fresh ? reeve_config_needs_restart(self->config, fresh) : NULL;
+    const char *fixed = fresh ? reeve_restart_for_serve(self->config, fresh) : NULL;
     if (fixed) {
         reeve_error_set(error, "`%s` changes only at a restart", fixed);
     }
@@ -100,8 +101,7 @@ static bool reload(reeve_supervisor *self, reeve_error *error)
     reeve_config_free(self->config);
     self->config = fresh;
     reeve_child_signal(&self->nginx.master, SIGHUP);
-    /* A new daemon gets the very config that nginx got, even from a file that only root can read.
-     */
+    /* A new daemon gets the config that nginx got, even from a file that only root can read. */
     reeve_child_stop(&self->daemon, SIGTERM, REEVE_DAEMON_STOP_PATIENCE);
     return reeve_supervisor_start_daemon(self, error) && await_daemon(self, error);
 }

@@ -4,7 +4,7 @@
 
 #include "addresses.h"
 #include "base/random.h"
-#include "config/config.h"
+#include "config/restart.h"
 #include "filter/evidence.h"
 #include "test.h"
 
@@ -181,6 +181,31 @@ TEST(the_admin_listener_yields_its_default_port)
     assert_int_equal(config->admin.port, 0);
 }
 
+TEST(a_reload_names_what_waits_for_a_restart)
+{
+    const struct {
+        const char *text, *for_daemon, *for_serve;
+    } cases[] = {
+        {"contact = me", "", ""},
+        {"user = someone", "user", "user"},
+        {"link_group = workers", "link_group", ""},
+        {"redis = redis://192.0.2.1", "redis", ""},
+        {"learn = false", "learn", ""},
+        {"listen = :81", "", "listen"},
+    };
+    load("", NULL);
+    reeve_config *running = config;
+    config = NULL;
+    for (size_t i = 0; i < REEVE_COUNT(cases); i++) {
+        load(cases[i].text, NULL);
+        const char *for_daemon = reeve_restart_for_daemon(running, config);
+        const char *for_serve = reeve_restart_for_serve(running, config);
+        assert_string_equal(for_daemon ? for_daemon : "", cases[i].for_daemon);
+        assert_string_equal(for_serve ? for_serve : "", cases[i].for_serve);
+    }
+    reeve_config_free(running);
+}
+
 TEST(a_file_reads_alike_however_it_was_saved)
 {
     const char *forms[] = {"\xef\xbb\xbfworkers = 2\r\n# c\r\ncontact = 'a # b'",
@@ -250,6 +275,7 @@ int main(void)
         cmocka_unit_test(faults_are_named_with_their_line),
         cmocka_unit_test(the_admin_listener_yields_its_default_port),
         cmocka_unit_test(the_default_state_folder_outlasts_giving_up_root),
+        cmocka_unit_test(a_reload_names_what_waits_for_a_restart),
         cmocka_unit_test(a_file_reads_alike_however_it_was_saved),
         cmocka_unit_test(any_jumble_of_tokens_loads_or_is_refused_with_a_reason),
     };
