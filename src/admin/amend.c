@@ -99,8 +99,7 @@ bool reeve_amend_model(reeve_db *db, const char *state_folder, const reeve_merge
     if (order->kind == REEVE_ORDER_MODE && strcmp(order->subject, "default") == 0) {
         return false;
     }
-    /* The store's lock keeps other commands, and a daemon that starts, from publishing meanwhile.
-     */
+    /* The store's lock keeps other commands, and a starting daemon, from publishing too. */
     reeve_db_begin(db, REEVE_DB_QUICK);
     int folder = reeve_state_open_link(db);
     bool amended = folder >= 0 && amend_in(folder, db, state_folder, before, order);

@@ -29,8 +29,7 @@ static void end(reeve_connections *connections, size_t slot)
     connections->open[slot].inode = 0;
 }
 
-/* The newest takes the place of the oldest, so that idle connections cannot lock the operator out.
- */
+/* The newest replaces the oldest, so that idle connections cannot lock the operator out. */
 static void note_newest(reeve_connections *connections)
 {
     if (!connections->newest) {

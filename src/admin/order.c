@@ -124,7 +124,7 @@ static bool has_been_seen(reeve_db *db, reeve_outcome_filter filter)
 
 /* Each of these returns the sentence that says what it did, or NULL with the error set. */
 
-static json_t * override(const reeve_order *order, reeve_db *db, reeve_error *error)
+static json_t *set_override(const reeve_order *order, reeve_db *db, reeve_error *error)
 {
     /* An id has no checksum, so a slip would otherwise make an override that matches nobody. */
     if (order->kind_id && !has_been_seen(db, (reeve_outcome_filter){.kind_id = order->kind_id})) {
@@ -216,8 +216,8 @@ json_t *reeve_order_carry_out(const reeve_order *order, const char *actor, reeve
                               reeve_error *error)
 {
     static json_t *(*const steps[REEVE_ORDER_KINDS])(const reeve_order *, reeve_db *,
-                                                     reeve_error *) = {override, override, undo,
-                                                                       forget, set_mode};
+                                                     reeve_error *) = {set_override, set_override,
+                                                                       undo, forget, set_mode};
     json_t *doubts = list_doubts(order, db);
     reeve_db_begin(db, REEVE_DB_DURABLE);
     reeve_overrides_expire(db, order->time);

@@ -24,8 +24,7 @@ typedef struct {
 /* Close it even if this fails. */
 REEVE_MUST_CHECK bool reeve_home_open(reeve_home *home, reeve_error *error);
 
-/* Whether the write-ahead log has grown too long, as it does while another process keeps reading.
- */
+/* Whether the write-ahead log is too long, as it gets while another process keeps reading. */
 bool reeve_home_log_is_overgrown(const reeve_home *home);
 
 /* Whether the folder, the store or the ledger was removed. */

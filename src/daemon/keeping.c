@@ -1,3 +1,4 @@
+/* Writes the daemon's outcomes, counters and learning to the store, and expires them. */
 #include <stdio.h>
 
 #include "daemon/clock.h"
@@ -37,8 +38,7 @@ static bool finish(reeve_daemon *daemon)
     reeve_error error;
     bool finished = reeve_db_finish(daemon->home.db, &error);
     if (!finished) {
-        /* On a full disk, this gives back the room that the model and the operator's orders need.
-         */
+        /* On a full disk, this gives back the room that the model and orders need. */
         reeve_db_scrub(daemon->home.db);
     }
     /* Room for a few rows is no room for the snapshot. */

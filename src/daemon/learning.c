@@ -1,3 +1,4 @@
+/* Feeds the trainer with evidence and the operator's orders, and publishes its model. */
 #include <stdlib.h>
 
 #include "daemon/clock.h"

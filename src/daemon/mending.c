@@ -1,3 +1,4 @@
+/* Notices what has happened to the daemon's files and to the clock, and puts it right. */
 #include <stdlib.h>
 
 #include "daemon/clock.h"

@@ -21,7 +21,8 @@ struct reeve_resolver {
     struct event *sockets[SOCKETS_MAX];
 };
 
-bool reeve_name_is_within(const char *name, const char *domain)
+/* Whether `name` is a plain host name that is `domain` or ends in a dot and `domain`. */
+static bool is_within(const char *name, const char *domain)
 {
     size_t length = strlen(name);
     size_t ending = strlen(domain);
@@ -81,7 +82,7 @@ static const char *name_within(const struct hostent *host, const reeve_texts *do
 {
     for (char **name = host->h_aliases; *name; name++) {
         for (size_t i = 0; i < domains->count; i++) {
-            if (reeve_name_is_within(*name, domains->items[i])) {
+            if (is_within(*name, domains->items[i])) {
                 return *name;
             }
         }

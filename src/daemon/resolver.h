@@ -33,6 +33,3 @@ void reeve_resolver_confirm(reeve_resolver *resolver, reeve_lookup *lookup);
 
 /* Call a few times a second while lookups are under way, for their time-outs. */
 void reeve_resolver_tick(reeve_resolver *resolver);
-
-/* Whether `name` is a plain host name that is `domain` or ends in a dot and `domain`. */
-bool reeve_name_is_within(const char *name, const char *domain);

@@ -1,3 +1,4 @@
+/* The daemon's status and warnings, as JSON. */
 #include <unistd.h>
 
 #include "daemon/clock.h"

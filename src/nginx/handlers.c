@@ -84,8 +84,7 @@ static void limit_bandwidth(ngx_http_request_t *r, size_t bytes_per_second)
     }
     r->limit_rate = bytes_per_second;
     r->limit_rate_set = 1;
-    /* nginx limits only buffered answers. One of known length is no stream, so it can be buffered.
-     */
+    /* nginx limits only buffered answers. One of known length is no stream, so buffer it. */
     if (r->upstream && r->upstream->pipe && !r->cache && r->headers_out.content_length_n > 0) {
         r->upstream->buffering = 1;
     }
