@@ -1,5 +1,6 @@
 /* `portreeve replay`: what the filter would have done with the requests in access logs. */
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -125,7 +126,9 @@ static bool open_output(const job *run, output *out, reeve_error *error)
         return REEVE_FAIL(error, "%s is a log and would be overwritten; name another file",
                           out->path);
     }
-    out->file = fopen(out->path, "ae");
+    /* It will hold visitors' addresses, as the logs do. */
+    int file = open(out->path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+    out->file = file >= 0 ? fdopen(file, "a") : NULL;
     return out->file || cannot_write(out, error);
 }
 

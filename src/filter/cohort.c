@@ -10,6 +10,9 @@
 static const float calm_rush = 20;
 static const float rush_factor_max = 8;
 
+static const float offenders_remembered = 4;
+static const float mostly_plain_scanners = 0.7F;
+
 /* A trawl of this many thresholds becomes normal only on a site that is being observed. */
 static const float overwhelming_trawl = 10;
 
@@ -82,6 +85,10 @@ void reeve_cohort_add(reeve_cohort *cohort, reeve_judgement *judgement, uint32_t
     float haste =
         fmaxf(cohort->rush / fmaxf(calm_rush, reeve_times_the_norm * cohort->explained_rush), 1);
     judgement->gauges[REEVE_GAUGE_CROWD] *= fminf(haste * haste, rush_factor_max);
+    if (judgement->gauges[REEVE_GAUGE_OFFENCE] > 0) {
+        float plain = judgement->missed_at_once ? 1 : 0;
+        cohort->plain_scanners += (plain - cohort->plain_scanners) / offenders_remembered;
+    }
     if (judgement->probed && reeve_recent_add(&cohort->recent_probers, address)) {
         cohort->probers = fminf(cohort->probers + 1, 2 * reeve_probers_when_wary);
     }
@@ -139,12 +146,22 @@ float reeve_cohort_abuse_rate(const reeve_cohort *cohort)
     return rate_of(cohort->pressure);
 }
 
+/* People who look just like the scanners then need no check, at the price of one probe each. */
+static bool can_wait_for_miss(const reeve_cohort *cohort)
+{
+    return cohort->kind == REEVE_KIND_NAVIGATION && cohort->cause == REEVE_GAUGE_OFFENCE &&
+           cohort->plain_scanners > mostly_plain_scanners &&
+           cohort->levels[REEVE_GAUGE_DOUBT] < reeve_cohort_threshold(cohort, REEVE_GAUGE_DOUBT) &&
+           cohort->levels[REEVE_GAUGE_SURGE] < reeve_cohort_threshold(cohort, REEVE_GAUGE_SURGE);
+}
+
 reeve_model_cohort reeve_cohort_publish(const reeve_cohort *cohort, reeve_time now)
 {
     return (reeve_model_cohort){
         .key = cohort->key,
         .alarmed = cohort->alarmed_since != 0,
         .wary = cohort->wary != 0,
+        .waits_for_miss = can_wait_for_miss(cohort),
         .onset = cohort->onset,
         /* Budgets follow the rate, and must not shrink to nothing just when the abuse has gone. */
         .visits_per_second =

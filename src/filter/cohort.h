@@ -41,6 +41,7 @@ typedef struct {
     reeve_time quiet_since;   /* when its abuse was last seen in strength */
     reeve_time lull;          /* how long its abuse paused before it last came back */
     uint32_t cause;           /* the reeve_gauge that raised it */
+    float plain_scanners;     /* the share of its latest offenders that missed at once */
     uint32_t wary;            /* scanners keep coming, though too slowly for an alarm */
 
     /* Sample checks (sampling.c). */

@@ -183,7 +183,8 @@ void reeve_encounter_apply_model(const reeve_encounter *encounter)
     reeve_traits traits = reeve_encounter_traits(encounter);
     if (!alarmed) {
         encounter->decision->id.policy = ask_learner(encounter, &traits, &keys, false);
-    } else if (reeve_encounter_spare_if_different(encounter, cohort, &traits)) {
+    } else if ((cohort->waits_for_miss && encounter->visit->misses == 0) ||
+               reeve_encounter_spare_if_different(encounter, cohort, &traits)) {
         reeve_encounter_choose(encounter, REEVE_POLICY_PASS, REEVE_REASON_DIFFERS);
         check_as_sample(encounter, cohort);
     } else {

@@ -33,6 +33,7 @@ static const reeve_value_member cohort[] = {
     COHORT(welcome),
     COHORT(probers),
     COHORT(variety),
+    COHORT(plain_scanners),
     COHORT(wary),
     COHORT(hasty_products),
     COHORT_TIME(profile_faded),

@@ -63,6 +63,8 @@ reeve_judgement reeve_episode_judge(const reeve_episode *episode,
     }
     judgement.probed = judgement.unwanted >= REEVE_UNWANTED_FROM &&
                        (report->context.progress == REEVE_PROGRESS_MISSES || is_probing(episode));
+    judgement.missed_at_once = is_probing(episode) && report->context.successes == 0 &&
+                               reeve_episode_successes(episode) == 0;
     judgement.observed = report->policy != report->applied;
     if (judgement.probed || REEVE_SEEN(OFFENCES) > 0) {
         judgement.gauges[REEVE_GAUGE_OFFENCE] = judgement.gauges[REEVE_GAUGE_HARM];

@@ -38,10 +38,11 @@ typedef struct {
     float checks;               /* sample checks that it earns the cohort */
     uint32_t explained;         /* bit n: it proved a real browser, which accounts for gauge n */
     bool spared;                /* no alarm held it back, though a sample check may have */
-    bool presumed;  /* unwanted only for looking like the abuse, which cannot keep an alarm up */
-    bool probed;    /* it asked for what is not there, or was held up on its way to */
-    bool observed;  /* it would have been restricted, had the site not only been observed */
-    bool own_fault; /* it was refused for its own conduct or by the operator */
+    bool presumed; /* unwanted only for looking like the abuse, which cannot keep an alarm up */
+    bool probed;   /* it asked for what is not there, or was held up on its way to */
+    bool missed_at_once; /* it probed, and the site did not answer as if it had found something */
+    bool observed;       /* it would have been restricted, had the site not only been observed */
+    bool own_fault;      /* it was refused for its own conduct or by the operator */
 } reeve_judgement;
 
 reeve_judgement reeve_episode_judge(const reeve_episode *episode,

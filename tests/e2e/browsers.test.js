@@ -18,6 +18,8 @@ let browser, scene, disguise;
 const CONDITIONS = {
   "on a calm site": { calm: true },
   "at the address of a blocked scanner that copies their headers": {
+    // A learner would hold the later scanners off before they had earned a block.
+    config: "learn = false",
     expose: (person) => getRefused(scene.url, { from: person.relay.from, headers: disguise }),
   },
   "while swarms that copy their reading and their forms are held off": { prepare: holdOffCopycats },
@@ -276,7 +278,7 @@ describe("people", () => {
   for (const [name, condition] of Object.entries(CONDITIONS)) {
     describe(name, { concurrency: 3 }, () => {
       before(async () => {
-        scene = await startScene();
+        scene = await startScene({ config: condition.config });
         await condition.prepare?.();
       });
       after(() => scene.stop());

@@ -1,6 +1,6 @@
 // How `portreeve replay` takes its input and gives its output.
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { describe, it } from "node:test";
 import { gzipSync } from "node:zlib";
@@ -142,6 +142,7 @@ describe("reading logs", () => {
       assert.equal((await portreeve(args, { cwd })).status, 0, round);
     }
     assert.equal(readFileSync(join(cwd, "visits"), "utf8").split("\n").length, 152);
+    assert.equal(statSync(join(cwd, "visits")).mode & 0o077, 0);
     assert.equal(readFileSync(join(cwd, "report"), "utf8").split("<!doctype").length, 2);
   });
 

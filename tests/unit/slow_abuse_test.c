@@ -43,6 +43,29 @@ TEST(wariness_spares_a_tool_that_misses_twice_and_one_of_another_shape)
     stage_free(stage);
 }
 
+TEST(fast_scanners_that_copy_a_browser_put_its_users_behind_no_check_but_a_swarm_does)
+{
+    virtual_stage *stage = scene_calm(SITE_WIKI);
+    unsigned reached = 0;
+    unsigned checks = 0;
+    for (int i = 0; i < 120; i++) {
+        virtual_client scanner = client_create(SOFTWARE_CHROME, &stage->random);
+        char prefix[32];
+        snprintf(prefix, sizeof prefix, "/backup%d-", i);
+        unsigned probes = scene_ask(stage, &scanner, PURPOSE_PAGE, prefix, 40, 20);
+        reached += i >= 20 ? probes : 0;
+        virtual_client person = client_create(SOFTWARE_CHROME, &stage->random);
+        person.keeps_cookies = true;
+        checks += scene_browse(stage, &person, "/page/1");
+    }
+    assert_int_equal(stage_count_alarms(stage), 1);
+    assert_in_range(reached, 0, 100 * 40 / 20);
+    assert_in_range(checks, 0, 1);
+    scene_swarm(stage, SOFTWARE_CHROME, PURPOSE_PAGE, 10);
+    assert_in_range(scene_swarm(stage, SOFTWARE_CHROME, PURPOSE_PAGE, 5), 0, 10);
+    stage_free(stage);
+}
+
 TEST(a_slow_crawl_is_stopped_within_500_pages_but_a_monitor_and_a_reader_are_not)
 {
     virtual_stage *stage = scene_calm(SITE_SHOP);
@@ -134,6 +157,8 @@ int main(void)
             a_slow_crawl_is_stopped_within_500_pages_but_a_monitor_and_a_reader_are_not),
         cmocka_unit_test(checks_that_nobody_begins_raise_the_alarm_within_two_episodes_and_a_half),
         cmocka_unit_test(the_first_names_that_a_swarm_made_up_are_not_taken_for_honest_products),
+        cmocka_unit_test(
+            fast_scanners_that_copy_a_browser_put_its_users_behind_no_check_but_a_swarm_does),
         cmocka_unit_test(a_slow_swarm_that_goes_round_its_disguises_is_held_in_all),
         cmocka_unit_test(
             tools_with_a_record_that_turn_to_a_slow_crawl_are_held_and_a_monitor_like_them_is_not),
