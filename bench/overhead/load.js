@@ -84,6 +84,8 @@ export function startLoad(load, seconds) {
     }
     return requests;
   });
+  // It is awaited only once every load has ended, and must not end the program before that.
+  program.answered.catch(() => {});
   return program;
 }
 
