@@ -125,6 +125,15 @@ static bool looks_like_scanner(const reeve_encounter *encounter, const reeve_mod
     return suspect;
 }
 
+/* One request at a time, and not in a fleet, where every node would give a scanner its probe. */
+static bool may_yet_find_something(const reeve_encounter *encounter,
+                                   const reeve_model_cohort *cohort)
+{
+    const reeve_visit *visit = encounter->visit;
+    return cohort->waits_for_miss && !reeve_encounter_is_in_fleet(encounter) &&
+           visit->misses == 0 && (visit->requests == 0 || visit->successes > 0);
+}
+
 /* What was withheld earlier in the visit can call for a check on a later page. */
 static bool demand_owed_check(const reeve_encounter *encounter)
 {
@@ -183,7 +192,7 @@ void reeve_encounter_apply_model(const reeve_encounter *encounter)
     reeve_traits traits = reeve_encounter_traits(encounter);
     if (!alarmed) {
         encounter->decision->id.policy = ask_learner(encounter, &traits, &keys, false);
-    } else if ((cohort->waits_for_miss && encounter->visit->misses == 0) ||
+    } else if (may_yet_find_something(encounter, cohort) ||
                reeve_encounter_spare_if_different(encounter, cohort, &traits)) {
         reeve_encounter_choose(encounter, REEVE_POLICY_PASS, REEVE_REASON_DIFFERS);
         check_as_sample(encounter, cohort);

@@ -34,6 +34,19 @@ static void keep_outcome(const reeve_outcome *outcome, void *user)
     *(reeve_outcome *)user = *outcome;
 }
 
+TEST(a_scanner_that_copies_a_browser_gets_no_probe_from_each_node)
+{
+    virtual_stage *stage = calm_fleet();
+    unsigned reached = 0;
+    for (int i = 0; i < 60; i++) {
+        virtual_client scanner = client_create(SOFTWARE_CHROME, &stage->random);
+        unsigned probes = scene_ask(stage, &scanner, PURPOSE_PAGE, "/backup", 40, 17);
+        reached += i >= 30 ? probes : 0;
+    }
+    assert_in_range(reached, 0, 30 * 40 / 20);
+    stage_free(stage);
+}
+
 TEST(a_page_and_its_beacon_and_assets_make_one_visit_in_any_order_of_nodes)
 {
     reeve_outcome outcome = {0};
@@ -326,6 +339,7 @@ TEST(a_single_node_neither_echoes_nor_delays)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_scanner_that_copies_a_browser_gets_no_probe_from_each_node),
         cmocka_unit_test(a_page_and_its_beacon_and_assets_make_one_visit_in_any_order_of_nodes),
         cmocka_unit_test(a_beacon_without_a_page_earns_no_standing),
         cmocka_unit_test(broken_images_on_other_nodes_block_nobody),
