@@ -7,7 +7,7 @@ import { admitted, repeat, scan } from "../tests/support/scene.js";
 import { CREDENTIALS, storageRoutes } from "../tests/support/services.js";
 import { oneRequestEach } from "../tests/support/swarm.js";
 import { until } from "../tests/support/wait.js";
-import { applyLoad, cpuMicroseconds } from "./overhead/load.js";
+import { cpuMicroseconds, startLoad } from "./overhead/load.js";
 import { median } from "./support/figures.js";
 import { count, readFlags } from "./support/flags.js";
 
@@ -68,10 +68,10 @@ const MEASURES = {
     // Any load that wrk can make is abuse. Observing does all the same work, and then passes it.
     await scene.server.command("mode", "observe");
     const load = { url: `${front.url}/articles/1`, headers: navigationHeaders() };
-    await until("the mode to act", () => applyLoad(load, 1).catch(() => false));
+    await until("the mode to act", () => startLoad(load, 1).answered.catch(() => false));
     const cpu = () => cpuMicroseconds([scene.server.pid, front.pid]);
     const before = cpu();
-    const requests = await applyLoad(load, LOAD_SECONDS);
+    const requests = await startLoad(load, LOAD_SECONDS).answered;
     return Math.round((cpu() - before) / requests);
   },
 };
