@@ -47,8 +47,7 @@ static const reeve_model_cohort *settle_cohort(const reeve_encounter *encounter,
 
 static bool asks_again(const reeve_encounter *encounter)
 {
-    reeve_visit trial = *encounter->visit;
-    return reeve_visit_repeats(&trial, encounter->decision->context.target);
+    return reeve_visit_remembers(encounter->visit, encounter->decision->context.target);
 }
 
 static bool check_as_sample(const reeve_encounter *encounter, const reeve_model_cohort *cohort)

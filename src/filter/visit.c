@@ -8,15 +8,27 @@ void reeve_visit_count(reeve_visit *visit, reeve_sign sign, uint32_t amount)
     visit->pending[sign] = (uint16_t)REEVE_MIN((uint64_t)visit->pending[sign] + amount, UINT16_MAX);
 }
 
-bool reeve_visit_repeats(reeve_visit *visit, uint64_t hash)
+static uint16_t tag_of(uint64_t hash)
 {
-    uint16_t tag = (uint16_t)hash | 1;
+    return (uint16_t)hash | 1;
+}
+
+bool reeve_visit_remembers(const reeve_visit *visit, uint64_t hash)
+{
     for (int i = 0; i < REEVE_RECENT_TARGETS; i++) {
-        if (visit->recent[i] == tag) {
+        if (visit->recent[i] == tag_of(hash)) {
             return true;
         }
     }
-    visit->recent[visit->next_recent++ % REEVE_RECENT_TARGETS] = tag;
+    return false;
+}
+
+bool reeve_visit_repeats(reeve_visit *visit, uint64_t hash)
+{
+    if (reeve_visit_remembers(visit, hash)) {
+        return true;
+    }
+    visit->recent[visit->next_recent++ % REEVE_RECENT_TARGETS] = tag_of(hash);
     return false;
 }
 

@@ -61,6 +61,7 @@ void reeve_visit_count(reeve_visit *visit, reeve_sign sign, uint32_t amount);
 
 /* Remembers `hash` among the visit's last few, and tells whether it was there already. */
 bool reeve_visit_repeats(reeve_visit *visit, uint64_t hash);
+bool reeve_visit_remembers(const reeve_visit *visit, uint64_t hash);
 
 /* Whether it was served a page recently enough that its requests may be that page's. */
 bool reeve_visit_has_page(const reeve_visit *visit, reeve_time now);
