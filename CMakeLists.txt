@@ -51,7 +51,7 @@ add_library(reeve_core STATIC ${core_sources})
 target_include_directories(reeve_core PUBLIC src)
 target_link_libraries(reeve_core PUBLIC PkgConfig::sodium m)
 
-reeve_sources(program_sources admin cli config daemon fleet logs patrol serve sim store)
+reeve_sources(program_sources admin cli config daemon fleet logs patrol serve sim store system)
 reeve_embed(program_sources dashboard demo report)
 reeve_command_table(program_sources)
 list(FILTER program_sources EXCLUDE REGEX "/cli/main\\.c$")

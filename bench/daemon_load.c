@@ -9,12 +9,12 @@
 #include <stdlib.h>
 #include <sys/socket.h>
 
-#include "daemon/clock.h"
 #include "filter/link.h"
 #include "store/outcomes.h"
-#include "store/socket.h"
 #include "store/state.h"
 #include "store/traffic.h"
+#include "system/clock.h"
+#include "system/unix_socket.h"
 
 enum {
     SITES = 300

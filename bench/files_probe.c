@@ -13,10 +13,10 @@
 #include <unistd.h>
 
 #include "config/text_file.h"
-#include "daemon/clock.h"
 #include "patrol/baselines.h"
 #include "patrol/job.h"
-#include "store/json.h"
+#include "system/clock.h"
+#include "system/json.h"
 
 enum {
     ROUNDS = 7

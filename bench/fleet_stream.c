@@ -12,9 +12,9 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "daemon/clock.h"
 #include "fleet/stream.h"
-#include "store/memory.h"
+#include "system/clock.h"
+#include "system/memory.h"
 #include "virtual/stage.h"
 
 #define RUN_LENGTH (5 * REEVE_SECOND)

@@ -7,9 +7,9 @@
 
 #include "filter/link.h"
 #include "filter/model.h"
-#include "store/file.h"
-#include "store/memory.h"
 #include "store/state.h"
+#include "system/file.h"
+#include "system/memory.h"
 
 reeve_merged_rules reeve_amend_prepare(reeve_db *db)
 {

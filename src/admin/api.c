@@ -6,10 +6,10 @@
 #include "admin/kinds.h"
 #include "admin/order.h"
 #include "admin/patrol_api.h"
-#include "daemon/clock.h"
-#include "store/json.h"
 #include "store/outcomes.h"
 #include "store/traffic.h"
+#include "system/clock.h"
+#include "system/json.h"
 
 #define TRAFFIC_SPAN_DEFAULT "1h"
 #define TRAFFIC_SPAN_MAX (31 * REEVE_DAY)

@@ -6,9 +6,9 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "store/file.h"
-#include "store/socket.h"
 #include "store/state.h"
+#include "system/file.h"
+#include "system/unix_socket.h"
 
 enum {
     PATIENCE_MS = 1500 /* leaves time to reach nginx another way within two seconds */

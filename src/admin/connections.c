@@ -5,7 +5,7 @@
 #include <event2/event.h>
 #include <sys/stat.h>
 
-#include "daemon/clock.h"
+#include "system/clock.h"
 
 #define CONNECTION_LIFETIME (10 * REEVE_SECOND)
 

@@ -1,11 +1,11 @@
 #include "admin/explain.h"
 
 #include "admin/portrait.h"
-#include "daemon/clock.h"
-#include "store/json.h"
 #include "store/kind_overrides.h"
 #include "store/outcomes.h"
 #include "store/overrides.h"
+#include "system/clock.h"
+#include "system/json.h"
 
 /* An id holds 32 bits of its visit, so a match far from its time may be somebody else's. */
 #define SAME_VISIT_WITHIN REEVE_HOUR

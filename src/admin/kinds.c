@@ -3,12 +3,12 @@
 #include <stdlib.h>
 
 #include "admin/portrait.h"
-#include "daemon/clock.h"
 #include "filter/traits.h"
-#include "store/json.h"
 #include "store/kind_overrides.h"
-#include "store/memory.h"
 #include "store/outcomes.h"
+#include "system/clock.h"
+#include "system/json.h"
+#include "system/memory.h"
 
 /* A kind's present policy is the commonest within this long before its last visit. */
 #define POLICY_WINDOW (5 * REEVE_SECOND)

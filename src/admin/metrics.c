@@ -1,7 +1,7 @@
 #include "admin/metrics.h"
 
 #include "daemon/counters.h"
-#include "store/json.h"
+#include "system/json.h"
 
 static void write_head(struct evbuffer *output, const char *name, bool is_counter, const char *help)
 {

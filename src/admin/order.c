@@ -3,10 +3,10 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-#include "daemon/clock.h"
-#include "store/json.h"
 #include "store/outcomes.h"
 #include "store/overrides.h"
+#include "system/clock.h"
+#include "system/json.h"
 
 enum {
     DURATION_DIGITS_MAX = 5,

@@ -2,10 +2,10 @@
 
 #include <stdlib.h>
 
-#include "daemon/clock.h"
 #include "patrol/report.h"
 #include "patrol/writers.h"
-#include "store/json.h"
+#include "system/clock.h"
+#include "system/json.h"
 
 enum {
     ROWS_SHOWN = 100

@@ -9,9 +9,9 @@
 #include "admin/guard.h"
 #include "admin/metrics.h"
 #include "base/asset.h"
-#include "store/json.h"
-#include "store/memory.h"
 #include "store/state.h"
+#include "system/json.h"
+#include "system/memory.h"
 
 #define PLAIN_TEXT "text/plain; charset=utf-8"
 

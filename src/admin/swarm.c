@@ -6,8 +6,8 @@
 #include <stdlib.h>
 
 #include "base/random.h"
-#include "daemon/clock.h"
-#include "store/memory.h"
+#include "system/clock.h"
+#include "system/memory.h"
 
 #define SWARM_LENGTH REEVE_MINUTE
 

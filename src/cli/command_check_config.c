@@ -4,7 +4,7 @@
 #include "cli/command.h"
 #include "patrol/component.h"
 #include "serve/trial.h"
-#include "store/json.h"
+#include "system/json.h"
 
 static json_t *describe(const reeve_config *config)
 {

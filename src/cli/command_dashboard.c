@@ -4,8 +4,8 @@
 #include "admin/token.h"
 #include "cli/command.h"
 #include "cli/operator.h"
-#include "store/json.h"
 #include "store/state.h"
+#include "system/json.h"
 
 static void print_link(json_t *result)
 {

@@ -4,7 +4,7 @@
 #include "admin/explain.h"
 #include "cli/command.h"
 #include "cli/operator.h"
-#include "daemon/clock.h"
+#include "system/clock.h"
 
 static void print_sentences(json_t *result)
 {

@@ -3,8 +3,8 @@
 #include "admin/kinds.h"
 #include "cli/command.h"
 #include "cli/operator.h"
-#include "daemon/clock.h"
-#include "store/json.h"
+#include "system/clock.h"
+#include "system/json.h"
 
 #define TEXT(key) reeve_json_get_text(kind, key)
 

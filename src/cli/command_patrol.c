@@ -7,10 +7,10 @@
 #include "admin/client.h"
 #include "cli/command.h"
 #include "cli/operator.h"
-#include "daemon/clock.h"
 #include "patrol/print.h"
 #include "patrol/report.h"
-#include "store/json.h"
+#include "system/clock.h"
+#include "system/json.h"
 
 enum {
     POLL_MICROSECONDS = 100000

@@ -8,7 +8,7 @@
 #include "cli/command.h"
 #include "logs/replay.h"
 #include "logs/summary.h"
-#include "store/memory.h"
+#include "system/memory.h"
 
 typedef struct {
     const char *path;

@@ -3,7 +3,7 @@
 #include "admin/client.h"
 #include "cli/command.h"
 #include "cli/operator.h"
-#include "store/json.h"
+#include "system/json.h"
 
 #define TEXT(object, key) reeve_json_get_text(object, key)
 #define NUMBER(object, key) reeve_json_get_integer(object, key)

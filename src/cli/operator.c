@@ -3,8 +3,8 @@
 #include <stdio.h>
 
 #include "config/config.h"
-#include "store/json.h"
 #include "store/state.h"
+#include "system/json.h"
 
 enum {
     OWN_OPTIONS_MAX = 8

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "config/pool.h"
+#include "system/pool.h"
 
 enum {
     OPTIONS_MAX = 48,

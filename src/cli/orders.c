@@ -7,8 +7,8 @@
 
 #include "admin/amend.h"
 #include "admin/client.h"
-#include "daemon/clock.h"
-#include "store/json.h"
+#include "system/clock.h"
+#include "system/json.h"
 
 static const char *actor(void)
 {

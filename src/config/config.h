@@ -8,9 +8,9 @@
 
 #include "base/endpoint.h"
 #include "cli/options.h"
-#include "config/pool.h"
 #include "filter/rules.h"
 #include "learn/learner.h"
+#include "system/pool.h"
 
 typedef REEVE_LIST(const char *) reeve_texts;
 typedef REEVE_LIST(reeve_network) reeve_networks;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "config/pool.h"
+#include "system/pool.h"
 
 /* The text has no byte order mark, ends its lines in LF, holds no NUL and is followed by one. */
 REEVE_MUST_CHECK bool reeve_text_file_read(reeve_pool *pool, const char *path, size_t most,

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "store/json.h"
+#include "system/json.h"
 
 #define NOTIFICATION_INTERVAL (30 * REEVE_SECOND)
 #define FACT "abuse of " /* and the site's name */

@@ -8,9 +8,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "daemon/clock.h"
-#include "serve/socket.h"
-#include "store/file.h"
+#include "system/clock.h"
+#include "system/file.h"
+#include "system/socket.h"
 
 /* Long enough for a daemon whose supervisor was killed to save and go. */
 #define LOCK_PATIENCE REEVE_SECOND

@@ -5,7 +5,7 @@
 
 #include "daemon/resolver.h"
 #include "filter/clock_step.h"
-#include "store/memory.h"
+#include "system/memory.h"
 
 #define VERIFIED_FOR (2 * REEVE_DAY)
 #define RECHECK_CONFIRMED_AFTER REEVE_DAY

@@ -4,13 +4,13 @@
 #include <stdlib.h>
 
 #include "config/restart.h"
-#include "daemon/clock.h"
 #include "daemon/decision_log.h"
 #include "daemon/parts.h"
 #include "daemon/watchdog.h"
-#include "store/file.h"
-#include "store/memory.h"
 #include "store/state.h"
+#include "system/clock.h"
+#include "system/file.h"
+#include "system/memory.h"
 
 static void tick(reeve_daemon *daemon)
 {

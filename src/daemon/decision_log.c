@@ -5,9 +5,9 @@
 #include <limits.h>
 #include <unistd.h>
 
-#include "store/file.h"
-#include "store/json.h"
 #include "store/outcome_json.h"
+#include "system/file.h"
+#include "system/json.h"
 
 bool reeve_decision_log_open(int *log, const char *path, const reeve_account *owner,
                              reeve_error *error)

@@ -7,10 +7,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "store/file.h"
-#include "store/memory.h"
-#include "store/socket.h"
 #include "store/state.h"
+#include "system/file.h"
+#include "system/memory.h"
+#include "system/unix_socket.h"
 
 enum {
     READER_PATIENCE_SECONDS = 5,

@@ -1,12 +1,12 @@
 /* Writes the daemon's outcomes, counters and learning to the store, and expires them. */
 #include <stdio.h>
 
-#include "daemon/clock.h"
 #include "daemon/decision_log.h"
 #include "daemon/parts.h"
 #include "store/actions.h"
 #include "store/learnt.h"
 #include "store/traffic.h"
+#include "system/clock.h"
 
 /* A snapshot is dear to write, and the outcomes stored after it bridge the gap. */
 #define SAVE_INTERVAL (10 * REEVE_SECOND)

@@ -1,12 +1,12 @@
 /* Feeds the trainer with evidence and the operator's orders, and publishes its model. */
 #include <stdlib.h>
 
-#include "daemon/clock.h"
 #include "daemon/parts.h"
 #include "store/actions.h"
 #include "store/learnt.h"
-#include "store/memory.h"
 #include "store/state.h"
+#include "system/clock.h"
+#include "system/memory.h"
 
 /* Every other tick, even if the timer is a little early. */
 #define PUBLISH_INTERVAL ((reeve_time)490)

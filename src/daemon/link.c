@@ -9,8 +9,8 @@
 #include "daemon/trouble.h"
 #include "filter/link.h"
 #include "fleet/message.h"
-#include "store/file.h"
-#include "store/socket.h"
+#include "system/file.h"
+#include "system/unix_socket.h"
 
 enum {
     BATCHES_AT_ONCE = 64 /* then timers and commands get their turn */

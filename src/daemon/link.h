@@ -7,7 +7,7 @@
 
 #include "filter/echo.h"
 #include "filter/evidence.h"
-#include "store/account.h"
+#include "system/account.h"
 
 typedef struct {
     /* Set by the caller. `take` gets NULL for a malformed message. */

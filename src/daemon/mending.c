@@ -1,10 +1,10 @@
 /* Notices what has happened to the daemon's files and to the clock, and puts it right. */
 #include <stdlib.h>
 
-#include "daemon/clock.h"
 #include "daemon/parts.h"
 #include "filter/clock_step.h"
 #include "filter/saving.h"
+#include "system/clock.h"
 
 static void tell_of_removal(reeve_daemon *daemon, bool has_new_nginx)
 {

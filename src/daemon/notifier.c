@@ -8,9 +8,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "daemon/clock.h"
-#include "store/json.h"
-#include "store/memory.h"
+#include "system/clock.h"
+#include "system/json.h"
+#include "system/memory.h"
 
 #define DELIVERY_TIMEOUT (20 * REEVE_SECOND)
 #define FIRST_RETRY_AFTER                                                   \

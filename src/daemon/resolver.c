@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "store/memory.h"
+#include "system/memory.h"
 
 enum {
     TRY_TIMEOUT_MS = 2000,

@@ -1,10 +1,10 @@
 /* The daemon's status and warnings, as JSON. */
 #include <unistd.h>
 
-#include "daemon/clock.h"
 #include "daemon/parts.h"
-#include "store/json.h"
 #include "store/kind_overrides.h"
+#include "system/clock.h"
+#include "system/json.h"
 
 #define SILENCE_TO_WARN REEVE_MINUTE
 

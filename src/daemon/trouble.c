@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "daemon/clock.h"
+#include "system/clock.h"
 
 #define LOG_INTERVAL REEVE_MINUTE
 #define EVENT_SHOWN_FOR (10 * REEVE_MINUTE)

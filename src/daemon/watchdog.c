@@ -6,7 +6,7 @@
 #include <sys/un.h>
 
 #include "base/span.h"
-#include "store/file.h"
+#include "system/file.h"
 
 bool reeve_watchdog_is_set(void)
 {

@@ -3,10 +3,10 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "daemon/clock.h"
 #include "filter/link.h"
 #include "fleet/state.h"
-#include "store/file.h"
+#include "system/clock.h"
+#include "system/file.h"
 
 static void note(reeve_fleet *fleet, bool succeeded)
 {

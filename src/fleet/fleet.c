@@ -5,9 +5,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "daemon/clock.h"
-#include "store/file.h"
-#include "store/memory.h"
+#include "system/clock.h"
+#include "system/file.h"
+#include "system/memory.h"
 
 #define BEAT_INTERVAL REEVE_SECOND
 

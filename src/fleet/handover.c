@@ -1,12 +1,12 @@
 /* A node that starts, or was away, takes what was learnt from the one that has learnt longest. */
 #include <stdlib.h>
 
-#include "daemon/clock.h"
 #include "filter/episodes.h"
 #include "fleet/packing.h"
 #include "fleet/state.h"
-#include "store/json.h"
-#include "store/memory.h"
+#include "system/clock.h"
+#include "system/json.h"
+#include "system/memory.h"
 
 #define SNAPSHOT REEVE_REDIS_KEY("snapshot:")
 #define SNAPSHOT_LIFETIME_MS "3000"

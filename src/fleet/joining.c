@@ -1,8 +1,8 @@
 /* Agrees on the charter: every node offers its own to a sorted set, and takes the first in it. */
 #include <stdlib.h>
 
-#include "daemon/clock.h"
 #include "fleet/state.h"
+#include "system/clock.h"
 
 #define CHARTER REEVE_REDIS_KEY("charter")
 #define CLOCK_GRAIN ((reeve_time)2) /* lost in rounding to milliseconds */

@@ -4,10 +4,10 @@
  */
 #include <sodium.h>
 
-#include "daemon/clock.h"
 #include "fleet/register.h"
 #include "fleet/state.h"
 #include "store/actions.h"
+#include "system/clock.h"
 
 #define ORDERS REEVE_REDIS_KEY("orders")
 #define VERSION REEVE_REDIS_KEY("orders:version")

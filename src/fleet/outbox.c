@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "store/memory.h"
+#include "system/memory.h"
 
 void reeve_outbox_add(reeve_outbox *outbox, reeve_span message, reeve_time now)
 {

@@ -3,8 +3,8 @@
  * changes, so its description holds only the digest under which the list is kept.
  */
 #include "fleet/state.h"
-#include "store/json.h"
 #include "store/state.h"
+#include "system/json.h"
 
 #define LIST REEVE_REDIS_KEY("components:")
 #define LIST_LIFETIME_MS "10000"

@@ -2,8 +2,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "daemon/clock.h"
 #include "fleet/stream.h"
+#include "system/clock.h"
 
 #define CLOCK_LEAD_MAX (100000 * REEVE_DAY)
 #define CLOCK_DOUBT REEVE_SECOND /* how far our idea of Redis's time may be off */

@@ -2,7 +2,7 @@
 
 #include <hiredis/adapters/libevent.h>
 
-#include "daemon/clock.h"
+#include "system/clock.h"
 
 #define SILENCE_MAX (5 * REEVE_SECOND)
 #define RETRY_INTERVAL REEVE_SECOND

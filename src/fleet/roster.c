@@ -2,9 +2,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "daemon/clock.h"
 #include "fleet/state.h"
-#include "store/json.h"
+#include "system/clock.h"
+#include "system/json.h"
 
 #define NODES REEVE_REDIS_KEY("nodes")
 #define NODE REEVE_REDIS_KEY("node:")

@@ -1,7 +1,7 @@
 /* The fleet as the operator sees it. What other nodes say of themselves is strangers' text. */
-#include "daemon/clock.h"
 #include "fleet/state.h"
-#include "store/json.h"
+#include "system/clock.h"
+#include "system/json.h"
 
 /* A check's token bears its node's time, and the way without JavaScript counts seconds from it. */
 #define CLOCK_GAP_TO_WARN (2 * REEVE_SECOND)

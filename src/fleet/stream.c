@@ -1,7 +1,7 @@
 /* The stream's connections, and its writing half. */
 #include "fleet/stream.h"
 
-#include "daemon/clock.h"
+#include "system/clock.h"
 
 #define POST_INTERVAL ((reeve_time)40) /* a part of REEVE_ECHO_DELAY */
 #define OUTAGE_PARCEL_LENGTH (2 * REEVE_SECOND)

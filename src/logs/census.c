@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "base/prefetch.h"
-#include "daemon/clock.h"
 #include "logs/huge.h"
+#include "system/clock.h"
 
 enum {
     OPEN_VISITS = 65536,

@@ -5,7 +5,7 @@
 
 #include "logs/figures.h"
 #include "logs/timeline.h"
-#include "store/json.h"
+#include "system/json.h"
 
 enum {
     TIME_LABELS = 4,

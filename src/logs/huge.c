@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "store/memory.h"
+#include "system/memory.h"
 
 void *reeve_allocate_huge(size_t size)
 {

@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "store/file.h"
-#include "store/memory.h"
+#include "system/file.h"
+#include "system/memory.h"
 
 enum {
     BLOCK_SIZE = 64 << 10

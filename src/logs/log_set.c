@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 #include "logs/parser.h"
-#include "store/memory.h"
+#include "system/memory.h"
 
 /* What is no log is refused without being read to its end. */
 enum {

@@ -7,7 +7,7 @@
 #include "logs/json_line.h"
 #include "logs/lines.h"
 #include "logs/url.h"
-#include "store/memory.h"
+#include "system/memory.h"
 
 enum {
     PREFIX_WORDS_MAX = 14 /* of syslog's and a container runtime's together */

@@ -3,15 +3,15 @@
 #include <limits.h>
 #include <stdlib.h>
 
-#include "daemon/clock.h"
 #include "logs/census.h"
 #include "logs/engine.h"
 #include "logs/proxies.h"
 #include "logs/sites.h"
 #include "logs/sorter.h"
 #include "logs/warm_start.h"
-#include "store/json.h"
-#include "store/memory.h"
+#include "system/clock.h"
+#include "system/json.h"
+#include "system/memory.h"
 
 #define PROGRESS_DELAY (REEVE_SECOND / 2)
 #define PROGRESS_INTERVAL (REEVE_SECOND / 10)

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "store/memory.h"
+#include "system/memory.h"
 
 /* The older half of a window is handed on, so a line may be out of place by half of one. */
 enum {

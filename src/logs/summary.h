@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "logs/figures.h"
-#include "store/json.h"
+#include "system/json.h"
 
 #define REEVE_REPLAY_CAVEAT                                                                       \
     "These are estimates. A log has no headers or cookies and nobody in it answered a check, so " \

@@ -6,7 +6,7 @@
 #include "filter/writer.h"
 #include "logs/chart.h"
 #include "logs/summary.h"
-#include "store/memory.h"
+#include "system/memory.h"
 
 #define TEXT reeve_json_get_text
 #define NUMBER reeve_json_get_integer

@@ -1,7 +1,7 @@
 #include "logs/visitor.h"
 
-#include "daemon/clock.h"
-#include "store/json.h"
+#include "system/clock.h"
+#include "system/json.h"
 
 enum {
     POLLER_REPEATS = 2

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "daemon/claim.h"
-#include "daemon/clock.h"
-#include "store/file.h"
+#include "system/clock.h"
+#include "system/file.h"
 
 bool reeve_warm_start_open(reeve_warm_start *state, const char *path, const char *user,
                            reeve_secret *secret, reeve_error *error)

@@ -1,9 +1,9 @@
 /* The patrol's notifications. */
 #include <inttypes.h>
 
-#include "config/pool.h"
-#include "daemon/clock.h"
 #include "patrol/state.h"
+#include "system/clock.h"
+#include "system/pool.h"
 
 enum {
     FINDINGS_SENT_MAX = 20

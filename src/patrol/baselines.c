@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "store/file.h"
+#include "system/file.h"
 
 typedef struct {
     char text[REEVE_DIGEST_LENGTH + sizeof ".candidate"];

@@ -1,9 +1,9 @@
 /* Where filter and patrol meet: alerts steer the patrol, and findings teach the filter. */
-#include "daemon/clock.h"
 #include "patrol/patrol.h"
 #include "patrol/state.h"
 #include "patrol/writers.h"
-#include "store/json.h"
+#include "system/clock.h"
+#include "system/json.h"
 
 enum {
     WRITERS_SENT_MAX = 10,

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "patrol/likeness.h"
-#include "store/json.h"
+#include "system/json.h"
 
 static void add_site(json_t *sites, const char *name)
 {

@@ -1,9 +1,9 @@
 /* Hands tasks to the runner within the budget, and sees the operator's requests through. */
 #include <event2/buffer.h>
 
-#include "daemon/clock.h"
 #include "patrol/state.h"
-#include "store/json.h"
+#include "system/clock.h"
+#include "system/json.h"
 
 static bool is_queued(const reeve_member *member)
 {

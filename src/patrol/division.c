@@ -7,10 +7,10 @@
 #include <stdlib.h>
 
 #include "base/hash.h"
-#include "daemon/clock.h"
 #include "patrol/state.h"
-#include "store/json.h"
-#include "store/memory.h"
+#include "system/clock.h"
+#include "system/json.h"
+#include "system/memory.h"
 
 /* Baselines that were recorded this close together count as one. */
 #define SAME_MOMENT_LEAST (10 * REEVE_SECOND)

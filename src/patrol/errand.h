@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "base/time.h"
-#include "config/pool.h"
+#include "system/pool.h"
 
 typedef struct {
     uid_t user;

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "patrol/digest.h"
-#include "store/json.h"
+#include "system/json.h"
 
 enum {
     LISTED_MAX = 5000, /* findings of one probe; the count and fingerprint cover all */

@@ -4,7 +4,7 @@
 #include <jansson.h>
 
 #include "base/error.h"
-#include "config/pool.h"
+#include "system/pool.h"
 
 /* All three texts are printable UTF-8. */
 typedef struct {

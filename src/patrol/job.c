@@ -7,7 +7,7 @@
 #include "patrol/baselines.h"
 #include "patrol/checksums.h"
 #include "patrol/probe.h"
-#include "store/json.h"
+#include "system/json.h"
 
 enum {
     COMMAND_OUTPUT_MAX = 1024 * 1024,

@@ -1,5 +1,5 @@
 #include "patrol/ledger.h"
-#include "store/json.h"
+#include "system/json.h"
 
 #include <errno.h>
 #include <limits.h>

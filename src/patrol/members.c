@@ -2,12 +2,12 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-#include "config/pool.h"
-#include "daemon/clock.h"
 #include "filter/rules.h"
 #include "patrol/state.h"
-#include "store/json.h"
-#include "store/memory.h"
+#include "system/clock.h"
+#include "system/json.h"
+#include "system/memory.h"
+#include "system/pool.h"
 
 static int compare_with_name(const void *name, const void *member)
 {

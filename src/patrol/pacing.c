@@ -5,7 +5,7 @@
 
 #include "patrol/state.h"
 #include "schedule/scheduler.h"
-#include "store/memory.h"
+#include "system/memory.h"
 
 static void save_facts(reeve_patrol *patrol, uint32_t number, const char *sql, reeve_db_value key)
 {

@@ -5,13 +5,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "daemon/clock.h"
 #include "daemon/trouble.h"
 #include "patrol/report.h"
 #include "patrol/runner.h"
 #include "patrol/state.h"
-#include "store/json.h"
-#include "store/memory.h"
+#include "system/clock.h"
+#include "system/json.h"
+#include "system/memory.h"
 
 enum {
     REQUEST_INTERVAL_MS = 200,

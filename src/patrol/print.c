@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "base/time.h"
-#include "store/json.h"
+#include "system/json.h"
 
 static const char *text_at(const json_t *object, const char *key, const char *otherwise)
 {

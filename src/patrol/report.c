@@ -1,7 +1,7 @@
 #include "patrol/report.h"
 
 #include "patrol/writers.h"
-#include "store/json.h"
+#include "system/json.h"
 
 enum {
     FINDINGS_IN_A_LIST = 10,

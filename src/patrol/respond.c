@@ -1,6 +1,6 @@
 /* Decides what a finding leads to: acceptance, a wait for witnesses, a notification, a repair. */
-#include "daemon/clock.h"
 #include "patrol/state.h"
+#include "system/clock.h"
 
 /* Time for the filter to judge the last writes, and for the operator to accept the change. */
 #define BLAME_DELAY_LEAST (10 * REEVE_SECOND)

@@ -1,9 +1,9 @@
 /* Records the runner's answers, and opens, changes and closes incidents by them. */
 #include <stdlib.h>
 
-#include "daemon/clock.h"
 #include "patrol/state.h"
-#include "store/json.h"
+#include "system/clock.h"
+#include "system/json.h"
 
 enum {
     FAILURES_TO_ANNOUNCE = 3 /* in a row: an intruder may be keeping the probe from its work */

@@ -17,7 +17,7 @@
 
 #include "patrol/baselines.h"
 #include "patrol/description.h"
-#include "store/json.h"
+#include "system/json.h"
 
 enum {
     LINK = STDERR_FILENO + 1,

@@ -1,8 +1,8 @@
 /* What the patrol tells a fleet's other nodes, and hears from them. */
 #include "base/hash.h"
-#include "daemon/clock.h"
 #include "patrol/state.h"
-#include "store/json.h"
+#include "system/clock.h"
+#include "system/json.h"
 
 #define ACCEPTANCE_TOLD_FOR (10 * REEVE_MINUTE)
 

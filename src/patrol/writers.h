@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "config/pool.h"
 #include "filter/trainer.h"
 #include "store/db.h"
+#include "system/pool.h"
 
 /* One outcome for each visit, the least wanted first. */
 typedef REEVE_LIST(reeve_outcome) reeve_writers;

@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 #include "base/span.h"
-#include "daemon/clock.h"
-#include "store/file.h"
+#include "system/clock.h"
+#include "system/file.h"
 
 enum {
     EXIT_POLL_MS = 2

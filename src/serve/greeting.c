@@ -5,7 +5,7 @@
 
 #include "admin/client.h"
 #include "base/text.h"
-#include "store/json.h"
+#include "system/json.h"
 
 /* A listener on every address is shown as the loopback one, which a browser can open. */
 static const char *site_url(reeve_pool *pool, const reeve_config *config, reeve_endpoint endpoint)

@@ -9,8 +9,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "daemon/clock.h"
 #include "serve/directives.h"
+#include "system/clock.h"
 
 #define MODULE_NAME "ngx_http_portreeve_module.so"
 #define SYSTEM_FOLDERS "/usr/sbin:/usr/local/sbin:/usr/local/nginx/sbin"

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "store/file.h"
+#include "system/file.h"
 
 static const struct {
     const char *file, *log, *index;

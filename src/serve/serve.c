@@ -8,11 +8,11 @@
 #include <unistd.h>
 
 #include "config/restart.h"
-#include "daemon/clock.h"
 #include "daemon/trouble.h"
 #include "patrol/component.h"
 #include "serve/greeting.h"
 #include "serve/supervisor.h"
+#include "system/clock.h"
 
 #define TURN (REEVE_SECOND / 20)
 

@@ -4,10 +4,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "daemon/clock.h"
 #include "daemon/trouble.h"
 #include "serve/supervisor.h"
-#include "store/file.h"
+#include "system/clock.h"
+#include "system/file.h"
 
 #define RESTART_DELAY_FIRST (REEVE_SECOND / 20)
 #define RESTART_DELAY_MOST (10 * REEVE_SECOND)

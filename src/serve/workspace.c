@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "base/asset.h"
-#include "serve/socket.h"
-#include "store/file.h"
+#include "system/file.h"
+#include "system/socket.h"
 
 int reeve_workspace_keep(reeve_workspace *workspace, int descriptor)
 {

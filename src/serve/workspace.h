@@ -6,7 +6,7 @@
 #pragma once
 
 #include "config/config.h"
-#include "store/account.h"
+#include "system/account.h"
 
 typedef struct {
     reeve_endpoint endpoint; /* with the port really bound */

@@ -1,6 +1,6 @@
 /* Statements and transactions. */
 #include "store/connection.h"
-#include "store/json.h"
+#include "system/json.h"
 
 const char *reeve_db_cure(int code)
 {

@@ -8,7 +8,7 @@
 #include <sqlite3.h>
 #include <stdint.h>
 
-#include "store/account.h"
+#include "system/account.h"
 
 typedef struct reeve_db reeve_db;
 

@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "daemon/clock.h"
 #include "store/connection.h"
-#include "store/memory.h"
+#include "system/clock.h"
+#include "system/memory.h"
 
 /* Deleted addresses are overwritten, and a file of another user runs nothing in root's process. */
 static const char settings[] = "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 8388608;"

@@ -1,8 +1,8 @@
 #include "store/outcome_json.h"
 
-#include "daemon/clock.h"
-#include "store/json.h"
 #include "store/kind_overrides.h"
+#include "system/clock.h"
+#include "system/json.h"
 
 json_t *reeve_tally_json(const reeve_tally *tally)
 {

@@ -1,7 +1,7 @@
 /* Finds stored outcomes. */
-#include "store/json.h"
 #include "store/outcome_json.h"
 #include "store/outcome_row.h"
+#include "system/json.h"
 
 static reeve_db_value text_or_null(const char *text)
 {

@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
-#include "store/json.h"
 #include "store/kind_overrides.h"
-#include "store/memory.h"
+#include "system/json.h"
+#include "system/memory.h"
 
 static bool covers(const reeve_network *outer, const reeve_network *inner)
 {

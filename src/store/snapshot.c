@@ -3,7 +3,7 @@
 #include <sodium.h>
 #include <stdlib.h>
 
-#include "store/memory.h"
+#include "system/memory.h"
 
 enum {
     CHUNK_SIZE = 4000 /* bytes: one of SQLite's pages, less its headers */

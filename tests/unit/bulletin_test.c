@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "daemon/clock.h"
 #include "scratch_store.h"
+#include "system/clock.h"
 #include "test.h"
 
 static void restart(reeve_bulletin *bulletin)

@@ -8,7 +8,7 @@
 #include "daemon/home.h"
 #include "daemon/watchdog.h"
 #include "scratch_store.h"
-#include "store/socket.h"
+#include "system/unix_socket.h"
 #include "test.h"
 
 enum {

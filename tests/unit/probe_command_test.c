@@ -1,5 +1,5 @@
 #include "patrol/probe.h"
-#include "store/json.h"
+#include "system/json.h"
 #include "test.h"
 
 static json_t *judge(reeve_config_command command, const char *program, int status,

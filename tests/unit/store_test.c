@@ -7,9 +7,9 @@
 #include "addresses.h"
 #include "daemon/sample.h"
 #include "scratch_store.h"
-#include "store/json.h"
 #include "store/snapshot.h"
 #include "store/traffic.h"
+#include "system/json.h"
 #include "test.h"
 
 #define NOW (20000 * REEVE_DAY)

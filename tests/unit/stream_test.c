@@ -7,9 +7,9 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "daemon/clock.h"
 #include "fleet/stream.h"
 #include "scratch_folder.h"
+#include "system/clock.h"
 #include "test.h"
 
 #define PATIENCE_SECONDS 30

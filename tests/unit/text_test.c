@@ -1,7 +1,7 @@
 #include "base/text.h"
 
 #include "base/random.h"
-#include "store/json.h"
+#include "system/json.h"
 #include "test.h"
 
 static const char *printable(const char *bytes)

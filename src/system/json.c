@@ -1,9 +1,9 @@
-#include "store/json.h"
+#include "system/json.h"
 
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "store/memory.h"
+#include "system/memory.h"
 
 json_t *reeve_json_span(reeve_span bytes)
 {

@@ -1,4 +1,4 @@
-#include "store/account.h"
+#include "system/account.h"
 
 #include <errno.h>
 #include <grp.h>

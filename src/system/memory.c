@@ -1,4 +1,4 @@
-#include "store/memory.h"
+#include "system/memory.h"
 
 #include <stdio.h>
 #include <stdlib.h>

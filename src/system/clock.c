@@ -1,4 +1,4 @@
-#include "daemon/clock.h"
+#include "system/clock.h"
 
 #include <time.h>
 

@@ -1,10 +1,10 @@
-#include "config/pool.h"
+#include "system/pool.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "store/memory.h"
+#include "system/memory.h"
 
 struct reeve_pool_block {
     struct reeve_pool_block *older;

@@ -1,7 +1,7 @@
 /* Private folders, and files that are replaced whole. */
 #pragma once
 
-#include "store/account.h"
+#include "system/account.h"
 
 /*
  * Opens the folder, creating it and its parents if need be; -1 with the error set on failure. A new

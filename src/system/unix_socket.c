@@ -1,4 +1,4 @@
-#include "store/socket.h"
+#include "system/unix_socket.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -7,7 +7,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "store/file.h"
+#include "system/file.h"
 
 static struct sockaddr_un address_in(int folder, const char *name)
 {

@@ -1,4 +1,4 @@
-#include "serve/socket.h"
+#include "system/socket.h"
 
 #include <errno.h>
 #include <netinet/in.h>
