@@ -151,7 +151,7 @@ static json_t *run_comparer(reeve_job *job, comparer *probe)
             return summarise_failure(&error);
         }
         json_object_set_new(summary, "note", reeve_json_text(error.text));
-    } else if (has_findings) {
+    } else if (has_findings && result.output.length > 0) {
         json_object_set_new(summary, "acceptable", json_true());
     }
     return summary;

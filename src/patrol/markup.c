@@ -1,11 +1,11 @@
 #include "patrol/markup.h"
 
 #include <ctype.h>
-#include <gumbo.h>
 #include <stdlib.h>
 
 #include "base/text.h"
 #include "patrol/destination.h"
+#include "patrol/html.h"
 #include "patrol/script.h"
 
 enum {
@@ -19,7 +19,7 @@ enum {
 typedef struct {
     const char *url;
     const reeve_config_component *settings;
-    reeve_pool pool;
+    reeve_pool pool; /* lasts for one element */
     json_t *items, *title, *text, *layout;
 } surveyor;
 
@@ -148,8 +148,9 @@ static void survey_refresh(surveyor *s, const char *content)
 static void survey_attributes(surveyor *s, const GumboElement *element, surroundings around)
 {
     for (size_t i = 0; i < REEVE_COUNT(references); i++) {
-        const char *value = attribute_of(element, references[i].attribute);
-        if (element->tag == references[i].tag && *value) {
+        const char *value =
+            element->tag == references[i].tag ? attribute_of(element, references[i].attribute) : "";
+        if (*value) {
             bool is_link = strcmp(references[i].kind, "link") == 0;
             survey_reference(s, is_link && around.is_hidden ? "hidden link" : references[i].kind,
                              value, !is_link || is_watched_link(s, element, around));
@@ -256,12 +257,14 @@ static void survey_element(surveyor *s, const GumboElement *element, surrounding
     if (!around.in_article) {
         survey_layout(s, element);
     }
+    reeve_pool_free(&s->pool);
+    bool holds_code = element->tag == GUMBO_TAG_SCRIPT && is_code(element);
     for (unsigned i = 0; i < element->children.length; i++) {
         const GumboNode *node = element->children.data[i];
         bool is_text = node->type == GUMBO_NODE_TEXT || node->type == GUMBO_NODE_CDATA;
-        if (node->type == GUMBO_NODE_ELEMENT || node->type == GUMBO_NODE_TEMPLATE) {
+        if (reeve_html_element(node)) {
             survey_element(s, &node->v.element, around);
-        } else if (is_text && element->tag == GUMBO_TAG_SCRIPT && is_code(element)) {
+        } else if (is_text && holds_code) {
             survey_code(s, node->v.text.text);
         } else if (is_text && around.words) {
             add_words(around.words, node->v.text.text);
@@ -269,15 +272,17 @@ static void survey_element(surveyor *s, const GumboElement *element, surrounding
     }
 }
 
-json_t *reeve_markup_survey(reeve_span html, const char *url,
-                            const reeve_config_component *settings)
+json_t *reeve_markup_survey(reeve_span text, const char *url,
+                            const reeve_config_component *settings, reeve_error *error)
 {
+    reeve_html html;
+    if (!reeve_html_parse(text, &html, error)) {
+        reeve_html_free(&html);
+        return NULL;
+    }
     surveyor s = {url, settings, {0}, json_object(), json_object(), json_object(), json_object()};
-    GumboOptions options = kGumboDefaultOptions;
-    options.max_errors = 0;
-    GumboOutput *page = gumbo_parse_with_options(&options, html.data, html.length);
-    survey_element(&s, &page->root->v.element, (surroundings){.words = s.text});
-    gumbo_destroy_output(&options, page);
+    survey_element(&s, html.root, (surroundings){.words = s.text});
+    reeve_html_free(&html);
     reeve_pool_free(&s.pool);
     return json_pack("{so so so so}", "items", s.items, "title", s.title, "text", s.text, "layout",
                      s.layout);

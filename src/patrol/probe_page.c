@@ -68,11 +68,19 @@ static void compare(json_t *baseline, json_t *survey, bool has_content, reeve_fi
     json_decref(survey);
 }
 
+/* A page that was within the limits and is past them has changed, perhaps to hide something. */
 void reeve_probe_markup(const reeve_comparison *comparison, reeve_span html,
                         reeve_findings *findings)
 {
-    compare(comparison->baseline,
-            reeve_markup_survey(html, comparison->target, comparison->settings), true, findings);
+    reeve_error excess;
+    json_t *survey = reeve_markup_survey(html, comparison->target, comparison->settings, &excess);
+    if (survey) {
+        compare(comparison->baseline, survey, true, findings);
+    } else if (comparison->baseline) {
+        reeve_findings_add(findings, "tangled", excess.text, "");
+    } else {
+        reeve_error_set(&findings->trouble, "%s; mend the page, or probe another", excess.text);
+    }
 }
 
 static void compare_redirect(const reeve_comparison *comparison, const char *host,

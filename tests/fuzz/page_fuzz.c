@@ -10,13 +10,13 @@ void fuzz_prepare(void)
 static json_t *survey(reeve_span html)
 {
     return reeve_markup_survey(html, "https://site.example/a/b",
-                               &(reeve_config_component){.links = "template"});
+                               &(reeve_config_component){.links = "template"}, &(reeve_error){0});
 }
 
 void fuzz_one(reeve_span input)
 {
     json_t *first = survey(input);
-    EXPECT(json_is_object(json_object_get(first, "items")));
+    EXPECT(!first || json_is_object(json_object_get(first, "items")));
     const char *identity;
     json_t *item;
     json_object_foreach (json_object_get(first, "items"), identity, item) {
@@ -25,7 +25,7 @@ void fuzz_one(reeve_span input)
     }
     /* A page that has not changed must never look changed. */
     json_t *second = survey(fuzz_copy(input));
-    EXPECT(json_equal(first, second));
+    EXPECT(first ? json_equal(first, second) : !second);
     json_decref(first);
     json_decref(second);
 }

@@ -1,4 +1,5 @@
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "base/random.h"
 #include "findings_text.h"
@@ -125,6 +126,11 @@ TEST(defacement_is_found)
                         "defaced most of the text is gone");
 }
 
+TEST(a_page_that_turns_to_utf_16_is_a_finding)
+{
+    assert_string_equal(probe(NULL, "\xff\xfe<"), "tangled it is written in UTF-16");
+}
+
 TEST(the_operator_chooses_which_links_and_hosts_matter)
 {
     settings.trusted_hosts = (reeve_texts){(const char *[]){"ads.test"}, 1};
@@ -134,6 +140,69 @@ TEST(the_operator_chooses_which_links_and_hosts_matter)
     assert_string_equal(probe("<a href=//bads.test>", NULL), "");
     settings.links = "all";
     assert_non_null(strstr(probe("", NULL), "link https://source"));
+}
+
+/* `start`, then `count` times `piece` with its number for any %d, and then `end`. */
+static const char *probe_repeated(const char *start, const char *piece, int count, const char *end)
+{
+    char *html;
+    size_t size;
+    FILE *page = open_memstream(&html, &size);
+    const char *mark = strstr(piece, "%d");
+    fputs(start, page);
+    for (int i = 0; i < count; i++) {
+        if (mark) {
+            fprintf(page, "%.*s%d%s", (int)(mark - piece), piece, i, mark + 2);
+        } else {
+            fputs(piece, page);
+        }
+    }
+    fputs(end, page);
+    fclose(page);
+    const char *text = probe(html, NULL);
+    free(html);
+    return text;
+}
+
+TEST(a_page_is_surveyed_down_to_the_limit_of_nesting)
+{
+    /* With html, body, footer and script, these make 1,024. */
+    const char *script = "<script src=//x.test></script>";
+    assert_string_equal(probe_repeated("", "<div>", 1020, script), "script //x.test");
+    assert_string_equal(probe_repeated("", "<div>", 1021, script),
+                        "tangled its elements nest more than 1024 deep");
+    assert_string_equal(probe_repeated("<table>", "<tr><td>%d<td>a", 20000, script),
+                        "script //x.test");
+}
+
+TEST(a_page_that_is_built_to_stall_the_parser_is_a_finding)
+{
+    const char *nests[] = {
+        "<div>",      "<b>x",     "<i id=%d>",        "<table><td>",       "<template>",
+        "<svg></x>x", "<ul><li>", "<p><b id=%d></p>", "<div><!--</div>-->"};
+    for (size_t i = 0; i < REEVE_COUNT(nests); i++) {
+        assert_non_null(strstr(probe_repeated("", nests[i], 100000, ""), "tangled "));
+    }
+    char opening[100000];
+    snprintf(opening, sizeof opening, "<p><b title=%099000d>", 0);
+    assert_string_equal(probe_repeated(opening, "<p>x", 10000, ""),
+                        "tangled it takes over 16 MiB to parse, and 48 times its size");
+    assert_string_equal(probe_repeated("<p", " a%d", 100000, ">"),
+                        "tangled it takes over 1 s to parse, and 2 s for each MiB");
+}
+
+TEST(a_page_past_a_limit_gives_no_baseline)
+{
+    char html[3 * 2000];
+    for (size_t i = 0; i < sizeof html; i++) {
+        html[i] = "<b>"[i % 3];
+    }
+    reeve_findings findings = {0};
+    reeve_probe_markup(&(reeve_comparison){.settings = &settings, .target = "https://news.test/"},
+                       (reeve_span){html, sizeof html}, &findings);
+    assert_null(findings.survey);
+    assert_int_equal(findings.list.count, 0);
+    assert_non_null(strstr(findings.trouble.text, "nest more than 1024 deep"));
 }
 
 TEST(any_bytes_give_printable_findings)
@@ -159,7 +228,11 @@ int main(void)
         cmocka_unit_test_setup(injections_are_found_however_they_are_spelt, reset),
         cmocka_unit_test_setup(a_script_that_loads_names_its_hosts, reset),
         cmocka_unit_test_setup(defacement_is_found, reset),
+        cmocka_unit_test_setup(a_page_that_turns_to_utf_16_is_a_finding, reset),
         cmocka_unit_test_setup(the_operator_chooses_which_links_and_hosts_matter, reset),
+        cmocka_unit_test_setup(a_page_is_surveyed_down_to_the_limit_of_nesting, reset),
+        cmocka_unit_test_setup(a_page_that_is_built_to_stall_the_parser_is_a_finding, reset),
+        cmocka_unit_test_setup(a_page_past_a_limit_gives_no_baseline, reset),
         cmocka_unit_test_setup(any_bytes_give_printable_findings, reset),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
