@@ -9,11 +9,11 @@
 #include <stdlib.h>
 #include <sys/socket.h>
 
-#include "filter/link.h"
 #include "store/outcomes.h"
 #include "store/state.h"
 #include "store/traffic.h"
 #include "system/clock.h"
+#include "system/link_folder.h"
 #include "system/unix_socket.h"
 
 enum {
@@ -52,7 +52,9 @@ static bool flood(const char *link, reeve_time duration, reeve_error *error)
 {
     static reeve_batch batch = {.format = REEVE_BATCH_FORMAT,
                                 .report_count = REEVE_BATCH_REPORTS_MAX};
-    int evidence = reeve_socket_connect(open(link, O_PATH), REEVE_LINK_SOCKET, SOCK_DGRAM);
+    reeve_link_name name = {""};
+    int evidence = reeve_socket_connect(reeve_link_folder_enter(open(link, O_RDONLY), &name),
+                                        REEVE_LINK_SOCKET, SOCK_DGRAM);
     bool sending = evidence >= 0 && fcntl(evidence, F_SETFL, 0) == 0;
     for (reeve_time now = reeve_clock_now(), end = now + duration; sending && now < end;
          now = reeve_clock_now()) {

@@ -24,7 +24,7 @@ if(NOT EXISTS "${nginx_tree}/configured")
 endif()
 
 reeve_sources(module_sources nginx)
-add_library(ngx_http_portreeve_module MODULE ${module_sources})
+add_library(ngx_http_portreeve_module MODULE ${module_sources} src/system/link_folder.c)
 set_target_properties(ngx_http_portreeve_module PROPERTIES PREFIX "")
 foreach(folder objs src/core src/event src/event/modules src/event/quic src/os/unix src/http
     src/http/modules src/http/v2 src/http/v3)

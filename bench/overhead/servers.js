@@ -1,5 +1,5 @@
 // The servers under comparison. Each gives `{ ports, pids, stop }`; `pids` are those to charge.
-import { existsSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { temporaryFolder } from "../../tests/support/files.js";
 import { freePort } from "../../tests/support/network.js";
@@ -62,13 +62,12 @@ async function startFiltered(site, workers) {
   const daemon = startPortreeve([
     ...["daemon", "--state", state, "--link", link],
     ...["--admin", `127.0.0.1:${await freePort()}`],
-    ...(process.getuid() === 0 ? ["--link-group", "nogroup"] : []),
   ]);
   await until("the daemon's model", () => {
     if (daemon.ended) {
       throw new Error(`The daemon ended:\n${daemon.stderr}`);
     }
-    return existsSync(join(link, "model"));
+    return daemon.stdout.includes("ready");
   });
   // Any load that wrk can make is abuse. Observing does all the same work, and then passes it.
   const front = await startFront(site, {

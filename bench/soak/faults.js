@@ -16,7 +16,7 @@ import {
   warningOf,
   workersOf,
 } from "../../tests/support/faults.js";
-import { temporaryFile, temporaryFolder } from "../../tests/support/files.js";
+import { linkFile, temporaryFile, temporaryFolder } from "../../tests/support/files.js";
 import { newAddress } from "../../tests/support/network.js";
 import { operate } from "../../tests/support/patrol.js";
 import { portreeve, startServe } from "../../tests/support/portreeve.js";
@@ -187,7 +187,7 @@ const removal = () =>
 
 const model = () =>
   underLoad({}, async (scene) => {
-    const path = join(scene.server.state, "link/model");
+    const path = linkFile(join(scene.server.state, "link"), "model");
     const times = await repeat(10, async (index) => {
       await sleep(Math.random() * 4000);
       const size = Math.floor((statSync(path).size * index) / 10);

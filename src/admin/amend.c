@@ -5,10 +5,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "filter/link.h"
 #include "filter/model.h"
 #include "store/state.h"
 #include "system/file.h"
+#include "system/link_folder.h"
 #include "system/memory.h"
 
 reeve_merged_rules reeve_amend_prepare(reeve_db *db)
@@ -48,9 +48,9 @@ static bool write_amended(int folder, reeve_model model, const reeve_account *ow
     size_t size = reeve_model_size(&model);
     char *bytes = reeve_allocate(size);
     reeve_model_write(&model, bytes);
-    bool written =
-        !reeve_db_has_failed(db) &&
-        reeve_file_replace(folder, REEVE_LINK_MODEL, (reeve_span){bytes, size}, 0640, owner);
+    bool written = !reeve_db_has_failed(db) &&
+                   reeve_file_replace(folder, REEVE_LINK_MODEL, (reeve_span){bytes, size},
+                                      REEVE_LINK_FILE_MODE, owner);
     free(bytes);
     free(pardons);
     reeve_merged_rules_free(&merged);
@@ -59,15 +59,14 @@ static bool write_amended(int folder, reeve_model model, const reeve_account *ow
 }
 
 /* The store names the link folder, so root acts there only as the store's owner. */
-static bool become_owner(const char *state_folder, gid_t group)
+static bool become_owner(const char *state_folder)
 {
     int folder = open(state_folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
     struct stat store;
     reeve_error ignored;
     bool found = fstatat(folder, REEVE_STATE_STORE, &store, AT_SYMLINK_NOFOLLOW) == 0;
     reeve_descriptor_close(&folder);
-    return found &&
-           reeve_account_become(&(reeve_account){store.st_uid, store.st_gid, group}, &ignored);
+    return found && reeve_account_become(&(reeve_account){store.st_uid, store.st_gid}, &ignored);
 }
 
 static bool amend_in(int folder, reeve_db *db, const char *state_folder,
@@ -75,7 +74,7 @@ static bool amend_in(int folder, reeve_db *db, const char *state_folder,
 {
     struct stat status;
     if (fstatat(folder, REEVE_LINK_MODEL, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
-        status.st_size > REEVE_MODEL_SIZE_MAX || !become_owner(state_folder, status.st_gid)) {
+        status.st_size > REEVE_MODEL_SIZE_MAX || !become_owner(state_folder)) {
         return false;
     }
     int file = openat(folder, REEVE_LINK_MODEL, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);

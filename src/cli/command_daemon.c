@@ -21,9 +21,6 @@ static void announce(void *user)
     printf("The daemon is ready for an nginx with `portreeve_link %s;`.\n"
            "Its admin listener is at %s; `portreeve dashboard` prints the link with the token.\n",
            self->config->link, self->claim.admin_url);
-    if (!self->config->link_group) {
-        puts("No --link-group is set, so nginx's workers must share the daemon's user or group.");
-    }
     fflush(stdout);
 }
 

@@ -68,9 +68,8 @@ typedef struct {
     const char *file; /* NULL without one */
 
     const char *state;
-    const char *link;       /* for `portreeve daemon` */
-    const char *link_group; /* for `portreeve daemon` */
-    const char *user;       /* whom to become when started as root; NULL leaves the choice open */
+    const char *link; /* for `portreeve daemon` */
+    const char *user; /* whom to become when started as root; NULL leaves the choice open */
     reeve_endpoint admin;
     bool admin_given; /* if not, any free port will do when that one is busy */
 

@@ -36,7 +36,6 @@ const char *reeve_restart_for_daemon(const reeve_config *running, const reeve_co
         {"user", texts_differ(running->user, fresh->user)},
         {"admin", !reeve_endpoint_equals(&running->admin, &fresh->admin)},
         {"link", texts_differ(running->link, fresh->link)},
-        {"link_group", texts_differ(running->link_group, fresh->link_group)},
         {"redis", texts_differ(running->redis.name, fresh->redis.name)},
         {"learner", running->learner != fresh->learner},
         {"learn", running->learn != fresh->learn},

@@ -2,7 +2,7 @@
 #include "patrol/settings.h"
 #include "config/setting.h"
 #include "filter/evidence.h"
-#include "filter/link.h"
+#include "system/link_folder.h"
 
 #define MIB ((uint64_t)1 << 20)
 #define GIB ((uint64_t)1 << 30)
@@ -77,8 +77,6 @@ const reeve_setting reeve_settings_table[] = {
     {TOP("link", folder, link), FLAG("link", DAEMON), .scope_alone = true,
      .fallback = REEVE_LINK_FOLDER_DEFAULT,
      .help = "the folder of portreeve_link in your own nginx; `daemon` only"},
-    {TOP("link_group", word, link_group), FLAG("link-group", DAEMON), .scope_alone = true,
-     .help = "the group of that nginx's workers; `daemon` only"},
     {TOP("retention_days", number, retention_days), .fallback = "7", .least = 1, .most = 3650,
      .help = "days for which visits and their addresses are kept"},
     {TOP("resolver", endpoint, resolver), .least = 1,

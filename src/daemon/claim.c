@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <grp.h>
 #include <stdio.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -70,13 +69,6 @@ bool reeve_claim_renew(reeve_claim *claim, const char *path, reeve_error *error)
     return folder >= 0;
 }
 
-reeve_account reeve_claim_link_owner(const reeve_claim *claim)
-{
-    const reeve_account *account = &claim->account;
-    return (reeve_account){.user = account->user,
-                           .group = account->second_group ? account->second_group : account->group};
-}
-
 static void make_if_missing(const char *path, reeve_account owner, mode_t mode)
 {
     reeve_error ignored; /* the daemon reports what it still lacks */
@@ -86,27 +78,25 @@ static void make_if_missing(const char *path, reeve_account owner, mode_t mode)
     reeve_descriptor_close(&folder);
 }
 
-void reeve_claim_make_folders(const reeve_claim *claim, const reeve_config *config)
+void reeve_claim_link_from_nginx(const char *path, const reeve_account *owner)
 {
-    make_if_missing(config->state, claim->account, REEVE_STATE_FOLDER_MODE);
-    make_if_missing(config->link, reeve_claim_link_owner(claim), REEVE_LINK_FOLDER_MODE);
+    int outer = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    struct stat status;
+    reeve_link_name name;
+    if (fstat(outer, &status) == 0 && status.st_uid == 0 &&
+        (status.st_mode & ALLPERMS) == REEVE_LINK_FOLDER_MODE &&
+        reeve_link_folder_find(outer, &name) &&
+        fchownat(outer, name.text, owner->user, owner->group, AT_SYMLINK_NOFOLLOW) == 0) {
+        reeve_file_give(outer, owner, REEVE_LINK_FOLDER_MODE);
+    }
+    reeve_descriptor_close(&outer);
 }
 
-static bool choose_account(const reeve_config *config, reeve_account *account, reeve_error *error)
+void reeve_claim_make_folders(const reeve_claim *claim, const reeve_config *config)
 {
-    if (!reeve_account_choose(config->user, config->state, account, error)) {
-        return false;
-    }
-    if (config->link_group) {
-        const struct group *entry = getgrnam(config->link_group);
-        if (!entry) {
-            return REEVE_FAIL(error,
-                              "there is no group '%s'; set link_group to that of nginx's workers",
-                              config->link_group);
-        }
-        account->second_group = entry->gr_gid;
-    }
-    return true;
+    reeve_claim_link_from_nginx(config->link, &claim->account);
+    make_if_missing(config->state, claim->account, REEVE_STATE_FOLDER_MODE);
+    make_if_missing(config->link, claim->account, REEVE_LINK_FOLDER_MODE);
 }
 
 static bool read_token(const char *folder, reeve_claim *claim, reeve_error *error)
@@ -137,7 +127,7 @@ static bool take_admin_port(const reeve_config *config, reeve_claim *claim, reev
 bool reeve_claim_take(const reeve_config *config, reeve_claim *claim, reeve_error *error)
 {
     *claim = (reeve_claim){.lock = -1, .admin = -1};
-    if (choose_account(config, &claim->account, error)) {
+    if (reeve_account_choose(config->user, config->state, &claim->account, error)) {
         claim->lock = reeve_folder_open(config->state, "state folder", &claim->account,
                                         REEVE_STATE_FOLDER_MODE, error);
     }

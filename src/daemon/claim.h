@@ -8,8 +8,7 @@
 #include "store/state.h"
 
 enum {
-    REEVE_STATE_FOLDER_MODE = 0700,
-    REEVE_LINK_FOLDER_MODE = 02750
+    REEVE_STATE_FOLDER_MODE = 0700
 };
 
 /* The descriptors close on exec. */
@@ -36,8 +35,8 @@ int reeve_claim_folder(const reeve_claim *claim, int held, const char *path, ree
 /* Moves the claim to that folder. */
 REEVE_MUST_CHECK bool reeve_claim_renew(reeve_claim *claim, const char *path, reeve_error *error);
 
-/* The owner of the link folder, with the group of nginx's workers. */
-reeve_account reeve_claim_link_owner(const reeve_claim *claim);
+/* Takes over a link folder that nginx's master had to make, and that is therefore root's. */
+void reeve_claim_link_from_nginx(const char *path, const reeve_account *owner);
 
 /* Makes the state and link folders where they are missing, for a daemon that may not. */
 void reeve_claim_make_folders(const reeve_claim *claim, const reeve_config *config);

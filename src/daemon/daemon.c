@@ -185,27 +185,30 @@ static bool open_files(reeve_daemon *daemon, reeve_error *error)
                                 .user = daemon,
                                 .ledger = reeve_patrol_ledger(daemon->patrol)};
     daemon->link = (reeve_link){.path = daemon->config->link,
-                                .owner = reeve_claim_link_owner(claim),
+                                .owner = claim->account,
                                 .events = daemon->events,
                                 .take = reeve_daemon_take_batch,
                                 .take_echoes = reeve_daemon_take_echoes,
                                 .user = daemon,
                                 .folder = -1,
                                 .socket = -1};
-    return reeve_home_open(&daemon->home, error) && reeve_link_open(&daemon->link, error) &&
-           open_decision_log(daemon, error);
+    if (!reeve_home_open(&daemon->home, error)) {
+        return false;
+    }
+    daemon->link.inner = reeve_state_link_name(daemon->home.db);
+    if (!reeve_link_open(&daemon->link, error)) {
+        return false;
+    }
+    reeve_state_set_link(daemon->home.db, daemon->link.name, &daemon->link.inner);
+    return open_decision_log(daemon, error);
 }
 
 static bool start(reeve_daemon *daemon, reeve_error *error)
 {
     const reeve_claim *claim = daemon->options->claim;
     daemon->patrol = reeve_patrol_open(daemon->options, error);
-    if (!daemon->patrol || !open_files(daemon, error)) {
-        return false;
-    }
-    reeve_state_set_link(daemon->home.db, daemon->config->link);
-    if (!reeve_account_become(&claim->account, error) ||
-        !reeve_link_check_access(&daemon->link, error)) {
+    if (!daemon->patrol || !open_files(daemon, error) ||
+        !reeve_account_become(&claim->account, error)) {
         return false;
     }
     reeve_daemon_expire(daemon);

@@ -7,7 +7,6 @@
 
 #include "daemon/claim.h"
 #include "daemon/trouble.h"
-#include "filter/link.h"
 #include "fleet/message.h"
 #include "system/file.h"
 #include "system/unix_socket.h"
@@ -51,11 +50,12 @@ static bool listen_in(reeve_link *link, int folder, reeve_error *error)
                           "another daemon uses the link folder %s; stop it, or set another --link",
                           link->name);
     }
-    socket = reeve_socket_bind(folder, REEVE_LINK_SOCKET, SOCK_DGRAM, 0660, &link->owner);
+    socket = reeve_socket_bind(folder, REEVE_LINK_SOCKET, SOCK_DGRAM, REEVE_LINK_SOCKET_MODE,
+                               &link->owner);
     if (socket < 0) {
         return REEVE_FAIL(error,
                           "cannot create " REEVE_LINK_SOCKET " in the link folder %s: %s; give the "
-                          "folder to user %u, who must belong to link_group",
+                          "folder to user %u",
                           link->name, strerror(errno), link->owner.user);
     }
     reeve_link_close(link);
@@ -66,13 +66,33 @@ static bool listen_in(reeve_link *link, int folder, reeve_error *error)
     return true;
 }
 
+static int enter(reeve_link *link, int outer, reeve_error *error)
+{
+    struct stat status;
+    if (fstat(outer, &status) != 0 || (status.st_mode & S_IROTH)) {
+        reeve_error_set(error, "every user can list the link folder %s; name a folder of its own",
+                        link->name);
+        return -1;
+    }
+    int inner = reeve_link_folder_enter(outer, &link->inner);
+    if (inner < 0 || !reeve_file_give(inner, &link->owner, REEVE_LINK_INNER_MODE)) {
+        reeve_error_set(error, "cannot use the link folder %s: %s; chown -R it to user %u",
+                        link->name, strerror(errno), link->owner.user);
+        reeve_descriptor_close(&inner);
+    }
+    return inner;
+}
+
 bool reeve_link_open(reeve_link *link, reeve_error *error)
 {
-    int folder =
+    reeve_claim_link_from_nginx(link->path, &link->owner);
+    int outer =
         reeve_folder_open(link->path, "link folder", &link->owner, REEVE_LINK_FOLDER_MODE, error);
     if (!link->name[0] && !realpath(link->path, link->name)) {
         reeve_span_copy(reeve_span_of(link->path), link->name, sizeof link->name);
     }
+    int folder = outer < 0 ? -1 : enter(link, outer, error);
+    reeve_descriptor_close(&outer);
     if (folder >= 0 && !listen_in(link, folder, error)) {
         reeve_descriptor_close(&folder);
     }
@@ -94,13 +114,6 @@ bool reeve_link_mend(reeve_link *link, reeve_error *error)
     return true;
 }
 
-bool reeve_link_check_access(const reeve_link *link, reeve_error *error)
-{
-    return faccessat(link->folder, ".", W_OK, AT_EACCESS) == 0 ||
-           REEVE_FAIL(error, "user %u cannot write to the link folder %s; chown it to that user",
-                      link->owner.user, link->name);
-}
-
 bool reeve_link_model_is_damaged(const reeve_link *link)
 {
     struct stat found;
@@ -116,7 +129,8 @@ bool reeve_link_model_is_damaged(const reeve_link *link)
 
 bool reeve_link_publish(reeve_link *link, reeve_span model, reeve_error *error)
 {
-    if (!reeve_file_replace(link->folder, REEVE_LINK_MODEL, model, 0640, &link->owner)) {
+    if (!reeve_file_replace(link->folder, REEVE_LINK_MODEL, model, REEVE_LINK_FILE_MODE,
+                            &link->owner)) {
         return REEVE_FAIL(
             error,
             "cannot write the model to the link folder %s: %s; check its owner and free space",

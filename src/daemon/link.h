@@ -8,17 +8,19 @@
 #include "filter/echo.h"
 #include "filter/evidence.h"
 #include "system/account.h"
+#include "system/link_folder.h"
 
 typedef struct {
     /* Set by the caller. `take` gets NULL for a malformed message. */
     const char *path;
-    reeve_account owner; /* with the group of nginx's workers */
+    reeve_account owner;
+    reeve_link_name inner; /* as it was last, if that is known */
     struct event_base *events;
     void (*take)(const reeve_batch *batch, void *user);
     void (*take_echoes)(const reeve_echo_batch *batch, void *user);
     void *user;
 
-    int folder, socket; /* -1 at first */
+    int folder, socket; /* the inner folder; both -1 at first */
     struct event *readable;
     struct stat model;   /* as last published */
     char name[PATH_MAX]; /* for messages: `path` may lead through /proc */
@@ -28,9 +30,6 @@ REEVE_MUST_CHECK bool reeve_link_open(reeve_link *link, reeve_error *error);
 
 /* Makes the folder and the socket again if they were removed. */
 REEVE_MUST_CHECK bool reeve_link_mend(reeve_link *link, reeve_error *error);
-
-/* Whether this user may publish, which root's having opened the folder does not show. */
-REEVE_MUST_CHECK bool reeve_link_check_access(const reeve_link *link, reeve_error *error);
 
 /* Whether the model that was last published has since been removed, or written over in place. */
 bool reeve_link_model_is_damaged(const reeve_link *link);

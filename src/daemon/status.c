@@ -63,7 +63,7 @@ static void warn_of_evidence(const reeve_daemon *daemon, json_t *warnings)
         reeve_clock_steady() - daemon->started_steady >= SILENCE_TO_WARN) {
         warn(warnings, "no_evidence",
              "no evidence has come from nginx; if the site has had visits, check `portreeve on;`, "
-             "portreeve_link, and that link_group is the group of nginx's workers");
+             "portreeve_link and nginx's error log");
     }
 }
 

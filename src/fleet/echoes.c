@@ -3,10 +3,10 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "filter/link.h"
 #include "fleet/state.h"
 #include "system/clock.h"
 #include "system/file.h"
+#include "system/link_folder.h"
 
 static void note(reeve_fleet *fleet, bool succeeded)
 {
@@ -31,8 +31,8 @@ void reeve_echoes_mend(reeve_fleet *fleet)
     fleet->ring = (reeve_echo_ring){REEVE_ECHO_FORMAT,
                                     (uint64_t)reeve_clock_now() * REEVE_ECHO_RING_CAPACITY};
     if (reeve_file_replace(link->folder, REEVE_LINK_ECHOES,
-                           (reeve_span){(const char *)&fleet->ring, sizeof fleet->ring}, 0640,
-                           &link->owner)) {
+                           (reeve_span){(const char *)&fleet->ring, sizeof fleet->ring},
+                           REEVE_LINK_FILE_MODE, &link->owner)) {
         fleet->ring_file =
             openat(link->folder, REEVE_LINK_ECHOES, O_WRONLY | O_NOFOLLOW | O_CLOEXEC);
     }

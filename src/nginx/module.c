@@ -1,8 +1,6 @@
 /* The module's directives and its place in nginx. */
 #include "nginx/module.h"
 
-#include "filter/link.h"
-
 static ngx_conf_enum_t modes[] = {{ngx_string("off"), REEVE_MODE_OFF},
                                   {ngx_string("observe"), REEVE_MODE_OBSERVE},
                                   {ngx_string("on"), REEVE_MODE_ON},
@@ -44,7 +42,7 @@ static char *init_main_conf(ngx_conf_t *cf, void *data)
     if (ngx_conf_full_name(cf->cycle, &conf->link_folder, 0) != NGX_OK) {
         return NGX_CONF_ERROR;
     }
-    if (conf->link_folder.len + sizeof "/" REEVE_LINK_SOCKET >
+    if (conf->link_folder.len + REEVE_LINK_NAME_LENGTH + sizeof "//" REEVE_LINK_SOCKET >
         sizeof((struct sockaddr_un){0}.sun_path)) {
         ngx_conf_log_error(
             NGX_LOG_EMERG, cf, 0,
@@ -129,5 +127,6 @@ ngx_module_t ngx_http_portreeve_module = {NGX_MODULE_V1,
                                           .ctx = &http_module,
                                           .commands = directives,
                                           .type = NGX_HTTP_MODULE,
+                                          .init_module = reeve_nginx_enter_link,
                                           .init_process = reeve_worker_start,
                                           .exit_process = reeve_worker_stop};

@@ -6,6 +6,7 @@
 #include <ngx_http.h>
 
 #include "filter/filter.h"
+#include "system/link_folder.h"
 
 typedef enum {
     REEVE_MODE_OFF,
@@ -14,7 +15,9 @@ typedef enum {
 } reeve_mode;
 
 typedef struct {
-    ngx_str_t link_folder;
+    ngx_str_t link_folder; /* ends in a NUL */
+    reeve_link_name link_name;
+    bool has_root; /* the master has */
     size_t memory_size;
     ngx_shm_zone_t *zone;
     ngx_flag_t used;
@@ -65,6 +68,13 @@ extern reeve_filter *reeve_worker_filter;
 ngx_int_t reeve_worker_prepare_zone(ngx_shm_zone_t *zone, void *earlier);
 ngx_int_t reeve_worker_start(ngx_cycle_t *cycle);
 void reeve_worker_stop(ngx_cycle_t *cycle);
+
+/* link.c: a master with root learns the inner folder's name; without, each worker looks for it. */
+ngx_int_t reeve_nginx_enter_link(ngx_cycle_t *cycle);
+void reeve_nginx_find_link(reeve_main_conf *conf);
+
+/* nginx lets its user's other processes read a worker's memory, for the sake of core dumps. */
+void reeve_nginx_hide_memory(const ngx_cycle_t *cycle, const reeve_main_conf *conf);
 
 /* exchange.c: each gives NULL if the request has not been opened, or cannot be. */
 reeve_exchange *reeve_exchange_open(ngx_http_request_t *r);

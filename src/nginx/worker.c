@@ -4,7 +4,6 @@
 #include <sodium.h>
 
 #include "filter/clock_step.h"
-#include "filter/link.h"
 
 enum {
     TICK_MS = 100,
@@ -24,6 +23,7 @@ reeve_filter *reeve_worker_filter;
 static struct {
     reeve_filter filter;
     shared_memory *shared;
+    reeve_main_conf *conf;
     reeve_time clock_offset;
     ngx_event_t timer;
     unsigned ticks;
@@ -106,18 +106,34 @@ static bool read_model(int descriptor, off_t size)
     return true;
 }
 
+static void set_path(char *path, const char *file)
+{
+    ngx_sprintf((u_char *)path, "%V/%s/%s%Z", &worker.conf->link_folder,
+                worker.conf->link_name.text, file);
+}
+
+static void find_link(void)
+{
+    reeve_nginx_find_link(worker.conf);
+    worker.daemon_address.sun_family = AF_UNIX;
+    set_path(worker.daemon_address.sun_path, REEVE_LINK_SOCKET);
+    set_path(worker.model_path, REEVE_LINK_MODEL);
+    set_path(worker.echoes_path, REEVE_LINK_ECHOES);
+}
+
 static void look_for_model(ngx_log_t *log)
 {
     int descriptor = open(worker.model_path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     int error = descriptor < 0 ? errno : 0;
     if (error != 0 && error != worker.open_error) {
         ngx_log_error(NGX_LOG_ERR, log, error,
-                      "portreeve: cannot read \"%s\"; start the daemon, and let nginx's user into "
-                      "its link folder",
-                      worker.model_path);
+                      "portreeve: cannot read the model in \"%V\"; start the daemon, or if it "
+                      "runs, reload nginx",
+                      &worker.conf->link_folder);
     }
     worker.open_error = error;
     if (descriptor < 0) {
+        find_link();
         return;
     }
     struct stat file;
@@ -125,9 +141,9 @@ static void look_for_model(ngx_log_t *log)
         worker.model_file = file;
         if (!read_model(descriptor, file.st_size)) {
             ngx_log_error(NGX_LOG_ERR, log, 0,
-                          "portreeve: \"%s\" is damaged or from another release; the last good "
-                          "model stays in use",
-                          worker.model_path);
+                          "portreeve: the model in \"%V\" is damaged or from another release; the "
+                          "last good one stays in use",
+                          &worker.conf->link_folder);
         }
     }
     close(descriptor);
@@ -202,10 +218,12 @@ static void tick(ngx_event_t *timer)
 
 ngx_int_t reeve_worker_start(ngx_cycle_t *cycle)
 {
-    const reeve_main_conf *conf =
-        ngx_http_cycle_get_module_main_conf(cycle, ngx_http_portreeve_module);
-    if (!conf || !conf->zone ||
-        (ngx_process != NGX_PROCESS_WORKER && ngx_process != NGX_PROCESS_SINGLE)) {
+    reeve_main_conf *conf = ngx_http_cycle_get_module_main_conf(cycle, ngx_http_portreeve_module);
+    if (!conf || !conf->zone) {
+        return NGX_OK;
+    }
+    reeve_nginx_hide_memory(cycle, conf);
+    if (ngx_process != NGX_PROCESS_WORKER && ngx_process != NGX_PROCESS_SINGLE) {
         return NGX_OK;
     }
     worker.socket = socket(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
@@ -215,11 +233,8 @@ ngx_int_t reeve_worker_start(ngx_cycle_t *cycle)
     } else {
         setsockopt(worker.socket, SOL_SOCKET, SO_SNDBUF, &(int){SEND_BUFFER_BYTES}, sizeof(int));
     }
-    worker.daemon_address.sun_family = AF_UNIX;
-    ngx_sprintf((u_char *)worker.daemon_address.sun_path, "%V/" REEVE_LINK_SOCKET "%Z",
-                &conf->link_folder);
-    ngx_sprintf((u_char *)worker.model_path, "%V/" REEVE_LINK_MODEL "%Z", &conf->link_folder);
-    ngx_sprintf((u_char *)worker.echoes_path, "%V/" REEVE_LINK_ECHOES "%Z", &conf->link_folder);
+    worker.conf = conf;
+    find_link();
 
     const shared_memory *shared = worker.shared = conf->zone->data;
     uint64_t seed;

@@ -33,7 +33,7 @@ static bool set_workers(reeve_workspace *workspace, const reeve_account *account
     return geteuid() != 0 || (user && group);
 }
 
-bool reeve_workspace_choose_workers(reeve_workspace *workspace, reeve_account *owner,
+bool reeve_workspace_choose_workers(reeve_workspace *workspace, const reeve_account *owner,
                                     reeve_error *error)
 {
     reeve_account stand_in;
@@ -43,7 +43,6 @@ bool reeve_workspace_choose_workers(reeve_workspace *workspace, reeve_account *o
     if (!reeve_account_choose("nobody", NULL, &stand_in, error)) {
         return false;
     }
-    owner->second_group = stand_in.group;
     return set_workers(workspace, &stand_in) ||
            REEVE_FAIL(error, "the group of the user nobody has no name; set `user`");
 }

@@ -70,7 +70,6 @@ static bool start(reeve_supervisor *self, reeve_error *error)
     if (!reeve_nginx_find(&self->nginx, config, workspace, error)) {
         return false;
     }
-    self->config->link_group = NULL;
     self->claimed = reeve_claim_take(config, &self->claim, error);
     if (!self->claimed || !reeve_workspace_choose_workers(workspace, &self->claim.account, error) ||
         !reeve_workspace_furnish(workspace, config->state, &self->claim.account, error) ||

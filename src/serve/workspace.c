@@ -7,6 +7,7 @@
 
 #include "base/asset.h"
 #include "system/file.h"
+#include "system/link_folder.h"
 #include "system/socket.h"
 
 int reeve_workspace_keep(reeve_workspace *workspace, int descriptor)
@@ -64,14 +65,13 @@ static bool keep_as(reeve_workspace *workspace, int folder, int *kept)
 }
 
 /* The state's owner can change what is in it, so root must follow no link there. */
-static bool open_subfolder(reeve_workspace *workspace, int parent, const char *name, uid_t owner,
-                           int *kept)
+static bool open_subfolder(reeve_workspace *workspace, int parent, const char *name,
+                           const reeve_account *owner, mode_t mode, int *kept)
 {
     return (mkdirat(parent, name, 0700) == 0 || errno == EEXIST) &&
            keep_as(workspace, openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC),
                    kept) &&
-           fchown(*kept, owner, workspace->workers.group) == 0 &&
-           fchmod(*kept, owner == workspace->workers.user ? 0700 : 02750) == 0;
+           reeve_file_give(*kept, owner, mode);
 }
 
 /* Each page holds only its own part, which follows the common header. */
@@ -95,14 +95,16 @@ static bool write_demo(reeve_workspace *workspace)
 bool reeve_workspace_furnish(reeve_workspace *workspace, const char *state,
                              const reeve_account *owner, reeve_error *error)
 {
-    uid_t worker = workspace->workers.user;
+    const reeve_account *workers = &workspace->workers;
     int folder = open(state, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     /* A full disk must not keep a site down for the sake of the demo, whose old pages stay. */
-    bool made = folder >= 0 &&
-                open_subfolder(workspace, folder, "link", owner->user, &workspace->link) &&
-                open_subfolder(workspace, workspace->link, "temp", worker, &workspace->temporary) &&
-                open_subfolder(workspace, workspace->link, "demo", worker, &workspace->demo) &&
-                (write_demo(workspace) || errno == ENOSPC || errno == EDQUOT);
+    bool made =
+        folder >= 0 &&
+        open_subfolder(workspace, folder, "link", owner, REEVE_LINK_FOLDER_MODE,
+                       &workspace->link) &&
+        open_subfolder(workspace, workspace->link, "temp", workers, 0700, &workspace->temporary) &&
+        open_subfolder(workspace, workspace->link, "demo", workers, 0700, &workspace->demo) &&
+        (write_demo(workspace) || errno == ENOSPC || errno == EDQUOT);
     if (!made) {
         reeve_error_set(error,
                         "cannot write in the state folder %s: %s; check its permissions and free "

@@ -35,10 +35,11 @@ REEVE_MUST_CHECK bool reeve_workspace_listen(reeve_workspace *workspace, const r
 
 /*
  * nginx's workers run as the state's owner. If that account has no name, as is common in a
- * container, they run as nobody, whose group then becomes the owner's second one.
+ * container, they run as nobody.
  */
 REEVE_MUST_CHECK bool reeve_workspace_choose_workers(reeve_workspace *workspace,
-                                                     reeve_account *owner, reeve_error *error);
+                                                     const reeve_account *owner,
+                                                     reeve_error *error);
 
 /* Opens the folders, which it creates in `state`. */
 REEVE_MUST_CHECK bool reeve_workspace_furnish(reeve_workspace *workspace, const char *state,

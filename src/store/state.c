@@ -1,9 +1,9 @@
 #include "store/state.h"
 
 #include <fcntl.h>
-#include <limits.h>
 #include <sodium.h>
-#include <stdlib.h>
+
+#include "system/file.h"
 
 /* Times are milliseconds since the epoch. A released entry never changes: add another. */
 static const char *const migrations[] = {
@@ -61,19 +61,33 @@ bool reeve_state_admin_token(reeve_db *db, char token[REEVE_ADMIN_TOKEN_LENGTH +
     return read;
 }
 
-void reeve_state_set_link(reeve_db *db, const char *folder)
+void reeve_state_set_link(reeve_db *db, const char *folder, const reeve_link_name *name)
 {
-    char path[PATH_MAX];
-    if (realpath(folder, path)) {
-        reeve_db_run(db, "REPLACE INTO facts VALUES ('link', ?)",
-                     REEVE_DB_VALUES(REEVE_DB_TEXT(path)));
+    reeve_db_run(db, "REPLACE INTO facts VALUES ('link', ?), ('link_name', ?)",
+                 REEVE_DB_VALUES(REEVE_DB_TEXT(folder), REEVE_DB_TEXT(name->text)));
+}
+
+reeve_link_name reeve_state_link_name(reeve_db *db)
+{
+    reeve_link_name name = {""};
+    sqlite3_stmt *row =
+        reeve_db_query(db, "SELECT value FROM facts WHERE name = 'link_name'", NULL);
+    while (reeve_db_row(db, row)) {
+        reeve_span_copy(reeve_db_bytes(row, 0), name.text, sizeof name.text);
     }
+    return name;
 }
 
 int reeve_state_open_link(reeve_db *db)
 {
     sqlite3_stmt *row = reeve_db_query(db, "SELECT value FROM facts WHERE name = 'link'", NULL);
-    return reeve_db_row(db, row)
-               ? open((const char *)sqlite3_column_text(row, 0), O_RDONLY | O_DIRECTORY | O_CLOEXEC)
-               : -1;
+    int outer = reeve_db_row(db, row) ? open((const char *)sqlite3_column_text(row, 0),
+                                             O_PATH | O_DIRECTORY | O_CLOEXEC)
+                                      : -1;
+    reeve_link_name name;
+    int inner = reeve_link_folder_find(outer, &name)
+                    ? openat(outer, name.text, O_RDONLY | O_DIRECTORY | O_CLOEXEC)
+                    : -1;
+    reeve_descriptor_close(&outer);
+    return inner;
 }

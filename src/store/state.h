@@ -2,6 +2,7 @@
 #pragma once
 
 #include "store/db.h"
+#include "system/link_folder.h"
 
 #define REEVE_STATE_STORE "filter.db"
 #define REEVE_STATE_LEDGER "patrol.db"
@@ -24,7 +25,10 @@ REEVE_MUST_CHECK bool
 reeve_state_admin_token(reeve_db *db, char token[REEVE_ADMIN_TOKEN_LENGTH + 1], reeve_error *error);
 
 /* Where the daemon last published, so that commands can reach nginx without it. */
-void reeve_state_set_link(reeve_db *db, const char *folder);
+void reeve_state_set_link(reeve_db *db, const char *folder, const reeve_link_name *name);
 
-/* That folder, opened; -1 if there is none. */
+/* The name that a running nginx knows, should the folder have been removed since. */
+reeve_link_name reeve_state_link_name(reeve_db *db);
+
+/* The inner folder, opened; -1 if there is none. */
 int reeve_state_open_link(reeve_db *db);

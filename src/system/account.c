@@ -40,8 +40,7 @@ bool reeve_account_become(const reeve_account *account, reeve_error *error)
     int death_signal = 0;
     pid_t parent = getppid();
     prctl(PR_GET_PDEATHSIG, &death_signal);
-    const gid_t groups[] = {account->group, account->second_group};
-    if (setgroups(account->second_group ? 2 : 1, groups) != 0 || setgid(account->group) != 0 ||
+    if (setgroups(1, &account->group) != 0 || setgid(account->group) != 0 ||
         setuid(account->user) != 0) {
         return REEVE_FAIL(error, "cannot change from root to user %u: %s; start as another user",
                           account->user, strerror(errno));

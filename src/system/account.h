@@ -9,7 +9,6 @@
 typedef struct {
     uid_t user;
     gid_t group;
-    gid_t second_group; /* kept when root is given up; 0 for none */
 } reeve_account;
 
 /*

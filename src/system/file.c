@@ -53,7 +53,7 @@ int reeve_folder_open(const char *path, const char *role, const reeve_account *o
                         role, path, strerror(errno));
     } else if (!(status.st_mode & S_ISVTX) && (geteuid() == 0 || geteuid() == status.st_uid) &&
                is_empty(path)) {
-        if (fchown(folder, owner->user, owner->group) == 0 && fchmod(folder, mode) == 0) {
+        if (reeve_file_give(folder, owner, mode)) {
             return folder;
         }
         reeve_error_set(error, "cannot give the %s %s to user %u and group %u: %s; chown it", role,
@@ -102,6 +102,11 @@ bool reeve_file_replace(int folder, const char *name, reeve_span content, mode_t
     unlinkat(folder, draft, 0);
     errno = cause;
     return false;
+}
+
+bool reeve_file_give(int file, const reeve_account *owner, mode_t mode)
+{
+    return fchown(file, owner->user, owner->group) == 0 && fchmod(file, mode) == 0;
 }
 
 void reeve_descriptor_close(int *descriptor)

@@ -20,6 +20,9 @@ int reeve_folder_open(const char *path, const char *role, const reeve_account *o
 REEVE_MUST_CHECK bool reeve_file_replace(int folder, const char *name, reeve_span content,
                                          mode_t mode, const reeve_account *owner);
 
+/* Sets the owner and mode of an open file or folder. False with errno set on failure. */
+bool reeve_file_give(int file, const reeve_account *owner, mode_t mode);
+
 /* Closes it unless it is -1, and sets it to -1. errno stays as it was. */
 void reeve_descriptor_close(int *descriptor);
 

@@ -47,7 +47,7 @@ describe("the daemon", { concurrency: true }, () => {
   test("keeps its state private, gives up root, and writes nothing while idle", async (t) => {
     const rig = await startDaemon(t);
     const { mode, uid } = statSync(rig.state);
-    assert.deepEqual([mode & 0o777, statSync(rig.link).mode & 0o777], [0o700, 0o750]);
+    assert.deepEqual([mode & 0o777, statSync(rig.link).mode & 0o777], [0o700, 0o751]);
     assert.notEqual(uid, 0);
     assert.match(
       readFileSync(`/proc/${rig.daemon.pid}/status`, "utf8"),

@@ -86,10 +86,11 @@ describe("an nginx with the recipes", { concurrency: true }, () => {
           }),
         )
         .join("") + `include /etc/nginx/mime.types; ${oddSite(port, files)}`;
-    // The service's config, but for a user and a group that not every machine has.
-    const config = readFileSync(join(projectFolder, "packaging/daemon.conf"), "utf8")
-      .replace(/^user = .*/m, "user = nobody")
-      .replace(/^link_group = .*/m, process.getuid() === 0 ? "$&" : "");
+    // The service's config, but for a user that not every machine has.
+    const config = readFileSync(join(projectFolder, "packaging/daemon.conf"), "utf8").replace(
+      /^user = .*/m,
+      "user = nobody",
+    );
     rig = await startDaemon(
       { after: (end) => endings.push(end) },
       `${config}exempt = /hooks`,

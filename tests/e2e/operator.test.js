@@ -3,10 +3,10 @@ import { readFileSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import { startDaemon } from "../support/daemon.js";
+import { linkFile } from "../support/files.js";
 import { curlHeaders } from "../support/headers.js";
 import { newAddress } from "../support/network.js";
 import { observingSite } from "../support/observing.js";
-import { siteFolders, startPatrol } from "../support/patrol.js";
 import { portreeve } from "../support/portreeve.js";
 import { getBlocked, repeat } from "../support/scene.js";
 import { oneRequestEach, startSwarm } from "../support/swarm.js";
@@ -63,11 +63,17 @@ describe("the operator's commands", { concurrency: true }, () => {
     await rig.command("deny", "--undo", early);
     await rig.command("forget", blocked);
     await Promise.all([rig.answers(late, 403), rig.answers(early, 200), rig.answers(blocked, 200)]);
-    for (const folder of [rig.state, rig.link]) {
+    for (const [folder, others] of [
+      [rig.state, 0],
+      [linkFile(rig.link, ""), 0o006],
+    ]) {
       const { uid, gid } = statSync(folder);
       for (const name of readdirSync(folder)) {
         const file = statSync(join(folder, name));
-        assert.deepEqual([name, file.uid, file.gid, file.mode & 0o007], [name, uid, gid, 0]);
+        assert.deepEqual(
+          [name, file.uid, file.gid, file.mode & 0o007 & ~others],
+          [name, uid, gid, 0],
+        );
       }
     }
     await rig.start();
@@ -189,11 +195,6 @@ describe("the operator's commands", { concurrency: true }, () => {
     await repeat(10, () => rig.get(proxy, { headers }));
     await rig.shows("ten requests", ({ requests }) => requests.pass === 10);
     assert.match((await rig.run("status")).stdout, /Warning .*--trust-proxy/);
-  });
-
-  test("a daemon says so if no other group may use its link", async (t) => {
-    const { daemon } = await startPatrol(t, `component a { path = "${siteFolders(1)}" }`);
-    assert.match(daemon.stdout, /No --link-group is set/);
   });
 
   test("bad input gets one line, and creates nothing", async (t) => {

@@ -17,7 +17,7 @@ import {
   warningOf,
   workersOf,
 } from "../support/faults.js";
-import { temporaryFolder } from "../support/files.js";
+import { linkFile, temporaryFolder } from "../support/files.js";
 import { operate } from "../support/patrol.js";
 import { isAlive, start } from "../support/processes.js";
 import { getBlocked, heldOff, inScene, repeat, startScene } from "../support/scene.js";
@@ -72,7 +72,7 @@ describe("outages", { concurrency: true }, () => {
 
   it("a model that is cut short is published again", () =>
     inScene({}, async (scene) => {
-      const path = join(scene.server.state, "link/model");
+      const path = linkFile(join(scene.server.state, "link"), "model");
       await until("the cut to be noticed", async () => {
         truncateSync(path, 10);
         await assertServed(scene);
@@ -174,7 +174,7 @@ describe("outages", { concurrency: true }, () => {
       const swarm = await heldOff(scene.scrape());
       await whileDaemonHangs(scene, async () => {
         await sleep(MODEL_POLL_MS);
-        const path = join(scene.server.state, "link/model");
+        const path = linkFile(join(scene.server.state, "link"), "model");
         const [workers, started] = [workersOf(scene), Date.now()];
         for (const bytes of Object.values(corruptions(readFileSync(path)))) {
           writeFileSync(path, bytes);

@@ -13,7 +13,7 @@ import { createServer } from "node:net";
 import { basename, join } from "node:path";
 import { test } from "node:test";
 import { request } from "../support/client.js";
-import { temporaryFile, temporaryFolder } from "../support/files.js";
+import { linkFile, temporaryFile, temporaryFolder } from "../support/files.js";
 import { accepts, freePort, listen, newAddress } from "../support/network.js";
 import { reply, startOrigin } from "../support/origin.js";
 import {
@@ -183,9 +183,11 @@ for (const [place, mode] of [
     assert.equal((await request(server.url)).text, "home");
     const { daemon, workers } = await family(server);
     assert.ok([daemon, ...workers].every((each) => userOf(each) !== 0));
-    assert.ok(existsSync(join(server.state, "link/model")));
-    assert.equal(statSync(join(server.state, "link")).mode & 0o777, 0o700);
-    assert.equal(await statusOf(`${server.url}/${encodeURIComponent(ODD_NAME)}/link/model`), 404);
+    const model = linkFile(join(server.state, "link"), "model");
+    assert.ok(existsSync(model));
+    assert.equal(statSync(join(server.state, "link")).mode & 0o777, 0o751);
+    const path = model.slice(root.length).split("/").map(encodeURIComponent).join("/");
+    assert.equal(await statusOf(server.url + path), 404);
     const [, suggested] = await until("the greeting", () => /(\S+ status .*)/.exec(server.stdout));
     assert.match(suggested, /--state '.*a "b'\\'' \$host/);
     await server.command("deny", "127.77.0.1");

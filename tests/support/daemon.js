@@ -33,8 +33,9 @@ function nginxConfig(folder, http) {
 /**
  * Starts both, and stops them when the test `t` ends. `config` is the text of the daemon's file.
  * `sites(folder, port)` gives directives for the http block in place of those of the two sites.
+ * With `nginxFirst`, the daemon waits for `start()`.
  */
-export async function startDaemon(t, config = "", sites = twoSites) {
+export async function startDaemon(t, config = "", sites = twoSites, { nginxFirst = false } = {}) {
   const folder = temporaryFolder({
     "www/index.html": "<p>Welcome</p>".repeat(200),
     "run/.keep": "",
@@ -50,7 +51,6 @@ export async function startDaemon(t, config = "", sites = twoSites) {
       startPortreeve([
         ...["daemon", "--config", join(folder, "portreeve.conf"), "--admin", "127.0.0.1:0"],
         ...["--state", rig.state, "--link", rig.link],
-        ...(isRoot ? ["--link-group", "www-data"] : []),
         ...more,
       ]),
     async start(...more) {
@@ -84,10 +84,12 @@ export async function startDaemon(t, config = "", sites = twoSites) {
       ),
   };
   rig.configure(config);
-  await rig.start();
+  if (!nginxFirst) {
+    await rig.start();
+  }
   writeFileSync(join(folder, "nginx.conf"), nginxConfig(folder, sites(folder, port)));
   const args = ["-e", "stderr", "-p", folder, "-c", "nginx.conf"];
-  t.after(() => Promise.all([rig.daemon.stop(), rig.nginx?.stop()]));
+  t.after(() => Promise.all([rig.daemon?.stop(), rig.nginx?.stop()]));
   rig.nginx = await startListening(port, findProgram("nginx"), args, withRuntime());
   return rig;
 }

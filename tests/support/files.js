@@ -1,5 +1,5 @@
 // Temporary folders, removed when the test program ends.
-import { chmodSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 
@@ -32,4 +32,9 @@ export function temporaryFolder(files = {}) {
 /** The path of a new file. */
 export function temporaryFile(name, content) {
   return join(temporaryFolder({ [name]: content }), name);
+}
+
+/** The path of a file in the inner folder of a link folder. */
+export function linkFile(link, name) {
+  return join(link, readdirSync(link).find((each) => /^[0-9a-f]{24}$/.test(each)) ?? "", name);
 }

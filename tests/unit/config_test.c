@@ -186,12 +186,9 @@ TEST(a_reload_names_what_waits_for_a_restart)
     const struct {
         const char *text, *for_daemon, *for_serve;
     } cases[] = {
-        {"contact = me", "", ""},
-        {"user = someone", "user", "user"},
-        {"link_group = workers", "link_group", ""},
-        {"redis = redis://192.0.2.1", "redis", ""},
-        {"learn = false", "learn", ""},
-        {"listen = :81", "", "listen"},
+        {"contact = me", "", ""},          {"user = someone", "user", "user"},
+        {"link = /run/other", "link", ""}, {"redis = redis://192.0.2.1", "redis", ""},
+        {"learn = false", "learn", ""},    {"listen = :81", "", "listen"},
     };
     load("", NULL);
     reeve_config *running = config;

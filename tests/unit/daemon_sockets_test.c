@@ -24,7 +24,7 @@ static json_t *long_status(void *user)
 TEST(a_status_longer_than_the_socket_takes_arrives_whole)
 {
     reeve_error error;
-    const reeve_claim claim = {.account = {geteuid(), getegid(), 0}, .lock = -1};
+    const reeve_claim claim = {.account = {geteuid(), getegid()}, .lock = -1};
     reeve_home home = {
         .path = scratch_state, .claim = &claim, .events = event_base_new(), .answer = long_status};
     assert_true(reeve_home_open(&home, &error));
@@ -45,7 +45,7 @@ TEST(the_watchdog_is_told_only_if_there_is_one)
 {
     int folder = open(scratch_state, O_RDONLY);
     int listener = reeve_socket_bind(folder, "notify", SOCK_DGRAM, 0600,
-                                     &(reeve_account){geteuid(), getegid(), 0});
+                                     &(reeve_account){geteuid(), getegid()});
     char text[64];
     snprintf(text, sizeof text, "%s/notify", scratch_state);
     setenv("NOTIFY_SOCKET", text, 1);

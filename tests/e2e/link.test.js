@@ -1,0 +1,73 @@
+// The folder in which the daemon and an nginx of one's own meet.
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import { existsSync, readFileSync, rmSync, statSync } from "node:fs";
+import { basename, join } from "node:path";
+import { describe, test } from "node:test";
+import { startDaemon } from "../support/daemon.js";
+import { linkFile, temporaryFolder } from "../support/files.js";
+import { newAddress } from "../support/network.js";
+import { assertRefused } from "../support/portreeve.js";
+import { until } from "../support/wait.js";
+
+const needsRoot = { skip: process.getuid() !== 0 && "needs root" };
+
+const workersOf = ({ pid }) =>
+  readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").split(" ").filter(Boolean);
+
+/** An order reaches nginx, and evidence reaches the daemon. */
+async function assertLinked(rig) {
+  const from = newAddress();
+  await rig.command("deny", from);
+  await rig.answers(from, 403);
+  await rig.shows("evidence", ({ requests }) => requests.block > 0);
+}
+
+describe("the link folder", { concurrency: true }, () => {
+  test("is closed to other code that runs as the workers' user", needsRoot, async (t) => {
+    const rig = await startDaemon(t, "", undefined, { nginxFirst: true });
+    await until("nginx to miss the model", () => /cannot read the model/.test(rig.nginx.stderr));
+    await rig.start();
+    await assertLinked(rig);
+    const [worker] = workersOf(rig.nginx);
+    const [, uid, gid] = /Uid:\s(\d+)[^]*Gid:\s(\d+)/
+      .exec(readFileSync(`/proc/${worker}/status`))
+      .map(Number);
+    const mayRead = (path) => spawnSync("test", ["-r", path], { uid, gid }).status === 0;
+    assert.deepEqual(
+      [join(rig.folder, "www"), rig.link, `/proc/${worker}/mem`, `/proc/${worker}/fd`].map(mayRead),
+      [true, false, false, false],
+    );
+    const name = basename(linkFile(rig.link, ""));
+    for (const text of [rig.nginx.stderr, rig.daemon.stderr, readFileSync("/proc/net/unix")]) {
+      assert.ok(!text.includes(name));
+    }
+    assert.equal(statSync(rig.link).uid, statSync(rig.state).uid);
+  });
+
+  test("keeps its name if it is removed while the daemon is stopped", async (t) => {
+    const rig = await startDaemon(t);
+    await rig.daemon.stop();
+    rmSync(rig.link, { recursive: true });
+    await rig.start();
+    await assertLinked(rig);
+  });
+
+  test("is taken over from an nginx that made it again", needsRoot, async (t) => {
+    const rig = await startDaemon(t);
+    const [old] = workersOf(rig.nginx);
+    process.kill(rig.daemon.pid, "SIGSTOP");
+    rmSync(rig.link, { recursive: true });
+    process.kill(rig.nginx.pid, "SIGHUP");
+    await until("the reload", () => !existsSync(`/proc/${old}`));
+    process.kill(rig.daemon.pid, "SIGCONT");
+    await assertLinked(rig);
+  });
+
+  test("is refused if every user can list it", async (t) => {
+    const rig = await startDaemon(t);
+    await rig.daemon.stop();
+    const listable = temporaryFolder({ theirs: "" });
+    assertRefused(await rig.launch("--link", listable).exited, /every user can list/);
+  });
+});
