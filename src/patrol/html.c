@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "store/memory.h"
+#include "system/memory.h"
 
 enum {
     MIB = 1 << 20,
