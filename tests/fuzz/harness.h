@@ -27,5 +27,10 @@ uint32_t fuzz_take(reeve_span *input, size_t bytes);
  */
 void fuzz_edit(reeve_span *input, void *bytes, size_t size);
 
-/* A copy that the input's next byte may make a little shorter or longer. */
+/* The same within one of the parts, so that a small part is hit as often as a large one. */
+void fuzz_edit_part(reeve_span *input, const reeve_span *parts, size_t count);
+
+#define BYTES_OF(array, count) ((reeve_span){(const char *)(array), (count) * sizeof *(array)})
+
+/* The bytes, or a copy that is cut or padded with zeros, as the input's next byte says. */
 reeve_span fuzz_resize(reeve_span *input, reeve_span bytes);

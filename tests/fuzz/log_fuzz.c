@@ -1,6 +1,6 @@
 /*
  * Lines of access logs, up to the decision on each. If the first line has a `$`, it is the format
- * of the others, as `replay --format` takes it.
+ * of the others, as `replay --format` takes it. Any other line is read as one of nginx's error log.
  */
 #include <stdlib.h>
 
@@ -8,6 +8,7 @@
 #include "logs/exchange.h"
 #include "logs/parser.h"
 #include "node.h"
+#include "serve/nginx_log.h"
 
 #define YEAR_1989 ((reeve_time)599616000 * REEVE_SECOND)
 #define YEAR_2101 ((reeve_time)4133980800 * REEVE_SECOND)
@@ -38,6 +39,15 @@ static void check_entry(const reeve_entry *entry, reeve_span line)
     }
 }
 
+static void check_as_error_line(reeve_span line)
+{
+    char *text = fuzz_allocate(line.length + 1);
+    reeve_span_copy(line, text, line.length + 1);
+    reeve_nginx_entry entry = reeve_nginx_log_parse(text);
+    EXPECT(!entry.severe || (!reeve_span_contains(entry.message, REEVE_SPAN(", client: ")) &&
+                             !reeve_span_contains(entry.message, REEVE_SPAN("?"))));
+}
+
 static void play(fuzz_node *node, reeve_rebuilder *rebuilder, const reeve_entry *entry)
 {
     reeve_exchange exchange;
@@ -57,6 +67,7 @@ static void read_lines(reeve_parser *parser, reeve_span input)
         reeve_entry entry;
         if (reeve_parser_read(parser, line, &entry) != REEVE_LINE_REQUEST) {
             check_printable(line);
+            check_as_error_line(line);
             continue;
         }
         EXPECT(reeve_parser_format(parser));

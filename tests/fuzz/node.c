@@ -5,10 +5,6 @@
 #include "answers.h"
 #include "scenes.h"
 
-enum {
-    SIEGE_SECONDS = 14
-};
-
 static const reeve_rules *operator_rules(void)
 {
     static const reeve_path_rule paths[] = {{"", "/health", REEVE_PATH_EXEMPT},
@@ -36,13 +32,13 @@ static const reeve_rules *operator_rules(void)
     return &rules;
 }
 
-static virtual_stage *stage_for(fuzz_model which)
+virtual_stage *node_stage(fuzz_model which)
 {
     reeve_trainer_options options = {.learner = which == MODEL_CMABFAS    ? REEVE_LEARNER_CMABFAS
                                                 : which == MODEL_CLUSTERS ? REEVE_LEARNER_CLUSTERS
                                                                           : REEVE_LEARNER_DEFAULT};
     virtual_stage *stage = stage_create(&virtual_sites[SITE_WIKI], options, 7);
-    for (int second = 0; which >= MODEL_BESIEGED && second < SIEGE_SECONDS; second++) {
+    for (int second = 0; which >= MODEL_BESIEGED && second < NODE_SIEGE_SECONDS; second++) {
         scene_swarm(stage, SOFTWARE_CHROME, PURPOSE_PAGE, 1);
         scene_swarm(stage, SOFTWARE_CURL, PURPOSE_PAGE, 1);
         scene_swarm(stage, SOFTWARE_CHROME, PURPOSE_FORM, 1);
@@ -62,12 +58,45 @@ reeve_span node_model(fuzz_model which)
 {
     static reeve_span models[MODELS];
     if (!models[which].data) {
-        virtual_stage *stage = stage_for(which);
+        virtual_stage *stage = node_stage(which);
         size_t size = reeve_trainer_publish(stage->trainer, stage->now, stage->model);
         models[which] = (reeve_span){memcpy(malloc(size), stage->model, size), size};
         stage_free(stage);
     }
     return models[which];
+}
+
+void node_edit_batch(reeve_span *input, reeve_batch *batch, size_t count)
+{
+    const reeve_report *report = &batch->reports[fuzz_take(input, 1) % count];
+    const reeve_context *context = &report->context;
+    const reeve_span parts[] = {
+        {(const char *)batch, offsetof(reeve_batch, counters)},
+        BYTES_OF(&batch->counters, 1),
+        {(const char *)report, offsetof(reeve_report, context)},
+        {(const char *)context, offsetof(reeve_context, site)},
+        BYTES_OF(&context->site, 1),
+        BYTES_OF(&context->method, 1),
+        BYTES_OF(&context->path, 1),
+        BYTES_OF(&context->agent, 1),
+        BYTES_OF(&report->tally, 1),
+        {(const char *)&report->policy, sizeof *report - offsetof(reeve_report, policy)}};
+    fuzz_edit_part(input, parts, REEVE_COUNT(parts));
+}
+
+void node_check_batch(const reeve_batch *batch)
+{
+    EXPECT(batch->format == REEVE_BATCH_FORMAT && batch->report_count <= REEVE_BATCH_REPORTS_MAX);
+    for (uint32_t i = 0; i < batch->report_count; i++) {
+        const reeve_report *report = &batch->reports[i];
+        const reeve_context *context = &report->context;
+        EXPECT(report->policy < REEVE_POLICIES_MAX && report->applied < REEVE_POLICIES_MAX);
+        EXPECT(report->reason < REEVE_REASONS && context->kind < REEVE_KINDS);
+        EXPECT(context->standing < REEVE_STANDINGS && context->progress < REEVE_PROGRESS_STEPS);
+        EXPECT(context->referrer < REEVE_REFERRER_KINDS);
+        EXPECT(REEVE_TEXT_IS_CLOSED(context->site) && REEVE_TEXT_IS_CLOSED(context->method));
+        EXPECT(REEVE_TEXT_IS_CLOSED(context->path) && REEVE_TEXT_IS_CLOSED(context->agent));
+    }
 }
 
 static bool deliver(const reeve_batch *batch, void *user)
@@ -93,8 +122,18 @@ fuzz_node *node_start(reeve_span model)
     node.filter.deliver = deliver;
     node.filter.deliver_echoes = deliver_echoes;
     node.filter.user = &node;
-    node.now = STAGE_EPOCH + (3 * SIEGE_SECONDS + 1) * REEVE_SECOND;
+    node.now = NODE_TIME;
     return reeve_filter_take_model(&node.filter, model) ? &node : NULL;
+}
+
+/* Its memory is kept, because clearing pages is much faster than getting new ones. */
+reeve_trainer *node_start_trainer(reeve_trainer_options options)
+{
+    static void *memory;
+    size_t size = reeve_trainer_size(&options);
+    memory = memory ? memory : malloc(size);
+    EXPECT(memory);
+    return reeve_trainer_init(memset(memory, 0, size), &options);
 }
 
 reeve_decision node_serve(fuzz_node *node, const reeve_request *request,

@@ -9,7 +9,8 @@
 #include "store/outcome_json.h"
 
 enum {
-    ROUNDS_MAX = 24
+    ROUNDS_MAX = 24,
+    OUTCOMES_SHOWN = 4 /* for each input, as JSON is slow */
 };
 
 static reeve_batch genuine;
@@ -26,7 +27,7 @@ static void check_outcome(const reeve_outcome *outcome, void *user)
 {
     EXPECT(outcome->unwanted >= 0 && outcome->unwanted <= 1);
     EXPECT(reeve_context_is_valid(&outcome->report.context));
-    if ((*(unsigned *)user)++ < 4) {
+    if ((*(unsigned *)user)++ < OUTCOMES_SHOWN) {
         json_t *json = reeve_outcome_json(outcome, &REEVE_RULES_DEFAULT.settings);
         EXPECT(json_is_string(json_object_get(json, "agent")));
         json_decref(json);
@@ -39,17 +40,30 @@ static void check_alarms(const reeve_trainer *trainer, reeve_time now)
     for (size_t i = reeve_trainer_alarms(trainer, now, alarms, REEVE_COUNT(alarms)); i-- > 0;) {
         EXPECT(isfinite(alarms[i].visits_per_second) && alarms[i].visits_per_second >= 0);
         EXPECT(alarms[i].policy != REEVE_POLICY_BLOCK && alarms[i].since <= now);
+        EXPECT(*alarms[i].cause && reeve_context_is_valid(&alarms[i].example));
     }
+}
+
+static void check_model(reeve_trainer *trainer, reeve_time now)
+{
+    static char *model;
+    if (!model) {
+        model = malloc(reeve_trainer_model_capacity(trainer));
+    }
+    reeve_trainer_advance(trainer, now);
+    check_alarms(trainer, now);
+    fuzz_node *node = node_start((reeve_span){model, reeve_trainer_publish(trainer, now, model)});
+    EXPECT(node);
+    node->now = now;
+    node_serve_everyone(node);
 }
 
 static void train(reeve_batch *batch, unsigned rounds, unsigned spread, reeve_time gap)
 {
     unsigned outcomes = 0;
-    const reeve_trainer_options options = {
-        .secret = {{7}}, .on_outcome = check_outcome, .user = &outcomes};
     reeve_trainer *trainer =
-        reeve_trainer_init(fuzz_allocate(reeve_trainer_size(&options)), &options);
-    reeve_time now = STAGE_EPOCH;
+        node_start_trainer((reeve_trainer_options){.on_outcome = check_outcome, .user = &outcomes});
+    reeve_time now = NODE_TIME;
     for (unsigned round = 0; round < rounds; round++, now += gap) {
         reeve_trainer_absorb(trainer, batch, now);
         reeve_trainer_advance(trainer, now);
@@ -60,27 +74,31 @@ static void train(reeve_batch *batch, unsigned rounds, unsigned spread, reeve_ti
             report->context.target += spread & 4;
         }
     }
-    now += 5 * REEVE_SECOND;
-    reeve_trainer_advance(trainer, now);
-    check_alarms(trainer, now);
-    char *model = fuzz_allocate(reeve_trainer_model_capacity(trainer));
-    fuzz_node *node = node_start((reeve_span){model, reeve_trainer_publish(trainer, now, model)});
-    EXPECT(node);
-    node->now = now;
-    node_serve_everyone(node);
+    check_model(trainer, now + 5 * REEVE_SECOND);
 }
 
 void fuzz_one(reeve_span input)
 {
-    unsigned rounds = fuzz_take(&input, 1) % ROUNDS_MAX + 1;
+    static reeve_batch batch;
+    unsigned rounds = fuzz_take(&input, 1);
     unsigned spread = ~fuzz_take(&input, 1);
     reeve_time gap = (reeve_time)1 << fuzz_take(&input, 1) % 28;
-    reeve_span datagram =
-        fuzz_resize(&input, (reeve_span){(const char *)&genuine, reeve_batch_size(&genuine)});
+    reeve_span resizing = {input.data, REEVE_MIN(input.length, 1)};
+    input = reeve_span_after(input, 1);
+    batch = genuine;
     while (input.length > 0) {
-        fuzz_edit(&input, (void *)datagram.data, datagram.length);
+        node_edit_batch(&input, &batch, genuine.report_count);
     }
-    if (reeve_batch_is_valid((const reeve_batch *)datagram.data, datagram.length)) {
-        train((reeve_batch *)datagram.data, rounds, spread, gap);
+    size_t count = REEVE_MIN(batch.report_count, REEVE_BATCH_REPORTS_MAX);
+    size_t size = offsetof(reeve_batch, reports) + count * sizeof(reeve_report);
+    reeve_span datagram = fuzz_resize(&resizing, fuzz_copy((reeve_span){(char *)&batch, size}));
+    reeve_batch *received = (reeve_batch *)datagram.data;
+    if (reeve_batch_is_valid(received, datagram.length)) {
+        node_check_batch(received);
+        EXPECT(datagram.length == reeve_batch_size(received));
+        /* Training takes a hundred times as long, so most inputs end here. */
+        if (rounds < ROUNDS_MAX) {
+            train(received, rounds + 1, spread, gap);
+        }
     }
 }

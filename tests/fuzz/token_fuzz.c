@@ -1,8 +1,10 @@
 /*
  * The clearance cookie and the two ways to pass a check. The input's lines are a query for the
- * solution's URL, one for the waiting URL, and a Cookie header. In each, # stands for the next
- * character of the genuine token, ~ skips one, * is the rest, and N is the solution.
+ * solution's URL, one for the waiting URL, a Cookie header and a decision id. In the first three, #
+ * stands for the next character of the genuine token, ~ skips one, * is the rest, and N is the
+ * solution.
  */
+#include <sodium.h>
 #include <stdio.h>
 
 #include "filter/traits.h"
@@ -55,8 +57,7 @@ static reeve_span expand(reeve_span pattern, const char *token)
     return fuzz_copy((reeve_span){text, (size_t)(end - text)});
 }
 
-/* `cookie` may be empty. Each request comes from a new address, so that none stands in for another.
- */
+/* Each request comes from a new address, so that none stands in for another. */
 static reeve_decision ask(fuzz_node *node, const char *path, reeve_span query, reeve_span cookie)
 {
     reeve_header headers[CLIENT_HEADERS_MAX];
@@ -72,6 +73,20 @@ static bool holds(reeve_span text, const char *name, const char *token)
     char pair[2 * REEVE_TOKEN_SIZE];
     snprintf(pair, sizeof pair, "%s=%s", name, token);
     return reeve_span_contains(text, reeve_span_of(pair));
+}
+
+/* Whether some parameter's value starts the challenge's hash with a zero byte. */
+static bool holds_solution(reeve_span query)
+{
+    uint8_t digest[crypto_hash_sha256_BYTES] = {1};
+    while (query.length > 0 && digest[0] != 0) {
+        reeve_span value = reeve_span_cut(&query, '&');
+        reeve_span_cut(&value, '=');
+        uint8_t *text = fuzz_allocate(sizeof challenge + value.length);
+        memcpy(mempcpy(text, challenge, strlen(challenge)), value.data, value.length);
+        crypto_hash_sha256(digest, text, strlen(challenge) + value.length);
+    }
+    return digest[0] == 0;
 }
 
 static void expect_genuine(const fuzz_node *node, const reeve_decision *decision, reeve_span query)
@@ -90,7 +105,7 @@ void fuzz_one(reeve_span input)
     reeve_decision decision = ask(node, REEVE_OWN_PATHS "solve", query, REEVE_SPAN(""));
     if (decision.action != REEVE_ACTION_BAD_SOLUTION) {
         expect_genuine(node, &decision, query);
-        EXPECT(holds(query, "nonce", ""));
+        EXPECT(holds_solution(query));
     }
     query = expand(reeve_span_cut(&input, '\n'), challenge);
     decision = ask(node, REEVE_OWN_PATHS "wait", query, REEVE_SPAN(""));
