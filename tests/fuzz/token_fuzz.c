@@ -98,6 +98,25 @@ static void expect_genuine(const fuzz_node *node, const reeve_decision *decision
     EXPECT(given.visit == 1);
 }
 
+/* Few texts have the right checksum, so the same bytes are also taken as an id's numbers. */
+static void check_decision_id(reeve_span input)
+{
+    reeve_decision_id id;
+    char text[REEVE_DECISION_ID_LENGTH + 1];
+    if (reeve_decision_id_parse(fuzz_copy(input), &id)) {
+        reeve_decision_id_format(&id, text);
+        EXPECT(reeve_span_equals_caseless(input, reeve_span_of(text)));
+    }
+    reeve_decision_id made = {.policy = fuzz_take(&input, 1) % REEVE_POLICIES_MAX};
+    made.reason = fuzz_take(&input, 1) % 32;
+    made.time = fuzz_take(&input, 4) * REEVE_SECOND;
+    made.visit = fuzz_take(&input, 4);
+    reeve_decision_id_format(&made, text);
+    EXPECT(reeve_decision_id_parse(reeve_span_of(text), &id) == (made.reason < REEVE_REASONS));
+    EXPECT(made.reason >= REEVE_REASONS || (id.policy == made.policy && id.reason == made.reason &&
+                                            id.time == made.time && id.visit == made.visit));
+}
+
 void fuzz_one(reeve_span input)
 {
     fuzz_node *node = node_start(node_model(MODEL_CALM));
@@ -119,13 +138,5 @@ void fuzz_one(reeve_span input)
            (holds(cookie, REEVE_CLEARANCE_COOKIE, clearance) && decision.visit_key == 4));
     EXPECT(!ask(node, "/page/22", REEVE_SPAN(""), expand(pattern, challenge)).cleared ||
            holds(expand(pattern, challenge), REEVE_CLEARANCE_COOKIE, clearance));
-
-    reeve_decision_id id;
-    if (reeve_decision_id_parse(fuzz_copy(input), &id)) {
-        char text[REEVE_DECISION_ID_LENGTH + 1];
-        reeve_decision_id again;
-        reeve_decision_id_format(&id, text);
-        EXPECT(id.policy < REEVE_POLICIES_MAX && id.reason < REEVE_REASONS);
-        EXPECT(reeve_decision_id_parse(reeve_span_of(text), &again) && again.time == id.time);
-    }
+    check_decision_id(input);
 }
