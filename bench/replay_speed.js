@@ -62,20 +62,26 @@ function logOfMillions(folder, millions) {
   return path;
 }
 
-/** CPU time, so that other work on the machine matters little. Needs GNU time. */
+/** Needs GNU time. */
 async function measure(command) {
   const file = join(temporaryFolder(), "time");
-  await output("/usr/bin/time", ["-f", "%U %S %M", "-o", file, ...command], { timeout: 3.6e6 });
-  const [user, system, kilobytes] = readFileSync(file, "utf8").split(" ").map(Number);
-  return { seconds: user + system, megabytes: Math.round(kilobytes / 1000) };
+  await output("/usr/bin/time", ["-f", "%e %U %S %M", "-o", file, ...command], { timeout: 3.6e6 });
+  const [seconds, user, system, kilobytes] = readFileSync(file, "utf8").split(" ").map(Number);
+  return { seconds, cpuSeconds: user + system, megabytes: Math.round(kilobytes / 1000) };
 }
 
 const folder = flags.folder ?? temporaryFolder();
 const rows = [];
 for (const millions of flags.millions) {
   const [path, lines] = [logOfMillions(folder, millions), millions * 1e6];
-  const row = (program, { seconds, megabytes }) =>
-    rows.push({ program, lines, "lines/s": Math.round(lines / seconds), "peak MB": megabytes });
+  const row = (program, { seconds, cpuSeconds, megabytes }) =>
+    rows.push({
+      program,
+      lines,
+      "lines/s": Math.round(lines / seconds),
+      "lines/CPU s": Math.round(lines / cpuSeconds),
+      "peak MB": megabytes,
+    });
   const runs = [];
   while (runs.length < flags.runs) {
     runs.push(await measure([programPath, "replay", path, "--report", join(folder, "a.html")]));

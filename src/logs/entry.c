@@ -55,8 +55,8 @@ static bool set_last_of_list(reeve_entry *entry, reeve_span list)
 
 static bool set_client(reeve_entry *entry, reeve_span text)
 {
-    static reeve_memo memo;
-    static reeve_address known;
+    static _Thread_local reeve_memo memo;
+    static _Thread_local reeve_address known;
     if (reeve_memo_holds(&memo, text)) {
         entry->address = known;
         entry->has_address = true;
@@ -72,8 +72,8 @@ static bool set_client(reeve_entry *entry, reeve_span text)
 
 static bool set_time(reeve_entry *entry, reeve_span text)
 {
-    static reeve_memo memo;
-    static reeve_time known;
+    static _Thread_local reeve_memo memo;
+    static _Thread_local reeve_time known;
     if (!reeve_memo_holds(&memo, text)) {
         reeve_memo_keep(&memo, text);
         known = reeve_timestamp_parse(text);

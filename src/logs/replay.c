@@ -67,7 +67,7 @@ static bool start(replay *run, reeve_error *error)
     return !options->state || reeve_warm_start_load(&run->state, run->engine.trainer, error);
 }
 
-static void show_progress(replay *run)
+static void show_progress(replay *run, double share)
 {
     FILE *terminal = run->options->progress;
     if (!terminal || reeve_clock_steady() < run->progress_due) {
@@ -76,7 +76,6 @@ static void show_progress(replay *run)
     run->progress_due = reeve_clock_steady() + PROGRESS_INTERVAL;
     run->progress_shown = true;
     char bar[PROGRESS_WIDTH + 16] = "";
-    double share = reeve_log_set_progress(run->logs);
     if (share >= 0) {
         snprintf(bar, sizeof bar, "[%*s] %3.0f%%  ", PROGRESS_WIDTH, "", 100 * share);
         memset(bar + 1, '#', (size_t)(share * PROGRESS_WIDTH));
@@ -100,9 +99,6 @@ static void play(replay *run, reeve_entry *entry)
         run->assetless += !exchange.shows_assets;
     }
     run->agentless += !exchange.shows_agent;
-    if (++run->requests % PROGRESS_LINES == 0) {
-        show_progress(run);
-    }
 }
 
 static bool play_all(replay *run, reeve_error *error)
@@ -112,6 +108,9 @@ static bool play_all(replay *run, reeve_error *error)
     reeve_sorter *sorter = reeve_sorter_new(run->logs);
     while ((result = reeve_sorter_next(sorter, &entry, error)) == REEVE_READ_ONE) {
         play(run, entry);
+        if (++run->requests % PROGRESS_LINES == 0) {
+            show_progress(run, reeve_sorter_progress(sorter));
+        }
     }
     reeve_sorter_free(sorter);
     if (run->progress_shown) {

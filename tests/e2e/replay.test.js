@@ -61,10 +61,14 @@ describe("reading logs", () => {
   });
 
   it("puts lines in order, such as those of workers with buffers of their own", async () => {
-    const expected = results(await replayText(text));
     const worker = (line) => Number(/:(\d\d) \+0000/.exec(line)[1]) % 3;
     const buffered = [2, 0, 1].flatMap((n) => lines.filter((line) => worker(line) === n));
-    assert.deepEqual(results(await replayText(joined(buffered))), expected);
+    const poll = { address: "192.0.2.1", agent: "Monitor/1", count: 70000, gap: 1 };
+    const longAndOrderly = log.logOf([log.series({ ...poll, time: log.START - poll.count })]);
+    for (const before of ["", longAndOrderly]) {
+      const expected = results(await replayText(before + text));
+      assert.deepEqual(results(await replayText(before + joined(buffered))), expected);
+    }
   });
 
   it("follows long logs that were joined newest first, and says so", async () => {
