@@ -222,5 +222,5 @@ void reeve_admin_free(reeve_admin *admin)
 void reeve_admin_tick(reeve_admin *admin)
 {
     admin->token_is_stale = true;
-    reeve_connections_end_overdue(&admin->connections);
+    reeve_connections_tick(&admin->connections);
 }
