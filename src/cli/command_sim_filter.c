@@ -69,7 +69,7 @@ static bool parse(int argc, char **argv, request *asked, reeve_error *error)
     return reeve_options_parse(&usage, argc, argv, error) >= 0 && check(asked, error);
 }
 
-static bool print_json(const request *asked, const reeve_score *score, reeve_error *error)
+static void print_json(const request *asked, const reeve_score *score)
 {
     json_t *curve = json_array();
     for (unsigned point = 0; point < REEVE_CURVE_POINTS; point++) {
@@ -85,10 +85,9 @@ static bool print_json(const request *asked, const reeve_score *score, reeve_err
                   score->regret, "regret_deviation", score->regret_deviation, "floor", score->floor,
                   "wrong", (json_int_t)llround(score->wrong), "drift", lags, "step_nanoseconds",
                   score->nanoseconds, "curve", curve);
-    int failed = json_dumpf(result, stdout, JSON_REAL_PRECISION(JSON_DIGITS));
+    json_dumpf(result, stdout, JSON_REAL_PRECISION(JSON_DIGITS));
     json_decref(result);
     putchar('\n');
-    return failed == 0 || REEVE_FAIL(error, "cannot write the result");
 }
 
 static void print_text(const request *asked, const reeve_score *score)
@@ -126,10 +125,10 @@ static bool run(int argc, char **argv, reeve_error *error)
     bool ran =
         reeve_experiment_run(corpus, &asked.experiment, asked.seed, asked.runs, &score, error);
     reeve_corpus_free(corpus);
-    if (ran && !asked.json) {
-        print_text(&asked, &score);
+    if (ran) {
+        (asked.json ? print_json : print_text)(&asked, &score);
     }
-    return ran && (!asked.json || print_json(&asked, &score, error));
+    return ran;
 }
 
 const reeve_command reeve_command_sim_filter = {

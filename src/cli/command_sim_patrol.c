@@ -114,8 +114,7 @@ static bool simulate(const request *self, const reeve_scenario *scenario, outcom
                                  &result->round_robin, error);
 }
 
-static bool print_json(const request *self, const reeve_scenario *scenario, const outcome *result,
-                       reeve_error *error)
+static void print_json(const request *self, const reeve_scenario *scenario, const outcome *result)
 {
     const reeve_patrol_score *score = &result->score;
     bool genie = self->switches != NO_GENIE;
@@ -129,9 +128,9 @@ static bool print_json(const request *self, const reeve_scenario *scenario, cons
         "longest_gap", score->longest_gap, "deadline", score->deadline, "genie_cost",
         genie ? json_real(result->genie_cost) : NULL, "regret",
         genie ? json_real(score->cost - result->genie_cost) : NULL);
-    bool printed = json_dumpf(report, stdout, JSON_REAL_PRECISION(15)) == 0 && puts("") >= 0;
+    json_dumpf(report, stdout, JSON_REAL_PRECISION(15));
+    putchar('\n');
     json_decref(report);
-    return printed || REEVE_FAIL(error, "cannot write the result");
 }
 
 static void print_text(const request *self, const reeve_scenario *scenario, const outcome *result)
@@ -162,10 +161,8 @@ static bool run(int argc, char **argv, reeve_error *error)
     bool done = parse(&self, argc, argv, error) && describe(&self, &scenario, &trace, error) &&
                 reeve_scenario_complete(&scenario, error) &&
                 simulate(&self, &scenario, &result, error);
-    if (done && self.json) {
-        done = print_json(&self, &scenario, &result, error);
-    } else if (done) {
-        print_text(&self, &scenario, &result);
+    if (done) {
+        (self.json ? print_json : print_text)(&self, &scenario, &result);
     }
     reeve_trace_free(&trace);
     return done;

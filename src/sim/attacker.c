@@ -1,7 +1,8 @@
 #include "sim/attacker.h"
 
-#include <stdio.h>
 #include <stdlib.h>
+
+#include "system/memory.h"
 
 enum {
     DEFAULT_TICKS = 50000,
@@ -80,19 +81,18 @@ bool reeve_attacker_init(reeve_attacker *attacker, const reeve_scenario *scenari
                          reeve_error *error)
 {
     uint32_t count = scenario->components;
-    *attacker = (reeve_attacker){.scenario = *scenario,
-                                 .attacked = calloc(count, sizeof *attacker->attacked),
-                                 .costs = calloc(count, sizeof *attacker->costs),
-                                 .decoys = calloc(count, sizeof *attacker->decoys),
-                                 .rates = calloc(count, sizeof *attacker->rates),
-                                 .last_attack = calloc(count, sizeof *attacker->last_attack),
-                                 .random = {reeve_hash_mix(1, scenario->seed)},
-                                 .spots = calloc(count, sizeof *attacker->spots),
-                                 .last_probe = calloc(count, sizeof *attacker->last_probe),
-                                 .usual_gap = calloc(count, sizeof *attacker->usual_gap)};
-    if (!reeve_heap_init(&attacker->queue, count) || !attacker->attacked || !attacker->costs ||
-        !attacker->decoys || !attacker->rates || !attacker->last_attack || !attacker->spots ||
-        !attacker->last_probe || !attacker->usual_gap) {
+    *attacker =
+        (reeve_attacker){.scenario = *scenario,
+                         .attacked = reeve_allocate(count * sizeof *attacker->attacked),
+                         .costs = reeve_allocate(count * sizeof *attacker->costs),
+                         .decoys = reeve_allocate(count * sizeof *attacker->decoys),
+                         .rates = reeve_allocate(count * sizeof *attacker->rates),
+                         .last_attack = reeve_allocate(count * sizeof *attacker->last_attack),
+                         .random = {reeve_hash_mix(1, scenario->seed)},
+                         .spots = reeve_allocate(count * sizeof *attacker->spots),
+                         .last_probe = reeve_allocate(count * sizeof *attacker->last_probe),
+                         .usual_gap = reeve_allocate(count * sizeof *attacker->usual_gap)};
+    if (!reeve_heap_init(&attacker->queue, count)) {
         return REEVE_FAIL(error, "out of memory for simulating %u components", count);
     }
     for (uint32_t n = 0; n < count; n++) {

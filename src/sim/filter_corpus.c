@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "sim/table.h"
+#include "system/memory.h"
 
 enum {
     CLASS,
@@ -37,11 +38,9 @@ static unsigned find_class(const reeve_corpus *corpus, reeve_span name)
     return index;
 }
 
-static bool copy_field(const reeve_table_row *row, size_t column, char **copy, reeve_error *error)
+static const char *copy_field(reeve_corpus *corpus, const reeve_table_row *row, size_t column)
 {
-    reeve_span field = reeve_table_field(row, column);
-    *copy = strndup(field.data, field.length);
-    return *copy != NULL || REEVE_FAIL(error, "out of memory; use a smaller corpus");
+    return reeve_pool_copy(&corpus->texts, reeve_table_field(row, column));
 }
 
 static bool read_rewards_header(const reeve_table_row *row, corpus_reader *reader,
@@ -84,7 +83,8 @@ static bool read_class(const reeve_table_row *row, void *context, reeve_error *e
             return false;
         }
     }
-    return copy_field(row, name_column, &added->name, error);
+    added->name = copy_field(corpus, row, name_column);
+    return true;
 }
 
 static bool read_visits_header(const reeve_table_row *row, corpus_reader *reader,
@@ -126,11 +126,12 @@ static bool read_visit(const reeve_table_row *row, void *context, reeve_error *e
         return reeve_table_fail(row, error, "more than %d visits; take a sample",
                                 REEVE_CORPUS_VISITS_MAX);
     }
-    reeve_corpus_visit *added = &corpus->visits[corpus->visit_count++];
-    added->class_index = class_index;
-    return copy_field(row, reader->columns[METHOD], &added->method, error) &&
-           copy_field(row, reader->columns[TARGET], &added->target, error) &&
-           copy_field(row, reader->columns[AGENT], &added->agent, error);
+    corpus->visits[corpus->visit_count++] =
+        (reeve_corpus_visit){.method = copy_field(corpus, row, reader->columns[METHOD]),
+                             .target = copy_field(corpus, row, reader->columns[TARGET]),
+                             .agent = copy_field(corpus, row, reader->columns[AGENT]),
+                             .class_index = class_index};
+    return true;
 }
 
 static int compare_contexts(const reeve_corpus_visit *a, const reeve_corpus_visit *b)
@@ -161,11 +162,7 @@ static void number_contexts(reeve_corpus *corpus)
 reeve_corpus *reeve_corpus_read(const char *visits_path, const char *rewards_path,
                                 reeve_error *error)
 {
-    reeve_corpus *corpus = calloc(1, sizeof *corpus);
-    if (corpus == NULL) {
-        reeve_error_set(error, "out of memory");
-        return NULL;
-    }
+    reeve_corpus *corpus = reeve_allocate(sizeof *corpus);
     corpus_reader reader = {.corpus = corpus, .rewards_path = rewards_path};
     bool read = reeve_table_read(rewards_path, read_class, &reader, error) &&
                 reeve_table_read(visits_path, read_visit, &reader, error) &&
@@ -181,13 +178,6 @@ reeve_corpus *reeve_corpus_read(const char *visits_path, const char *rewards_pat
 
 void reeve_corpus_free(reeve_corpus *corpus)
 {
-    for (unsigned i = 0; i < corpus->class_count; i++) {
-        free(corpus->classes[i].name);
-    }
-    for (unsigned i = 0; i < corpus->visit_count; i++) {
-        free(corpus->visits[i].method);
-        free(corpus->visits[i].target);
-        free(corpus->visits[i].agent);
-    }
+    reeve_pool_free(&corpus->texts);
     free(corpus);
 }

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "learn/learner.h"
+#include "system/pool.h"
 
 enum {
     REEVE_CORPUS_VISITS_MAX = 100000,
@@ -10,12 +11,12 @@ enum {
 };
 
 typedef struct {
-    char *name;
+    const char *name;
     double means[REEVE_ACTIONS_MAX];
 } reeve_corpus_class;
 
 typedef struct {
-    char *method, *target, *agent;
+    const char *method, *target, *agent;
     unsigned class_index;
     unsigned context; /* the same for visits that a learner cannot tell apart */
 } reeve_corpus_visit;
@@ -24,6 +25,7 @@ typedef struct {
     unsigned actions, class_count, visit_count, context_count;
     reeve_corpus_class classes[REEVE_CORPUS_CLASSES_MAX];
     reeve_corpus_visit visits[REEVE_CORPUS_VISITS_MAX];
+    reeve_pool texts;
 } reeve_corpus;
 
 /* NULL, with the error set, on failure. */

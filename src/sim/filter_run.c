@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "system/memory.h"
+
 /* A turn counts as followed from the first of this many right choices in a row. */
 enum {
     SETTLED_STREAK = 10
@@ -96,10 +98,7 @@ static void add_share(reeve_score *mean, const reeve_score *one, double share)
 bool reeve_experiment_run(const reeve_corpus *corpus, const reeve_experiment *experiment,
                           uint64_t seed, uint64_t runs, reeve_score *score, reeve_error *error)
 {
-    decision *pending = calloc(experiment->delay + 1, sizeof *pending);
-    if (pending == NULL) {
-        return REEVE_FAIL(error, "out of memory; use a shorter delay");
-    }
+    decision *pending = reeve_allocate((experiment->delay + 1) * sizeof *pending);
     *score = (reeve_score){0};
     double squares = 0;
     for (uint64_t i = 0; i < runs; i++) {

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "learn/centres.h"
+#include "system/memory.h"
 
 enum {
     UNIQUE_TEXT_SIZE = 2048,
@@ -158,15 +159,11 @@ static bool populate(reeve_world *world, reeve_error *error)
     for (size_t i = 0; i < sizeof options.key.bytes; i++) {
         options.key.bytes[i] = (uint8_t)reeve_random_next(&world->random);
     }
-    world->learner = malloc(reeve_learner_size(&options));
-    world->shuffled = calloc(corpus->visit_count, sizeof *world->shuffled);
-    world->contexts = calloc(corpus->context_count, sizeof *world->contexts);
-    world->descriptions = calloc(corpus->context_count, sizeof *world->descriptions);
-    world->memos = calloc(MEMOS, sizeof *world->memos);
-    if (world->memos == NULL || world->learner == NULL || world->shuffled == NULL ||
-        world->contexts == NULL || world->descriptions == NULL) {
-        return REEVE_FAIL(error, "out of memory; use a smaller corpus");
-    }
+    world->learner = reeve_allocate(reeve_learner_size(&options));
+    world->shuffled = reeve_allocate(corpus->visit_count * sizeof *world->shuffled);
+    world->contexts = reeve_allocate(corpus->context_count * sizeof *world->contexts);
+    world->descriptions = reeve_allocate(corpus->context_count * sizeof *world->descriptions);
+    world->memos = reeve_allocate(MEMOS * sizeof *world->memos);
     reeve_learner_init(world->learner, &options);
     deal(world);
     world->pool = world->shuffled + (experiment->novel > 0 ? novel_count(corpus) : 0);
@@ -178,11 +175,7 @@ static bool populate(reeve_world *world, reeve_error *error)
 reeve_world *reeve_world_new(const reeve_corpus *corpus, const reeve_experiment *experiment,
                              uint64_t seed, reeve_error *error)
 {
-    reeve_world *world = malloc(sizeof *world);
-    if (world == NULL) {
-        reeve_error_set(error, "out of memory");
-        return NULL;
-    }
+    reeve_world *world = reeve_allocate(sizeof *world);
     *world = (reeve_world){
         .corpus = corpus, .experiment = *experiment, .random = {reeve_hash_mix(seed, 0)}};
     if (!populate(world, error)) {

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "system/memory.h"
+
 enum {
     COMPONENTS_MOST = 12
 };
@@ -130,10 +132,7 @@ static bool cost_with_switches(reeve_attacker *attacker, uint32_t switches, doub
             error, "this is too much for the exact genie; lower --genie, --ticks or --components");
     }
     self.state_count = (size_t)states;
-    double *memory = calloc(2 * self.state_count, sizeof *memory);
-    if (!memory) {
-        return REEVE_FAIL(error, "out of memory for the genie");
-    }
+    double *memory = reeve_allocate(2 * self.state_count * sizeof *memory);
     self.costs = memory;
     self.next = memory + self.state_count;
     *cost = solve(&self, attacker);

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "system/memory.h"
+
 typedef struct {
     uint32_t abnormal_since; /* 0 while healthy */
     uint32_t last_probe;
@@ -68,10 +70,9 @@ static bool set_up(run *self, const reeve_scenario *scenario, reeve_patrol_choic
         .exponent = scenario->exponent,
         .rates = scenario->workload->has_rates ? self->attacker.rates : NULL};
     self->scheduler = reeve_scheduler_create(&settings, error);
-    self->conditions = calloc(scenario->components, sizeof *self->conditions);
-    self->chosen = calloc(scenario->budget, sizeof *self->chosen);
-    return self->scheduler && ((self->conditions && self->chosen) ||
-                               REEVE_FAIL(error, "out of memory for simulating"));
+    self->conditions = reeve_allocate(scenario->components * sizeof *self->conditions);
+    self->chosen = reeve_allocate(scenario->budget * sizeof *self->chosen);
+    return self->scheduler != NULL;
 }
 
 bool reeve_patrol_simulate(const reeve_scenario *scenario, reeve_patrol_choice choice,

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "system/memory.h"
+
 static const double TRUE_SHARE = 0.5;
 static const double FALSE_PER_TRUE = 9;
 /* False alerts are spread over about this long, so that their timing betrays no attack. */
@@ -18,9 +20,8 @@ bool reeve_rumours_init(reeve_rumours *rumours, reeve_rumour_kind kind,
         return true;
     }
     rumours->planned =
-        calloc((size_t)scenario->components * (LEAD_TICKS_MOST + 1), sizeof *rumours->planned);
-    return (rumours->planned || REEVE_FAIL(error, "out of memory for simulating alerts")) &&
-           reeve_attacker_init(&rumours->future, scenario, error);
+        reeve_allocate(sizeof *rumours->planned * scenario->components * (LEAD_TICKS_MOST + 1));
+    return reeve_attacker_init(&rumours->future, scenario, error);
 }
 
 void reeve_rumours_free(reeve_rumours *rumours)

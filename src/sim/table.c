@@ -1,16 +1,12 @@
 #include "sim/table.h"
 
 #include <csv.h>
-#include <errno.h>
-#include <iconv.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
-enum {
-    BLOCK_BYTES = 1 << 16
-};
+#include "sim/table_file.h"
+#include "system/memory.h"
 
 typedef struct {
     reeve_table_row row;
@@ -31,61 +27,6 @@ bool reeve_table_fail(const reeve_table_row *row, reeve_error *error, const char
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     return REEVE_FAIL(error, "%s:%zu: %s", row->path, row->line, text);
-}
-
-/* The caller frees `*text`, whatever the result. */
-static bool load(const char *path, char **text, size_t *length, reeve_error *error)
-{
-    FILE *file = fopen(path, "re");
-    if (!file) {
-        return REEVE_FAIL(error, "cannot open %s: %s", path, strerror(errno));
-    }
-    FILE *copy = open_memstream(text, length);
-    char block[BLOCK_BYTES];
-    /* A file that is known to be too large is not read at all. */
-    struct stat facts;
-    bool too_large = fstat(fileno(file), &facts) == 0 && facts.st_size > REEVE_TABLE_FILE_BYTES_MAX;
-    size_t total = too_large ? SIZE_MAX : 0;
-    bool copied = copy != NULL;
-    while (copied && !feof(file) && total <= REEVE_TABLE_FILE_BYTES_MAX) {
-        size_t count = fread(block, 1, sizeof block, file);
-        copied = !ferror(file) && fwrite(block, 1, count, copy) == count;
-        total += count;
-    }
-    int cause = errno;
-    fclose(file);
-    if (!copy || fclose(copy) != 0 || !copied) {
-        return REEVE_FAIL(error, "cannot read %s: %s", path, strerror(cause));
-    }
-    return total <= REEVE_TABLE_FILE_BYTES_MAX ||
-           REEVE_FAIL(error, "%s is larger than %d MiB; use a part of it", path,
-                      REEVE_TABLE_FILE_BYTES_MAX >> 20);
-}
-
-/* Replaces UTF-16, which spreadsheets call Unicode text, by UTF-8. */
-static bool decode(const char *path, char **text, size_t *length, reeve_error *error)
-{
-    reeve_span raw = {*text, *length};
-    if (reeve_span_starts(raw, REEVE_SPAN("\xff\xfe")) ||
-        reeve_span_starts(raw, REEVE_SPAN("\xfe\xff"))) {
-        size_t room = 2 * raw.length;
-        char *decoded = malloc(room);
-        char *in = *text;
-        char *out = decoded;
-        iconv_t converter = iconv_open("UTF-8", "UTF-16");
-        bool converted = decoded && iconv(converter, &in, length, &out, &room) != (size_t)-1;
-        iconv_close(converter);
-        free(*text);
-        *text = decoded;
-        *length = 2 * raw.length - room;
-        if (!converted) {
-            return REEVE_FAIL(error, "%s is not valid UTF-16; save it as CSV in UTF-8", path);
-        }
-    }
-    return !memchr(*text, 0, *length) ||
-           REEVE_FAIL(error,
-                      "%s is not text (is it a workbook, or compressed?); save it as CSV in UTF-8",
-                      path);
 }
 
 static reeve_span cut_line(reeve_span *rest)
@@ -210,15 +151,12 @@ static bool read_rows(reader *self, reeve_span rest, reeve_table_visitor *visit,
 bool reeve_table_read(const char *path, reeve_table_visitor *visit, void *context,
                       reeve_error *error)
 {
-    reader *self = calloc(1, sizeof *self);
-    if (!self) {
-        return REEVE_FAIL(error, "out of memory for reading %s", path);
-    }
+    reader *self = reeve_allocate(sizeof *self);
     self->row = (reeve_table_row){.path = path, .fields = self->fields};
     csv_init(&self->parser, CSV_STRICT | CSV_REPALL_NL);
-    char *text = NULL;
+    char *text;
     size_t length = 0;
-    bool read = load(path, &text, &length, error) && decode(path, &text, &length, error) &&
+    bool read = reeve_table_file_read(path, &text, &length, error) &&
                 read_rows(self, (reeve_span){text, length}, visit, context, error);
     csv_free(&self->parser);
     free(self);

@@ -7,6 +7,7 @@
 
 #include "schedule/scheduler.h"
 #include "sim/table.h"
+#include "system/memory.h"
 
 typedef struct {
     const char *name;
@@ -52,12 +53,10 @@ static component *find_or_add(reader *self, const reeve_table_row *row, reeve_er
             name.data, self->named_most);
         return NULL;
     }
-    component *added = malloc(sizeof *added + name.length + 1);
-    if (added) {
-        *added = (component){.name = added->text, .arrival = self->named++};
-        reeve_span_copy(name, added->text, name.length + 1);
-    }
-    if (!added || !tsearch(added, &self->names, compare_names)) {
+    component *added = reeve_allocate(sizeof *added + name.length + 1);
+    *added = (component){.name = added->text, .arrival = self->named++};
+    reeve_span_copy(name, added->text, name.length + 1);
+    if (!tsearch(added, &self->names, compare_names)) {
         free(added);
         reeve_table_fail(row, error, "out of memory");
         return NULL;
@@ -180,9 +179,9 @@ static bool finish(reader *self, const char *path, reeve_error *error)
         return REEVE_FAIL(error, "%s has a header and no attacks", path);
     }
     trace->components = REEVE_MAX(trace->components, self->named);
-    trace->costs = calloc(trace->components, sizeof *trace->costs);
-    self->numbers = calloc(trace->components, sizeof *self->numbers);
-    if (!trace->costs || !self->numbers || fflush(self->attacks) != 0) {
+    trace->costs = reeve_allocate(trace->components * sizeof *trace->costs);
+    self->numbers = reeve_allocate(trace->components * sizeof *self->numbers);
+    if (fflush(self->attacks) != 0) {
         return REEVE_FAIL(error, "out of memory for reading %s", path);
     }
     for (uint32_t n = 0; n < trace->components; n++) {
