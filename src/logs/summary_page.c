@@ -157,7 +157,8 @@ static void write_files(const json_t *summary, FILE *out)
 static void write_style(const json_t *summary, FILE *out)
 {
     (void)summary;
-    fprintf(out, "<style>%s</style>",
+    fprintf(out, "<style>%s%s</style>",
+            reeve_asset_find(reeve_assets_report, "theme.css")->content.data,
             reeve_asset_find(reeve_assets_report, "style.css")->content.data);
 }
 
