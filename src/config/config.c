@@ -74,8 +74,12 @@ static bool add_default_crawlers(reeve_config *config, reeve_error *error)
     return true;
 }
 
-static void add_named_sites(reeve_config *config)
+static bool add_named_sites(reeve_config *config, reeve_error *error)
 {
+    if (config->server_names.count > REEVE_CONFIG_SECTIONS_MAX) {
+        return REEVE_FAIL(error, "server_names has more than %d names; keep fewer",
+                          REEVE_CONFIG_SECTIONS_MAX);
+    }
     for (size_t i = 0; i < config->server_names.count; i++) {
         bool known = false;
         for (size_t j = 0; j < config->sites.count && !known; j++) {
@@ -86,6 +90,7 @@ static void add_named_sites(reeve_config *config)
                 config->server_names.items[i];
         }
     }
+    return true;
 }
 
 static bool load(reeve_config *config, const reeve_config_flags *flags, reeve_error *error)
@@ -98,10 +103,9 @@ static bool load(reeve_config *config, const reeve_config_flags *flags, reeve_er
         return false;
     }
     config->admin_given = reeve_setting_is_given(reeve_settings_table, "admin", config);
-    add_named_sites(config);
-    return choose_state_folder(config, error) && add_default_crawlers(config, error) &&
-           reeve_config_reconcile(config, error) && reeve_patrol_check_config(config, error) &&
-           reeve_config_build_rules(config, error);
+    return add_named_sites(config, error) && choose_state_folder(config, error) &&
+           add_default_crawlers(config, error) && reeve_config_reconcile(config, error) &&
+           reeve_patrol_check_config(config, error) && reeve_config_build_rules(config, error);
 }
 
 reeve_config *reeve_config_load(const reeve_config_flags *flags, reeve_error *error)

@@ -76,7 +76,6 @@ typedef struct {
     reeve_rules rules; /* ready to use; built from the members below */
     bool observe, beacon, learn;
     reeve_learner_kind learner;
-    uint32_t ignored_signs; /* bit n stands for reeve_sign n */
     const char *operator_name, *contact;
     reeve_span page_template;
     reeve_config_site default_site;      /* its paths and networks hold for every site */

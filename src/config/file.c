@@ -48,6 +48,11 @@ static int fail(int line, const char *subject)
 
 static int on_value(cfg_t *cfg, cfg_opt_t *option, const char *text, void *result)
 {
+    /* libConfuse takes a name such as site|root for a path into a section that has ended. */
+    if (option < cfg->opts || option >= cfg->opts + cfg_num(cfg)) {
+        reeve_error_set(reading.error, "belongs inside its section; move it there");
+        return fail(cfg->line, option->name);
+    }
     const reeve_section *section = section_named(cfg->name);
     const reeve_setting *table = section ? section->settings : reeve_settings_table;
     void *target = section ? open_section(section) : reading.config;
@@ -71,6 +76,11 @@ static int on_section_end(cfg_t *cfg, cfg_opt_t *option)
     reeve_config_head *head = open_section(section);
     reading.open_section = NULL;
     head->line = reeve_syntax_pass_section(&reading.sections);
+    if (cfg_opt_size(option) > REEVE_CONFIG_SECTIONS_MAX) {
+        reeve_error_set(reading.error, "has more than %d sections; keep fewer",
+                        REEVE_CONFIG_SECTIONS_MAX);
+        return fail(head->line, section->name);
+    }
     cfg_t *ended = cfg_opt_getnsec(option, cfg_opt_size(option) - 1);
     reeve_value title = {section->title, cfg_title(ended), reading.folder, pool};
     if (!section->title->type->parse(&title, &head->name, reading.error)) {

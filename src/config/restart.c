@@ -39,7 +39,6 @@ const char *reeve_restart_for_daemon(const reeve_config *running, const reeve_co
         {"redis", texts_differ(running->redis.name, fresh->redis.name)},
         {"learner", running->learner != fresh->learner},
         {"learn", running->learn != fresh->learn},
-        {"ignore_evidence", running->ignored_signs != fresh->ignored_signs},
     };
     return first_change(fixed, REEVE_COUNT(fixed));
 }

@@ -9,10 +9,12 @@ typedef struct {
 
 #define COPY(array, text) reeve_span_copy(reeve_span_of((text) ? (text) : ""), array, sizeof(array))
 
+/* These stop one past the limit, since a rule is many times larger than its text. */
+
 static void add_paths(rule_lists *lists, const char *site, const reeve_texts *paths,
                       reeve_path_effect effect)
 {
-    for (size_t i = 0; i < paths->count; i++) {
+    for (size_t i = 0; i < paths->count && lists->paths.count <= REEVE_PATH_RULES_MAX; i++) {
         reeve_path_rule *rule = REEVE_LIST_ADD(lists->pool, &lists->paths);
         COPY(rule->site, site);
         COPY(rule->path, paths->items[i]);
@@ -23,7 +25,8 @@ static void add_paths(rule_lists *lists, const char *site, const reeve_texts *pa
 static void add_networks(rule_lists *lists, const char *site, const reeve_networks *networks,
                          reeve_network_effect effect)
 {
-    for (size_t i = 0; i < networks->count; i++) {
+    for (size_t i = 0; i < networks->count && lists->networks.count <= REEVE_NETWORK_RULES_MAX;
+         i++) {
         reeve_network_rule *rule = REEVE_LIST_ADD(lists->pool, &lists->networks);
         COPY(rule->site, site);
         rule->network = networks->items[i];
@@ -64,7 +67,7 @@ static void fill_settings(const reeve_config *config, reeve_settings *settings)
 static bool within(size_t count, size_t most, const char *things, reeve_error *error)
 {
     return count <= most ||
-           REEVE_FAIL(error, "the config has %zu %s; keep at most %zu", count, things, most);
+           REEVE_FAIL(error, "the config has too many %s; keep at most %zu", things, most);
 }
 
 bool reeve_config_build_rules(reeve_config *config, reeve_error *error)

@@ -5,14 +5,25 @@ static uint64_t bit_of(const reeve_setting *table, const reeve_setting *setting)
     return (uint64_t)1 << (setting - table);
 }
 
+static size_t count_of(const void *list)
+{
+    REEVE_LIST(char) any;
+    memcpy(&any, list, sizeof any);
+    return any.count;
+}
+
 static bool parse_into(const reeve_value *value, void *section, reeve_error *error)
 {
     const reeve_setting *setting = value->setting;
     void *member = (char *)section + setting->offset;
-    if (setting->list && setting->type->size > 0) {
-        member = reeve_pool_append(value->pool, member, setting->type->size);
+    if (!setting->list) {
+        return setting->type->parse(value, member, error);
     }
-    return setting->type->parse(value, member, error);
+    size_t size = setting->type->size;
+    void *place = size > 0 ? reeve_pool_append(value->pool, member, size) : member;
+    return setting->type->parse(value, place, error) &&
+           (count_of(member) <= REEVE_CONFIG_LIST_MAX ||
+            REEVE_FAIL(error, "has more than %d values; keep fewer", REEVE_CONFIG_LIST_MAX));
 }
 
 bool reeve_setting_store(const reeve_setting *table, const reeve_value *value, void *section,

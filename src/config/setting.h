@@ -3,6 +3,11 @@
 
 #include "config/config.h"
 
+enum {
+    REEVE_CONFIG_LIST_MAX = REEVE_NETWORK_RULES_MAX, /* values */
+    REEVE_CONFIG_SECTIONS_MAX = 16384 /* of one sort; libConfuse compares each title with all */
+};
+
 typedef struct reeve_setting reeve_setting;
 
 /* One value on its way from the file, a flag or a default into the config. */
@@ -79,7 +84,6 @@ extern const reeve_value_type reeve_value_pem;      /* const char * */
 extern const reeve_value_type reeve_value_folder;   /* const char * */
 extern const reeve_value_type reeve_value_template; /* reeve_span */
 extern const reeve_value_type reeve_value_learner;  /* reeve_learner_kind */
-extern const reeve_value_type reeve_value_sign;     /* uint32_t, a bit for each */
 extern const reeve_value_type reeve_value_host;     /* const char * */
 extern const reeve_value_type reeve_value_alias;    /* const char * */
 extern const reeve_value_type reeve_value_url_path; /* const char * */

@@ -1,18 +1,15 @@
 /* Every setting, declared once. */
 #include "patrol/settings.h"
 #include "config/setting.h"
-#include "filter/evidence.h"
 #include "system/link_folder.h"
 
 #define MIB ((uint64_t)1 << 20)
 #define GIB ((uint64_t)1 << 30)
 #define LENGTH_OF(type, member) (sizeof((type *)0)->member - 1)
 #define FLAG(spelling, where) .flag = (spelling), .scope = REEVE_FLAGS_##where
-#define SIGN_NAME(identifier, name, meaning) name,
 
 static const char *const learners[] = {
     [REEVE_LEARNER_DEFAULT] = "default", [REEVE_LEARNER_CMABFAS] = "cmabfas", NULL};
-static const char *const signs[] = {REEVE_SIGN_TABLE(SIGN_NAME) NULL};
 static const char *const modes[] = {"on", "observe", NULL};
 
 #define TOP(key, kind, member) \
@@ -97,8 +94,6 @@ const reeve_setting reeve_settings_table[] = {
     {TOP("learner", learner, learner), FLAG("learner", DAEMON), .fallback = "default",
      .choices = learners, .help = "the bandit that picks policies"},
     {TOP("learn", switch, learn), .fallback = "true", .help = "false freezes the learner"},
-    {TOP("ignore_evidence", sign, ignored_signs), .list = true, .choices = signs,
-     .help = "signs to leave out of verdicts"},
     {TOP("beacon", switch, beacon), .fallback = "true",
      .help = "ask new browsers, by a Link header, to fetch the beacon"},
     {TOP("operator_name", text, operator_name), .most = LENGTH_OF(reeve_settings, operator_name),

@@ -190,16 +190,6 @@ static bool parse_learner(const reeve_value *value, void *member, reeve_error *e
     return true;
 }
 
-static bool parse_sign(const reeve_value *value, void *member, reeve_error *error)
-{
-    unsigned index;
-    if (!choose(value, &index, error)) {
-        return false;
-    }
-    *(uint32_t *)member |= (uint32_t)1 << index;
-    return true;
-}
-
 const reeve_value_type reeve_value_switch = {"BOOL", sizeof(bool), parse_switch};
 const reeve_value_type reeve_value_number = {"N", sizeof(uint64_t), parse_number};
 const reeve_value_type reeve_value_size = {"SIZE", sizeof(uint64_t), parse_size};
@@ -212,4 +202,3 @@ const reeve_value_type reeve_value_pem = {"FILE", sizeof(char *), parse_pem};
 const reeve_value_type reeve_value_folder = {"DIR", sizeof(char *), parse_path};
 const reeve_value_type reeve_value_template = {"FILE", sizeof(reeve_span), parse_template};
 const reeve_value_type reeve_value_learner = {"NAME", sizeof(reeve_learner_kind), parse_learner};
-const reeve_value_type reeve_value_sign = {"NAME", 0, parse_sign};

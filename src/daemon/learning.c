@@ -154,7 +154,6 @@ static reeve_trainer_options trainer_options(reeve_daemon *daemon, const reeve_s
     return (reeve_trainer_options){.secret = *secret,
                                    .learner = config->learner,
                                    .frozen = !config->learn,
-                                   .ignored_signs = config->ignored_signs,
                                    .on_outcome = on_outcome,
                                    .user = daemon};
 }

@@ -55,7 +55,6 @@ static bool start(replay *run, reeve_error *error)
     if (config) {
         trainer.learner = config->learner;
         trainer.frozen = !config->learn;
-        trainer.ignored_signs = config->ignored_signs;
     }
     if (options->state &&
         !reeve_warm_start_open(&run->state, options->state, config ? config->user : NULL,

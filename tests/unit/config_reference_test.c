@@ -16,6 +16,19 @@
 
 static bool rewrite;
 
+static void write_bounds(FILE *out, const reeve_setting *setting)
+{
+    if (setting->type == &reeve_value_number) {
+        fprintf(out, ", %" PRIu64 "–%" PRIu64, setting->least, setting->most);
+    } else if (setting->type == &reeve_value_size) {
+        fprintf(out, ", %" PRIu64 "m–%" PRIu64 "g", setting->least >> 20, setting->most >> 30);
+    } else if (setting->type == &reeve_value_duration) {
+        fprintf(out, ", %" PRIu64 "ms–%" PRIu64 "h", setting->least, setting->most / REEVE_HOUR);
+    } else if (setting->most > 0) {
+        fprintf(out, ", up to %" PRIu64 " bytes", setting->most);
+    }
+}
+
 static void write_row(FILE *out, const reeve_setting *setting)
 {
     fprintf(out, "| `%s`", setting->name);
@@ -23,9 +36,7 @@ static void write_row(FILE *out, const reeve_setting *setting)
         fprintf(out, ", `--%s`", setting->flag);
     }
     fprintf(out, " | %s%s", setting->type->name, setting->list ? "…" : "");
-    if (setting->type == &reeve_value_number) {
-        fprintf(out, ", %" PRIu64 "–%" PRIu64, setting->least, setting->most);
-    }
+    write_bounds(out, setting);
     fprintf(out, setting->fallback ? " | `%s` | " : " | %s| ",
             setting->fallback ? setting->fallback : "");
     fputs(setting->help, out);

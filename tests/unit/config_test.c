@@ -5,7 +5,6 @@
 #include "addresses.h"
 #include "base/random.h"
 #include "config/restart.h"
-#include "filter/evidence.h"
 #include "test.h"
 
 static char folder[] = "/tmp/reeve-config-XXXXXX";
@@ -82,7 +81,7 @@ TEST(flags_replace_the_files_values)
 TEST(sections_become_rules)
 {
     load("exempt = {/feed,  # a comment inside a list\n \"/caf%C3%A9/*\"}\n"
-         "deny = 192.0.2.0/24\ndeny = 192.0.3.1\nignore_evidence = {assets, origin_ms}\n"
+         "deny = 192.0.2.0/24\ndeny = 192.0.3.1\n"
          "server_names = {wiki.example, shop.example}\n"
          "site Wiki.Example { sensitive = /admin  mode = observe }\npolicy waf { stops = 0.25 }",
          NULL);
@@ -98,7 +97,6 @@ TEST(sections_become_rules)
     assert_true(rules->mode_count == 1 && rules->modes[0].observe);
     assert_string_equal(rules->settings.own_policies[0].name, "waf");
     assert_true(rules->settings.own_policies[0].stops == 0.25F);
-    assert_int_equal(config->ignored_signs, 1U << REEVE_SIGN_ASSETS | 1U << REEVE_SIGN_ORIGIN_MS);
 }
 
 TEST(a_crawler_replaces_the_default_of_its_name)
@@ -140,6 +138,8 @@ TEST(faults_are_named_with_their_line)
         {"workers = 1\nworkers = 2", "a.conf:2: workers is set twice"},
         {"root = \"${REEVE_UNSET}/\"", "a.conf:1: an environment variable is not set"},
         {"\"\" = 1", "a.conf:1: a setting's name is missing"},
+        {"site a { }\n\"site|aliases\" = b", "a.conf:2: aliases belongs inside its section"},
+        {"site a { }\nsite|root = b", "a.conf:2: root belongs inside its section"},
         {"workers = 257", "from 0 to 256"},
         {"memory = 17179869188g", "takes a size"},
         {"observe = maybe", "true or false"},
