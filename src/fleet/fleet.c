@@ -21,13 +21,6 @@ enum {
     TICK_MS = 200
 };
 
-bool reeve_fleet_finish(reeve_fleet *fleet)
-{
-    reeve_error error;
-    return reeve_db_finish(fleet->host.home->db, &error) ||
-           reeve_troubles_note(fleet->host.troubles, REEVE_TROUBLE_STORE, false, &error);
-}
-
 static void note_health(reeve_fleet *fleet)
 {
     reeve_troubles *troubles = fleet->host.troubles;
@@ -62,6 +55,9 @@ static void on_tick(evutil_socket_t unused, short what, void *user)
         reeve_stream_tick(&fleet->stream);
     }
     note_health(fleet);
+    if (fleet->is_unsaved) {
+        reeve_facts_save(fleet);
+    }
     if (reeve_clock_steady() - fleet->nodes_read_at > ALONE_AFTER) {
         reeve_patrol_lose_peers(fleet->host.patrol);
     }
@@ -125,9 +121,9 @@ reeve_fleet *reeve_fleet_open(const reeve_fleet_host *host)
     fleet->started = reeve_clock_now();
     fleet->ring_file = -1;
     fleet->redis = (reeve_redis){&fleet->address, host->events, on_ready, .user = fleet};
-    reeve_joining_load(fleet);
-    reeve_roster_load(fleet);
-    reeve_handover_load(fleet);
+    fleet->nodes = json_array();
+    fleet->wants_snapshot = true;
+    reeve_facts_load(fleet);
     reeve_patrolling_load(fleet);
     reeve_joining_tell_trainer(fleet);
     reeve_echoes_mend(fleet);

@@ -25,34 +25,13 @@ enum {
 
 #define NUMBER(node, key) reeve_json_get_integer(node, key)
 
-static void save(reeve_fleet *fleet)
-{
-    fleet->saved_at = fleet->in_touch_at;
-    reeve_db_run(fleet->host.home->db,
-                 "REPLACE INTO facts VALUES ('learning_since', ?), ('in_touch_at', ?)",
-                 REEVE_DB_VALUES(REEVE_DB_INTEGER(fleet->learning_since),
-                                 REEVE_DB_INTEGER(fleet->in_touch_at)));
-    reeve_fleet_finish(fleet);
-}
-
-void reeve_handover_load(reeve_fleet *fleet)
-{
-    reeve_db *db = fleet->host.home->db;
-    fleet->learning_since =
-        reeve_db_integer(db, "SELECT value FROM facts WHERE name = 'learning_since'", NULL);
-    fleet->in_touch_at =
-        reeve_db_integer(db, "SELECT value FROM facts WHERE name = 'in_touch_at'", NULL);
-    reeve_fleet_finish(fleet);
-    fleet->wants_snapshot = true;
-}
-
 void reeve_handover_begin(reeve_fleet *fleet, reeve_time learning_since)
 {
     fleet->learning_since = learning_since;
     fleet->in_touch_at = reeve_stream_now(&fleet->stream);
     fleet->snapshots_refused = 0;
     fleet->wants_snapshot = true;
-    save(fleet);
+    reeve_facts_save(fleet);
 }
 
 void reeve_handover_note_touch(reeve_fleet *fleet)
@@ -64,7 +43,7 @@ void reeve_handover_note_touch(reeve_fleet *fleet)
     }
     fleet->in_touch_at = now;
     if (llabs(now - fleet->saved_at) >= SAVE_INTERVAL) {
-        save(fleet);
+        reeve_facts_save(fleet);
     }
 }
 

@@ -7,34 +7,6 @@
 #define CHARTER REEVE_REDIS_KEY("charter")
 #define CLOCK_GRAIN ((reeve_time)2) /* lost in rounding to milliseconds */
 
-static void save(reeve_fleet *fleet)
-{
-    reeve_db *db = fleet->host.home->db;
-    const reeve_charter *charter = &fleet->charter;
-    reeve_db_begin(db, REEVE_DB_DURABLE);
-    reeve_db_run(db, "REPLACE INTO facts VALUES ('charter', ?), ('secret', ?)",
-                 REEVE_DB_VALUES(REEVE_DB_BLOB(charter, sizeof *charter),
-                                 REEVE_DB_BLOB(&charter->secret, sizeof charter->secret)));
-    reeve_fleet_finish(fleet);
-}
-
-/* The node that has seen traffic for longest has most to lose, so its secret prevails. */
-void reeve_joining_load(reeve_fleet *fleet)
-{
-    reeve_db *db = fleet->host.home->db;
-    reeve_time first_traffic = reeve_db_integer(db, "SELECT min(time) FROM outcomes", NULL);
-    fleet->first_traffic = first_traffic ? first_traffic : fleet->started;
-    fleet->charter = reeve_charter_found(&fleet->host.secret, fleet->first_traffic, fleet->started);
-    sqlite3_stmt *row =
-        reeve_db_query(db, "SELECT value FROM facts WHERE name = 'charter' AND length(value) = ?",
-                       REEVE_DB_VALUES(REEVE_DB_INTEGER(sizeof fleet->charter)));
-    if (reeve_db_row(db, row)) {
-        memcpy(&fleet->charter, reeve_db_bytes(row, 0).data, sizeof fleet->charter);
-        fleet->is_founded = true;
-    }
-    reeve_fleet_finish(fleet);
-}
-
 void reeve_joining_tell_trainer(reeve_fleet *fleet)
 {
     const reeve_charter *charter = &fleet->charter;
@@ -50,7 +22,7 @@ static void adopt(reeve_fleet *fleet, const reeve_charter *charter)
     bool has_other_secret =
         memcmp(&charter->secret, &fleet->charter.secret, sizeof charter->secret) != 0;
     fleet->charter = *charter;
-    save(fleet);
+    reeve_facts_save(fleet);
     if (has_other_secret) {
         reeve_log("this node has taken the fleet's secret, and learns anew from the other nodes");
         reeve_key key = reeve_keys_derive(&charter->secret).tables;
@@ -91,7 +63,6 @@ static void found(reeve_fleet *fleet)
     reeve_time founded = fleet->first_traffic - fleet->stream.clock_lead;
     fleet->charter = reeve_charter_found(&fleet->host.secret, founded, cautious_now(fleet));
     fleet->is_founded = true;
-    save(fleet);
     reeve_handover_begin(fleet, founded);
     reeve_joining_tell_trainer(fleet);
 }

@@ -12,6 +12,7 @@
 #define ORDERS REEVE_REDIS_KEY("orders")
 #define VERSION REEVE_REDIS_KEY("orders:version")
 #define EXPIRY_INTERVAL (10 * REEVE_MINUTE)
+#define RETRY_INTERVAL REEVE_SECOND
 
 /* A Redis that is short of memory may evict the set, and keep its version. */
 static void on_kept(const redisReply *reply, void *user)
@@ -52,7 +53,10 @@ static void on_entries(const redisReply *members, void *user)
     reeve_fleet *fleet = user;
     reeve_db *db = fleet->host.home->db;
     reeve_time now = reeve_clock_now();
-    reeve_db_begin(db, REEVE_DB_QUICK);
+    if (!reeve_db_begin_if_free(db)) {
+        fleet->orders_due = reeve_clock_steady() + RETRY_INTERVAL;
+        return;
+    }
     int64_t own_last_action = reeve_actions_last(db);
     reeve_register_update(db, now);
     for (size_t i = 0; i < reeve_reply_count(members); i++) {
@@ -62,7 +66,7 @@ static void on_entries(const redisReply *members, void *user)
     json_t *entries = reeve_register_entries(db);
     fleet->last_action = reeve_actions_last(db);
     bool stored = reeve_fleet_finish(fleet);
-    fleet->orders_due = reeve_clock_steady() + (stored ? EXPIRY_INTERVAL : REEVE_SECOND);
+    fleet->orders_due = reeve_clock_steady() + (stored ? EXPIRY_INTERVAL : RETRY_INTERVAL);
     if (stored) {
         fleet->has_orders = json_object_size(entries) > 0;
         mend_set(fleet, members, entries);

@@ -18,16 +18,6 @@ enum {
 
 #define NUMBER(node, key) reeve_json_get_integer(node, key)
 
-/* Without Redis the balancer still spreads the traffic, so the last count stands. */
-void reeve_roster_load(reeve_fleet *fleet)
-{
-    int64_t count = reeve_db_integer(fleet->host.home->db,
-                                     "SELECT value FROM facts WHERE name = 'nodes'", NULL);
-    reeve_fleet_finish(fleet);
-    fleet->node_count = REEVE_MAX(count, 1);
-    fleet->nodes = json_array();
-}
-
 bool reeve_node_is_this(const reeve_fleet *fleet, const json_t *node)
 {
     return strcmp(reeve_json_get_text(node, "id"), fleet->id) == 0;
@@ -44,9 +34,7 @@ static void count_nodes(reeve_fleet *fleet)
     fleet->beats_with_fewer = count < fleet->node_count ? fleet->beats_with_fewer + 1 : 0;
     if (count > fleet->node_count || fleet->beats_with_fewer >= BEATS_TO_SHRINK) {
         fleet->node_count = count;
-        reeve_db_run(fleet->host.home->db, "REPLACE INTO facts VALUES ('nodes', ?)",
-                     REEVE_DB_VALUES(REEVE_DB_INTEGER(count)));
-        reeve_fleet_finish(fleet);
+        reeve_facts_save(fleet);
     }
     fleet->rank = 0;
     for (size_t i = 0; i < json_array_size(fleet->nodes); i++) {

@@ -23,6 +23,7 @@ struct reeve_fleet {
     reeve_time started;
     uint64_t requests, refused; /* this node's own */
     uint64_t rejected;          /* besides the stream's */
+    bool is_unsaved;
 
     /* orders.c */
     int64_t last_action;
@@ -61,23 +62,24 @@ struct reeve_fleet {
     reeve_echo_ring ring;
 };
 
-/* Ends a run of statements, and notes any fault as the store's. */
+/* facts.c: ends a run of statements, and notes any fault as the store's. */
 bool reeve_fleet_finish(reeve_fleet *fleet);
+void reeve_facts_load(reeve_fleet *fleet);
 
-/* joining.c: the charter, in the store and in Redis. */
-void reeve_joining_load(reeve_fleet *fleet);
+/* Only once it is founded. If another program holds the store, this sets `is_unsaved` instead. */
+void reeve_facts_save(reeve_fleet *fleet);
+
+/* joining.c: the charter. */
 void reeve_joining_propose(reeve_fleet *fleet);
 void reeve_joining_tell_trainer(reeve_fleet *fleet);
 
 /* roster.c: who else is there. */
-void reeve_roster_load(reeve_fleet *fleet);
 void reeve_roster_beat(reeve_fleet *fleet);
 void reeve_roster_leave(reeve_fleet *fleet);
 bool reeve_node_is_this(const reeve_fleet *fleet, const json_t *node);
 bool reeve_node_has_this_version(const json_t *node);
 
 /* handover.c: the snapshot of what was learnt. */
-void reeve_handover_load(reeve_fleet *fleet);
 void reeve_handover_begin(reeve_fleet *fleet, reeve_time learning_since);
 void reeve_handover_note_touch(reeve_fleet *fleet);
 void reeve_handover_beat(reeve_fleet *fleet);

@@ -1,11 +1,13 @@
 // A fleet outlives its Redis and any of its nodes.
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { after, before, describe, it } from "node:test";
 import { request } from "../support/client.js";
 import { temporaryFile } from "../support/files.js";
 import { REDIS_PASSWORD, shows, startFleet, startRedis } from "../support/fleet.js";
 import { curlHeaders } from "../support/headers.js";
+import { holdLock } from "../support/locks.js";
 import { newAddress } from "../support/network.js";
 import { portreeve } from "../support/portreeve.js";
 import { descendants } from "../support/processes.js";
@@ -137,6 +139,19 @@ describe("a fleet in trouble", () => {
     await until("the override", async () =>
       (await fleet.redis.ask("SMEMBERS", "portreeve:orders")).includes("192.0.2.2"),
     );
+  });
+
+  it("carries an order out once another program has let go of the store", async (t) => {
+    const [giver, locked] = fleet.nodes;
+    const release = await holdLock(t, join(locked.state, "filter.db"));
+    await giver.command("deny", "--undo", "192.0.2.2");
+    await until("the order to be shared", async () =>
+      (await fleet.redis.ask("SMEMBERS", "portreeve:orders")).includes('"undo","192.0.2.2'),
+    );
+    await serveSome();
+    await allCountOnce();
+    release();
+    await allHave([]);
   });
 
   it("names the cure when Redis wants a password or lacks a command, and quotes no key", async (t) => {
