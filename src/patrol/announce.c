@@ -106,11 +106,11 @@ void reeve_announce_failing_probe(reeve_patrol *patrol, const reeve_member *memb
 
 void reeve_announce_trouble(reeve_patrol *patrol, const char *text)
 {
-    reeve_time now = reeve_clock_now();
-    if (now - patrol->complained_at >= TROUBLE_INTERVAL) {
+    reeve_time now = reeve_clock_steady();
+    if (now >= patrol->quiet_until) {
         reeve_error sentence;
         reeve_error_set(&sentence, "The patrol is in trouble: %s.", text);
-        patrol->complained_at = now;
+        patrol->quiet_until = now + TROUBLE_INTERVAL;
         reeve_notifier_send(patrol->notifier, "patrol_trouble", sentence.text, NULL);
     }
 }

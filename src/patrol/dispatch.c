@@ -133,3 +133,16 @@ void reeve_dispatch_take_answer(reeve_patrol *patrol, json_t *answer)
         reeve_result_of_action(patrol, member, task, answer);
     }
 }
+
+void reeve_dispatch_fail_running(reeve_patrol *patrol, const char *cause)
+{
+    for (uint32_t n = 0; n < patrol->member_count; n++) {
+        const reeve_member *member = patrol->members[n];
+        if (member->running != REEVE_TASKS) {
+            json_t *answer = json_pack("{ss ss}", "component", member->name, "error", cause);
+            reeve_dispatch_take_answer(patrol, answer);
+            json_decref(answer);
+        }
+    }
+    patrol->running = 0; /* some may have been of members that have left */
+}

@@ -109,8 +109,8 @@ static ssize_t read_some(stream *from)
     ssize_t count = read(from->pipe[0], bytes, sizeof bytes);
     if (count > 0) {
         size_t room = from->limit - evbuffer_get_length(from->kept);
-        evbuffer_add(from->kept, bytes, REEVE_MIN((size_t)count, room));
-        from->is_cut |= (size_t)count > room;
+        from->is_cut |= evbuffer_add(from->kept, bytes, REEVE_MIN((size_t)count, room)) != 0 ||
+                        (size_t)count > room;
     }
     return count;
 }

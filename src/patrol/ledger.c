@@ -1,12 +1,11 @@
 #include "patrol/ledger.h"
-#include "system/json.h"
 
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#define LEDGER_FILE "patrol.db"
+#include "system/json.h"
 
 enum {
     CLOSED_INCIDENTS_KEPT = 1000
@@ -49,13 +48,13 @@ static const char *const migrations[] = {
 bool reeve_ledger_exists(const char *state)
 {
     char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/" LEDGER_FILE, state);
+    snprintf(path, sizeof path, "%s/" REEVE_LEDGER_FILE, state);
     return access(path, F_OK) == 0 || errno != ENOENT;
 }
 
 reeve_db *reeve_ledger_open(const char *state, const reeve_account *creator, reeve_error *error)
 {
-    return reeve_db_open(&(reeve_db_options){state, LEDGER_FILE, migrations, creator}, error);
+    return reeve_db_open(&(reeve_db_options){state, REEVE_LEDGER_FILE, migrations, creator}, error);
 }
 
 json_t *reeve_ledger_json(sqlite3_stmt *query, int column)

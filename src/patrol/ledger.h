@@ -5,6 +5,8 @@
 #include "patrol/digest.h"
 #include "store/db.h"
 
+#define REEVE_LEDGER_FILE "patrol.db"
+
 bool reeve_ledger_exists(const char *state);
 
 /* `creator` is NULL if the file must exist. */

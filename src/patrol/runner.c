@@ -17,7 +17,11 @@
 
 #include "patrol/baselines.h"
 #include "patrol/description.h"
+#include "patrol/spare.h"
 #include "system/json.h"
+#include "system/memory.h"
+
+#define PROCESS_NAME "portreeve-run"
 
 enum {
     LINK = STDERR_FILENO + 1,
@@ -40,6 +44,9 @@ typedef struct {
     int baselines;
     FILE *answers;
     LIST_HEAD(, running_job) jobs;
+    struct evbuffer *orders;
+    pid_t spare;       /* not above 0 while there is none */
+    bool is_replacing; /* and the daemon has yet to answer, so tasks are the earlier runner's */
 } runner;
 
 static void answer(runner *r, json_t *message)
@@ -77,6 +84,7 @@ static bool adopt(runner *r, const reeve_config *config)
         answer_error(r, NULL, error.text);
         return false;
     }
+    reeve_spare_dismiss(&r->spare);
     reeve_pool_free(&r->pool);
     r->pool = pool;
     r->config = config;
@@ -186,7 +194,10 @@ static void obey(runner *r, char *line)
     if (strcmp(verb, REEVE_RUNNER_FOLDERS) == 0 && !r->options->runs_nginx) {
         reeve_claim_make_folders(r->options->claim, r->options->config);
     }
-    for (reeve_task task = 0; line && task < REEVE_TASKS; task++) {
+    if (strcmp(verb, REEVE_RUNNER_RESUME) == 0 && line && strtol(line, NULL, 10) == getpid()) {
+        r->is_replacing = false;
+    }
+    for (reeve_task task = 0; line && !r->is_replacing && task < REEVE_TASKS; task++) {
         if (strcmp(verb, reeve_task_names[task]) == 0) {
             take_order(r, task, line);
         }
@@ -203,8 +214,18 @@ static void forward(runner *r, int file)
     fflush(r->answers);
 }
 
+static void forget(running_job *job)
+{
+    LIST_REMOVE(job, link);
+    close(job->answer);
+    free(job);
+}
+
 static void reap(runner *r)
 {
+    if (r->spare > 0 && waitpid(r->spare, NULL, WNOHANG) != 0) {
+        r->spare = 0;
+    }
     for (running_job *job = LIST_FIRST(&r->jobs), *next; job; job = next) {
         next = LIST_NEXT(job, link);
         int status;
@@ -216,29 +237,43 @@ static void reap(runner *r)
         } else {
             answer_error(r, job->component, "the process that ran the probes crashed");
         }
-        LIST_REMOVE(job, link);
-        close(job->answer);
-        free(job);
+        forget(job);
     }
 }
 
-static bool read_orders(runner *r, struct evbuffer *orders)
+static bool read_orders(runner *r)
 {
-    if (evbuffer_read(orders, LINK, -1) <= 0 || evbuffer_get_length(orders) > UNREAD_MAX) {
+    if (evbuffer_read(r->orders, LINK, -1) <= 0) {
         return false;
     }
-    for (char *line; (line = evbuffer_readln(orders, NULL, EVBUFFER_EOL_LF)); free(line)) {
+    for (char *line; (line = evbuffer_readln(r->orders, NULL, EVBUFFER_EOL_LF)); free(line)) {
         obey(r, line);
     }
-    return true;
+    return evbuffer_get_length(r->orders) <= UNREAD_MAX;
+}
+
+/* In the spare. The runner may have died in the middle of a line, of either direction. */
+static void take_over(runner *r)
+{
+    prctl(PR_SET_NAME, PROCESS_NAME);
+    for (running_job *job = LIST_FIRST(&r->jobs), *next; job; job = next) {
+        next = LIST_NEXT(job, link);
+        forget(job);
+    }
+    evbuffer_drain(r->orders, evbuffer_get_length(r->orders));
+    r->is_replacing = true;
+    fputc('\n', r->answers);
+    answer(r, json_pack("{si}", "successor", getpid()));
 }
 
 /* When it returns, each job gets SIGTERM as its parent-death signal. */
 static void serve(runner *r, int signals)
 {
-    struct evbuffer *orders = evbuffer_new();
     struct pollfd polled[] = {{LINK, POLLIN, 0}, {signals, POLLIN, 0}};
-    for (bool going = orders != NULL; going;) {
+    for (bool going = true; going;) {
+        while (r->spare <= 0 && (r->spare = reeve_spare_fork()) == 0) {
+            take_over(r);
+        }
         if (poll(polled, REEVE_COUNT(polled), -1) <= 0) {
             continue;
         }
@@ -246,8 +281,9 @@ static void serve(runner *r, int signals)
         if (polled[1].revents && read(signals, &info, sizeof info) > 0) {
             reap(r);
         }
-        going = !polled[0].revents || read_orders(r, orders);
+        going = !polled[0].revents || read_orders(r);
     }
+    reeve_spare_dismiss(&r->spare);
 }
 
 static _Noreturn void run(const reeve_daemon_options *options, int link)
@@ -260,12 +296,17 @@ static _Noreturn void run(const reeve_daemon_options *options, int link)
     signal(SIGCHLD, SIG_DFL);
     sigemptyset(&watched);
     sigaddset(&watched, SIGCHLD);
-    prctl(PR_SET_NAME, "portreeve-run");
+    prctl(PR_SET_NAME, PROCESS_NAME);
+    /* Jansson would leave out what it has no memory for, and that would pass for a finding. */
+    json_set_alloc_funcs(reeve_allocate, free);
     dup2(link, LINK);
     closefrom(LINK + 1);
-    runner r = {.options = options, .baselines = -1, .answers = fdopen(LINK, "w")};
+    runner r = {.options = options,
+                .baselines = -1,
+                .answers = fdopen(LINK, "w"),
+                .orders = evbuffer_new()};
     int signals = signalfd(-1, &watched, SFD_CLOEXEC);
-    if (r.answers && signals >= 0 && adopt(&r, options->config)) {
+    if (r.answers && r.orders && signals >= 0 && adopt(&r, options->config)) {
         serve(&r, signals);
     }
     _exit(EXIT_SUCCESS);

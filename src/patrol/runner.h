@@ -4,6 +4,8 @@
  *
  * It first writes its description or `{error}`, and again after each reload. Each task ends in one
  * line with `component` and what reeve_job_run gave. `{trouble}` may come at any time.
+ *
+ * If it is killed, its spare writes `{successor: ID}`, and drops all tasks until "resume ID".
  */
 #pragma once
 

@@ -46,15 +46,22 @@ typedef struct reeve_member {
 
 struct reeve_patrol {
     reeve_db *db;
-    pid_t runner;
+    pid_t runner; /* 0 once a spare, which is no child of ours, has taken its place */
     int socket;
     struct bufferevent *link; /* NULL until attached, and once the runner is lost */
-    struct event *tick_timer, *request_timer;
+    struct event *tick_timer, *work_timer;
+    bool is_tick_due;
+    bool must_close_left;
     reeve_notifier *notifier;
     struct reeve_trainer *trainer;
     reeve_db *(*store)(void *user);
     void *user;
-    reeve_time complained_at;
+
+    /* The times are the steady clock's. */
+    reeve_time quiet_until;  /* no further trouble is sent before then */
+    reeve_time locked_since; /* 0 unless another program holds the ledger */
+    reeve_time replacement_shown_until;
+    reeve_time start_due;
     json_t *unrecorded_start; /* the runner's description, until the ledger has taken it */
     reeve_error start_fault;
 
@@ -85,6 +92,16 @@ struct reeve_patrol {
     reeve_time divided_at;
 };
 
+/* work.c: begins to patrol, given the link to the runner. */
+void reeve_work_begin(reeve_patrol *patrol, struct event_base *events);
+
+/* Takes the runner's first description. False if that refuses the config. */
+REEVE_MUST_CHECK bool reeve_work_take_start(reeve_patrol *patrol, json_t *description,
+                                            reeve_error *error);
+
+/* What is wrong that the ledger cannot hold; NULL if nothing is. */
+const char *reeve_work_trouble(const reeve_patrol *patrol);
+
 /* members.c */
 REEVE_MUST_CHECK bool reeve_members_adopt(reeve_patrol *patrol, json_t *description,
                                           reeve_error *error);
@@ -111,6 +128,7 @@ void reeve_dispatch_forget(reeve_patrol *patrol, reeve_member *member);
 void reeve_dispatch_take_requests(reeve_patrol *patrol);
 void reeve_dispatch_take_answer(reeve_patrol *patrol, json_t *answer);
 void reeve_dispatch_run(reeve_patrol *patrol);
+void reeve_dispatch_fail_running(reeve_patrol *patrol, const char *cause);
 
 /* results.c: what an answer of the runner means for the component. */
 void reeve_result_of_probe(reeve_patrol *patrol, reeve_member *member, json_t *answer);

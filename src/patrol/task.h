@@ -1,6 +1,6 @@
 /*
- * What the daemon may ask of the runner, a line each: "TASK COMPONENT", "reload" or "folders". The
- * runner answers in lines of JSON.
+ * What the daemon may ask of the runner, a line each: "TASK COMPONENT", "reload", "folders" or
+ * "resume ID". The runner answers in lines of JSON.
  */
 #pragma once
 
@@ -17,3 +17,4 @@ extern const char *const reeve_task_names[REEVE_TASKS];
 
 #define REEVE_RUNNER_RELOAD "reload"
 #define REEVE_RUNNER_FOLDERS "folders"
+#define REEVE_RUNNER_RESUME "resume"

@@ -6,6 +6,7 @@ import { test } from "node:test";
 import { request } from "../support/client.js";
 import { startDokuWiki } from "../support/dokuwiki.js";
 import { temporaryFile, temporaryFolder, writeFiles } from "../support/files.js";
+import { holdLock } from "../support/locks.js";
 import { reply, startOrigin } from "../support/origin.js";
 import {
   describeFindings,
@@ -15,7 +16,7 @@ import {
   siteFolders,
   startPatrol,
 } from "../support/patrol.js";
-import { portreeveJson } from "../support/portreeve.js";
+import { portreeve, portreeveJson } from "../support/portreeve.js";
 import { descendants, isAlive } from "../support/processes.js";
 import { serveDuring } from "../support/serve.js";
 import { until } from "../support/wait.js";
@@ -180,12 +181,69 @@ test("probes run as the folder's owner", { skip: process.getuid() !== 0 }, async
   assert.equal(notes.who, "exit status 1: 4001 4002 19 HOME LANG PATH PWD");
 });
 
-test("the loss of the runner is announced", async (t) => {
+const named = (pid, wanted) => descendants(pid).find(({ name }) => name === wanted)?.pid;
+const spareOf = (runner) => until("a spare", () => named(runner, "portreeve-spare"));
+const warningsOf = async ({ state }) =>
+  JSON.stringify(
+    JSON.parse((await portreeve(["status", "--json", "--state", state])).stdout).warnings,
+  );
+
+test("a killed runner is replaced, each time, and the probe that it ran fails", async (t) => {
+  const root = siteFolders(1);
+  const [log, gate] = ["log", "gate"].map((name) => join(temporaryFolder(), name));
+  const wait = script(`echo >> ${log}; until test -e ${gate}; do sleep 0.1; done`);
+  const patrol = await startPatrol(t, sites(root, "", "1h"));
+  patrol.reload(
+    `component slow { path = ${root} commands = {wait} } command wait { run = ${wait} }`,
+  );
+  await patrol.statusWhen("the reload", ({ components }) => components[0].name === "slow");
+  const probed = patrol.probe("slow");
+  await until("the probe", () => linesOf(log).length > 0);
+  const runner = named(patrol.daemon.pid, "portreeve-run");
+  const spare = await spareOf(runner);
+  process.kill(runner, "SIGKILL");
+  assert.match((await patrol.events(1))[0].text, /runner was killed and has been replaced/);
+  assert.match(await warningsOf(patrol), /has been replaced/);
+  writeFileSync(gate, "");
+  await probed;
+
+  const second = await spareOf(spare);
+  process.kill(second, "SIGKILL");
+  await until(
+    "another spare",
+    () => ![second, undefined].includes(named(spare, "portreeve-spare")),
+  );
+  const third = await spareOf(spare);
+  process.kill(spare, "SIGKILL");
+  const fourth = await spareOf(third);
+  writeFiles(root, { "x.php": "marker" });
+  await until("the finding", async () => (await patrol.probe("slow")).state === "finding");
+  await patrol.daemon.stop();
+  await until("both to end", () => !isAlive(third) && !isAlive(fourth));
+});
+
+test("the loss of both runner and spare is announced", async (t) => {
   const patrol = await startPatrol(t, sites(siteFolders(1), "", "1h"));
-  const runner = descendants(patrol.daemon.pid).find(({ name }) => name === "portreeve-run");
-  process.kill(runner.pid, "SIGKILL");
-  assert.match((await patrol.events(1))[0].text, /runner has ended/);
+  const runner = named(patrol.daemon.pid, "portreeve-run");
+  const spare = await spareOf(runner);
+  process.kill(runner, "SIGSTOP");
+  [spare, runner].forEach((pid) => process.kill(pid, "SIGKILL"));
+  assert.match((await patrol.events(1))[0].text, /have ended, so nothing is probed/);
   assert.equal((await patrol.command()).running, false);
+});
+
+test("a locked ledger is waited for and named, also at a start, and loses no finding", async (t) => {
+  const root = siteFolders(1);
+  const patrol = await startPatrol(t, sites(root));
+  const release = await holdLock(t, join(patrol.state, "patrol.db"));
+  writeFiles(root, { "site0.test/x.php": "marker" });
+  assert.match((await patrol.events(1))[0].text, /keeps patrol\.db locked/);
+  assert.match(await warningsOf(patrol), /keeps patrol\.db locked/);
+  await patrol.daemon.stop("SIGKILL");
+  await patrol.start();
+  release();
+  assert.deepEqual(describeFindings((await patrol.events(2))[1]), ["added x.php"]);
+  assert.doesNotMatch(await warningsOf(patrol), /locked/);
 });
 
 test("the page probe finds an injection and a redirect, and takes an outage for neither", async (t) => {

@@ -54,14 +54,17 @@ static pid_t first_child_of(pid_t parent)
 {
     char text[64];
     snprintf(text, sizeof text, "/proc/%d/task/%d/children", parent, parent);
-    FILE *file = fopen(text, "r");
-    assert_non_null(file);
-    assert_non_null(fgets(text, sizeof text, file));
-    fclose(file);
-    return (pid_t)strtol(text, NULL, 10);
+    char children[64] = "";
+    for (; !*children; usleep(1000)) {
+        FILE *file = fopen(text, "r");
+        assert_non_null(file);
+        children[fread(children, 1, sizeof children - 1, file)] = '\0';
+        fclose(file);
+    }
+    return (pid_t)strtol(children, NULL, 10);
 }
 
-TEST(a_supervised_daemon_whose_runner_is_killed_ends_to_be_started_again)
+TEST(a_supervised_daemon_whose_runner_and_spare_are_killed_ends_to_be_started_again)
 {
     int ready[2];
     assert_int_equal(pipe(ready), 0);
@@ -73,7 +76,10 @@ TEST(a_supervised_daemon_whose_runner_is_killed_ends_to_be_started_again)
     close(ready[1]);
     assert_int_equal(read(ready[0], &(char){0}, 1), 1);
     pid_t runner = first_child_of(daemon);
-    assert_true(runner > 1);
+    pid_t spare = first_child_of(runner);
+    assert_true(runner > 1 && spare > 1);
+    assert_int_equal(kill(runner, SIGSTOP), 0);
+    assert_int_equal(kill(spare, SIGKILL), 0);
     assert_int_equal(kill(runner, SIGKILL), 0);
     int status;
     assert_int_equal(waitpid(daemon, &status, 0), daemon);
@@ -85,6 +91,6 @@ TEST(a_supervised_daemon_whose_runner_is_killed_ends_to_be_started_again)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        STORE_TEST(a_supervised_daemon_whose_runner_is_killed_ends_to_be_started_again)};
+        STORE_TEST(a_supervised_daemon_whose_runner_and_spare_are_killed_ends_to_be_started_again)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
