@@ -1,7 +1,7 @@
 /* No component waits longer than 2 * ceil(N / K) ticks, under any scheduler, on random inputs. */
 #include <math.h>
 
-#include "fleet.h"
+#include "patrol_rig.h"
 #include "test.h"
 
 static const char *const NAMES[] = {"default",  "round-robin",  "cse",         "cse-equal",
@@ -12,16 +12,16 @@ enum {
     CYCLES = 16
 };
 
-static uint32_t deadline_of(const fleet *self)
+static uint32_t deadline_of(const rig *self)
 {
     return 2 * ((self->settings.components + self->settings.budget - 1) / self->settings.budget);
 }
 
 /* Skewed costs, findings and alerts, which all pull a scheduler away from most components. */
-static void invent(fleet *self, uint32_t seed)
+static void invent(rig *self, uint32_t seed)
 {
-    static double costs[FLEET_MOST];
-    *self = (fleet){.random = {seed}};
+    static double costs[RIG_MOST];
+    *self = (rig){.random = {seed}};
     reeve_random *random = &self->random;
     uint32_t count = 1 + reeve_random_below(random, COMPONENTS_MOST);
     uint32_t budget = 1 + reeve_random_below(random, 1 + reeve_random_below(random, count + 1));
@@ -31,14 +31,14 @@ static void invent(fleet *self, uint32_t seed)
                                                 .costs = costs,
                                                 .seed = seed};
     self->failure_chance = reeve_random_below(random, 4) / 3.0;
-    for (uint32_t n = 0; n < FLEET_MOST; n++) {
+    for (uint32_t n = 0; n < RIG_MOST; n++) {
         costs[n] = pow(10, (double)reeve_random_below(random, 19) - 9);
         self->finding_chances[n] = reeve_random_below(random, 4) == 0;
         self->alert_chances[n] = reeve_random_below(random, 8) == 0 ? reeve_random_unit(random) : 0;
     }
 }
 
-static void slow_down(fleet *self, uint32_t most)
+static void slow_down(rig *self, uint32_t most)
 {
     uint32_t rarity = 1 + reeve_random_below(&self->random, 8);
     for (uint32_t n = 0; n < self->settings.components; n++) {
@@ -48,12 +48,12 @@ static void slow_down(fleet *self, uint32_t most)
     }
 }
 
-static void run_cycles(fleet *self, uint32_t cycles)
+static void run_cycles(rig *self, uint32_t cycles)
 {
-    fleet_run(self, cycles * deadline_of(self) / 2);
+    rig_run(self, cycles * deadline_of(self) / 2);
 }
 
-static void expect_deadline_kept(fleet *self)
+static void expect_deadline_kept(rig *self)
 {
     assert_in_range(self->longest_gap, 1, deadline_of(self));
     reeve_scheduler_destroy(self->scheduler);
@@ -62,12 +62,12 @@ static void expect_deadline_kept(fleet *self)
 TEST(holds_with_failing_probes_and_restarts)
 {
     for (uint32_t seed = 0; seed < CASES; seed++) {
-        fleet self;
+        rig self;
         invent(&self, seed);
-        fleet_start(&self);
+        rig_start(&self);
         for (int i = 0; i < CYCLES / 2; i++) {
-            fleet_run(&self, 1 + reeve_random_below(&self.random, 2 * deadline_of(&self)));
-            fleet_reload(&self, self.settings.components);
+            rig_run(&self, 1 + reeve_random_below(&self.random, 2 * deadline_of(&self)));
+            rig_reload(&self, self.settings.components);
         }
         reeve_scheduler_status status = reeve_scheduler_get_status(self.scheduler);
         assert_true(status.keepable && status.deadline == deadline_of(&self));
@@ -81,12 +81,12 @@ TEST(holds_with_slow_probes_or_says_that_it_cannot)
     int kept = 0;
     int excused = 0;
     for (uint32_t seed = 0; seed < CASES; seed++) {
-        fleet self;
+        rig self;
         invent(&self, seed);
         slow_down(&self, 2 + seed % 5);
-        fleet_start(&self);
+        rig_start(&self);
         run_cycles(&self, CYCLES);
-        fleet_recount(&self);
+        rig_recount(&self);
         run_cycles(&self, CYCLES);
         bool keepable = reeve_scheduler_get_status(self.scheduler).keepable;
         assert_true(!keepable || self.longest_gap <= deadline_of(&self));
@@ -100,15 +100,15 @@ TEST(holds_with_slow_probes_or_says_that_it_cannot)
 TEST(holds_when_every_slot_hangs_until_its_time_out)
 {
     for (uint32_t seed = 0; seed < CASES; seed++) {
-        fleet self;
+        rig self;
         invent(&self, seed);
         self.settings.probe_ticks = 1 + deadline_of(&self) / 4;
-        fleet_start(&self);
+        rig_start(&self);
         run_cycles(&self, CYCLES / 2);
         for (uint32_t n = 0; n < self.settings.components; n++) {
             self.durations[n] = self.settings.probe_ticks;
         }
-        fleet_run(&self, 1);
+        rig_run(&self, 1);
         memset(self.durations, 0, sizeof self.durations);
         run_cycles(&self, CYCLES / 2);
         expect_deadline_kept(&self);
@@ -118,13 +118,13 @@ TEST(holds_when_every_slot_hangs_until_its_time_out)
 TEST(holds_when_components_join)
 {
     for (uint32_t seed = 0; seed < CASES; seed++) {
-        fleet self;
+        rig self;
         invent(&self, seed);
-        fleet_start(&self);
+        rig_start(&self);
         run_cycles(&self, CYCLES / 2);
         uint32_t before = self.settings.components;
         self.settings.components += 1 + reeve_random_below(&self.random, before);
-        fleet_reload(&self, before);
+        rig_reload(&self, before);
         run_cycles(&self, CYCLES / 2);
         expect_deadline_kept(&self);
     }
@@ -133,14 +133,14 @@ TEST(holds_when_components_join)
 TEST(a_shorter_deadline_holds_after_one_cycle)
 {
     for (uint32_t seed = 0; seed < CASES; seed++) {
-        fleet self;
+        rig self;
         invent(&self, seed);
-        fleet_start(&self);
+        rig_start(&self);
         run_cycles(&self, CYCLES / 2);
         self.settings.components = 1 + reeve_random_below(&self.random, self.settings.components);
-        fleet_reload(&self, self.settings.components);
+        rig_reload(&self, self.settings.components);
         run_cycles(&self, 1);
-        fleet_recount(&self);
+        rig_recount(&self);
         run_cycles(&self, CYCLES / 2);
         expect_deadline_kept(&self);
     }
@@ -148,9 +148,9 @@ TEST(a_shorter_deadline_holds_after_one_cycle)
 
 TEST(status_tells_of_a_hung_probe)
 {
-    fleet self = {.settings = {.components = 3, .budget = 1}, .durations = {100}};
-    fleet_start(&self);
-    fleet_run(&self, 10);
+    rig self = {.settings = {.components = 3, .budget = 1}, .durations = {100}};
+    rig_start(&self);
+    rig_run(&self, 10);
     reeve_scheduler_status status = reeve_scheduler_get_status(self.scheduler);
     assert_false(status.keepable);
     assert_int_equal(status.overdue, 3);

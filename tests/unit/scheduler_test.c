@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "fleet.h"
+#include "patrol_rig.h"
 #include "test.h"
 
 enum {
@@ -10,9 +10,9 @@ enum {
     TARGET = 42
 };
 
-static const fleet CALM = {.settings = {.components = COUNT, .budget = BUDGET}};
+static const rig CALM = {.settings = {.components = COUNT, .budget = BUDGET}};
 
-static double fact(const fleet *self, uint32_t component, const char *name)
+static double fact(const rig *self, uint32_t component, const char *name)
 {
     reeve_scheduler_fact facts[REEVE_SCHEDULER_FACTS_MAX];
     for (size_t i = reeve_scheduler_export(self->scheduler, component, facts); i-- > 0;) {
@@ -24,26 +24,26 @@ static double fact(const fleet *self, uint32_t component, const char *name)
 }
 
 /* Counts probes over 20 cycles, after 20 to learn in. */
-static void settle_and_count(fleet *self)
+static void settle_and_count(rig *self)
 {
-    fleet_start(self);
-    fleet_run(self, 20 * CYCLE);
-    fleet_recount(self);
-    fleet_run(self, 20 * CYCLE);
+    rig_start(self);
+    rig_run(self, 20 * CYCLE);
+    rig_recount(self);
+    rig_run(self, 20 * CYCLE);
 }
 
 TEST(round_robin_takes_turns_across_a_restart)
 {
-    fleet self = {.settings = {.name = "round-robin", .components = 5, .budget = 2}};
-    fleet_start(&self);
+    rig self = {.settings = {.name = "round-robin", .components = 5, .budget = 2}};
+    rig_start(&self);
     for (uint32_t turn = 0; turn < 20; turn += 2) {
-        fleet_run(&self, 1);
+        rig_run(&self, 1);
         assert_int_equal(self.started[turn % 5], self.tick);
         assert_int_equal(self.started[(turn + 1) % 5], self.tick);
     }
-    fleet_run(&self, 1);
-    fleet_reload(&self, 5);
-    fleet_run(&self, 1);
+    rig_run(&self, 1);
+    rig_reload(&self, 5);
+    rig_run(&self, 1);
     assert_true(self.started[2] == self.tick && self.started[3] == self.tick);
     reeve_scheduler_destroy(self.scheduler);
 }
@@ -56,7 +56,7 @@ TEST(probes_follow_the_square_root_of_cost)
     }
     const char *const names[] = {"default", "square-root"};
     for (size_t i = 0; i < REEVE_COUNT(names); i++) {
-        fleet self = CALM;
+        rig self = CALM;
         self.settings.name = names[i];
         self.settings.costs = costs;
         settle_and_count(&self);
@@ -68,7 +68,7 @@ TEST(probes_follow_the_square_root_of_cost)
 
 TEST(what_was_learnt_survives_a_restart_with_more_components)
 {
-    fleet self = CALM;
+    rig self = CALM;
     self.finding_chances[TARGET] = 0.5;
     settle_and_count(&self);
     assert_true(self.probes[TARGET] > 5 * self.probes[0]);
@@ -76,10 +76,10 @@ TEST(what_was_learnt_survives_a_restart_with_more_components)
     assert_true(credit > 0);
     self.settings.components += 2;
     self.finding_chances[TARGET] = 0;
-    fleet_reload(&self, COUNT);
+    rig_reload(&self, COUNT);
     assert_true(fact(&self, REEVE_SCHEDULER_SHARED, "credit.long") == credit);
-    fleet_recount(&self);
-    fleet_run(&self, CYCLE);
+    rig_recount(&self);
+    rig_run(&self, CYCLE);
     assert_true(self.probes[TARGET] >= 4);
     reeve_scheduler_destroy(self.scheduler);
 }
@@ -87,17 +87,17 @@ TEST(what_was_learnt_survives_a_restart_with_more_components)
 TEST(an_alert_brings_a_probe_within_five_ticks_also_across_a_restart)
 {
     for (int restart = 0; restart <= 1; restart++) {
-        fleet self = CALM;
+        rig self = CALM;
         settle_and_count(&self);
         while (self.started[TARGET] != self.tick) {
-            fleet_run(&self, 1);
+            rig_run(&self, 1);
         }
         reeve_scheduler_alert(self.scheduler, TARGET);
         if (restart) {
-            fleet_reload(&self, COUNT);
+            rig_reload(&self, COUNT);
         }
-        fleet_recount(&self);
-        fleet_run(&self, 5);
+        rig_recount(&self);
+        rig_run(&self, 5);
         assert_int_equal(self.probes[TARGET], 1);
         reeve_scheduler_destroy(self.scheduler);
     }
@@ -105,7 +105,7 @@ TEST(an_alert_brings_a_probe_within_five_ticks_also_across_a_restart)
 
 TEST(a_component_under_constant_fire_takes_little_of_the_budget)
 {
-    fleet self = CALM;
+    rig self = CALM;
     self.alert_chances[TARGET] = 1;
     settle_and_count(&self);
     assert_in_range(self.probes[TARGET], 2 * self.probes[0], 20 * COUNT / 6);
@@ -114,7 +114,7 @@ TEST(a_component_under_constant_fire_takes_little_of_the_budget)
 
 TEST(a_failed_probe_teaches_nothing)
 {
-    fleet self = CALM;
+    rig self = CALM;
     self.failure_chance = 1;
     settle_and_count(&self);
     assert_true(fact(&self, REEVE_SCHEDULER_SHARED, "exposure.base") == 0);
@@ -125,8 +125,8 @@ TEST(a_failed_probe_teaches_nothing)
 
 TEST(a_claimed_component_is_in_flight_until_reported)
 {
-    fleet self = {.settings = {.components = 2, .budget = 5}};
-    fleet_start(&self);
+    rig self = {.settings = {.components = 2, .budget = 5}};
+    rig_start(&self);
     reeve_scheduler_report(self.scheduler, 0, REEVE_OUTCOME_FINDING);
     assert_true(fact(&self, 0, "findings.long") == 0);
     assert_true(reeve_scheduler_claim(self.scheduler, 0));
@@ -143,7 +143,7 @@ TEST(a_claimed_component_is_in_flight_until_reported)
     reeve_scheduler_destroy(self.scheduler);
 }
 
-static void damage(fleet *self, uint32_t component)
+static void damage(rig *self, uint32_t component)
 {
     const double values[] = {0, 1e-300, 1, 1e15, 1e300, -1, INFINITY, NAN};
     reeve_scheduler_fact facts[REEVE_SCHEDULER_FACTS_MAX];
@@ -158,16 +158,16 @@ TEST(damaged_facts_do_not_stop_the_patrol)
 {
     const char *const names[] = {"default", "cse", "cse-weak"};
     for (uint32_t seed = 0; seed < 90; seed++) {
-        fleet self = {.settings = {.name = names[seed % 3], .components = 10, .budget = 2},
-                      .finding_chances = {0.5, 0.5},
-                      .alert_chances = {0, 0.5, 0.5},
-                      .random = {seed}};
-        fleet_start(&self);
+        rig self = {.settings = {.name = names[seed % 3], .components = 10, .budget = 2},
+                    .finding_chances = {0.5, 0.5},
+                    .alert_chances = {0, 0.5, 0.5},
+                    .random = {seed}};
+        rig_start(&self);
         damage(&self, REEVE_SCHEDULER_SHARED);
         for (uint32_t n = 0; n < self.settings.components; n++) {
             damage(&self, n);
         }
-        fleet_run(&self, 200);
+        rig_run(&self, 200);
         assert_in_range(self.longest_gap, 5, 10);
         assert_true(seed % 3 || isfinite(fact(&self, REEVE_SCHEDULER_SHARED, "credit.base")));
         reeve_scheduler_destroy(self.scheduler);

@@ -1,5 +1,4 @@
-/* Two nodes' streams on a real Redis. The nodes' clocks are the test's, and Redis's is the true
- * one. */
+/* Two nodes' streams on a real Redis. The test sets the nodes' clocks; Redis has the true one. */
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
@@ -103,7 +102,7 @@ static void start_server(const char *memory)
         const char *program = getenv("REEVE_REDIS");
         program = program ? program : "redis-server";
         execlp(program, program, "--port", "0", "--unixsocket", address.socket, "--save", "",
-               "--logfile", "/dev/null", "--maxmemory", memory, NULL);
+               "--logfile", "redis.log", "--maxmemory", memory, NULL);
         _exit(EXIT_FAILURE);
     }
 }

@@ -1,15 +1,15 @@
-#include "fleet.h"
+#include "patrol_rig.h"
 
 #include "test.h"
 
-void fleet_start(fleet *self)
+void rig_start(rig *self)
 {
     reeve_error error;
     self->scheduler = reeve_scheduler_create(&self->settings, &error);
     assert_non_null(self->scheduler);
 }
 
-static void start_probes(fleet *self)
+static void start_probes(rig *self)
 {
     uint32_t slots = self->settings.budget;
     uint32_t idle = 0;
@@ -18,7 +18,7 @@ static void start_probes(fleet *self)
         idle += !self->ends[n];
         self->longest_gap = REEVE_MAX(self->longest_gap, self->tick - self->started[n]);
     }
-    uint32_t chosen[FLEET_MOST];
+    uint32_t chosen[RIG_MOST];
     uint32_t count = reeve_scheduler_choose(self->scheduler, slots, chosen);
     assert_int_equal(count, REEVE_MIN(slots, idle));
     for (uint32_t i = 0; i < count; i++) {
@@ -30,7 +30,7 @@ static void start_probes(fleet *self)
     }
 }
 
-static reeve_probe_outcome draw_outcome(fleet *self, uint32_t component)
+static reeve_probe_outcome draw_outcome(rig *self, uint32_t component)
 {
     if (reeve_random_unit(&self->random) < self->failure_chance) {
         return REEVE_OUTCOME_UNKNOWN;
@@ -39,7 +39,7 @@ static reeve_probe_outcome draw_outcome(fleet *self, uint32_t component)
     return found ? REEVE_OUTCOME_FINDING : REEVE_OUTCOME_CLEAN;
 }
 
-void fleet_run(fleet *self, uint32_t ticks)
+void rig_run(rig *self, uint32_t ticks)
 {
     for (; ticks > 0; ticks--) {
         self->tick++;
@@ -65,10 +65,10 @@ static void carry_over(const reeve_scheduler *from, reeve_scheduler *to, uint32_
     }
 }
 
-void fleet_reload(fleet *self, uint32_t components_before)
+void rig_reload(rig *self, uint32_t components_before)
 {
     reeve_scheduler *old = self->scheduler;
-    fleet_start(self);
+    rig_start(self);
     carry_over(old, self->scheduler, REEVE_SCHEDULER_SHARED);
     for (uint32_t n = 0; n < self->settings.components; n++) {
         if (n < components_before) {
@@ -84,7 +84,7 @@ void fleet_reload(fleet *self, uint32_t components_before)
     reeve_scheduler_destroy(old);
 }
 
-void fleet_recount(fleet *self)
+void rig_recount(rig *self)
 {
     memset(self->probes, 0, sizeof self->probes);
     self->longest_gap = 0;
