@@ -11,15 +11,22 @@ enum {
     SUBJECT_SIZE = 1024
 };
 
+/* The digest stands for what is cut off, so that long paths do not fill the memory twice. */
+static const char *keep_identity(reeve_pool *pool, reeve_span text)
+{
+    return text.length <= SUBJECT_SIZE ? reeve_pool_copy(pool, text)
+                                       : reeve_pool_format(pool, "%.*s%s", SUBJECT_SIZE, text.data,
+                                                           reeve_digest_of(text).text);
+}
+
 void reeve_findings_add(reeve_findings *findings, const char *kind, const char *subject,
                         const char *identity)
 {
     reeve_pool *pool = findings->pool;
-    reeve_finding *finding = REEVE_LIST_ADD(pool, &findings->list);
-    finding->kind = reeve_pool_copy(pool, reeve_span_of(kind));
-    finding->subject = reeve_pool_copy(pool, reeve_span_of(subject));
-    finding->identity =
-        identity ? reeve_pool_copy(pool, reeve_span_of(identity)) : finding->subject;
+    *REEVE_LIST_ADD(pool, &findings->list) = (reeve_finding){
+        reeve_pool_copy(pool, reeve_span_of(kind)),
+        reeve_pool_copy(pool, (reeve_span){subject, strnlen(subject, SUBJECT_SIZE)}),
+        keep_identity(pool, reeve_span_of(identity ? identity : subject))};
 }
 
 static int compare_findings(const void *left, const void *right)

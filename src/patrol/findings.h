@@ -6,7 +6,6 @@
 #include "base/error.h"
 #include "system/pool.h"
 
-/* All three texts are printable UTF-8. */
 typedef struct {
     const char *kind;
     const char *subject;

@@ -9,10 +9,12 @@
 static void add(reeve_findings *findings, const char *kind, const char *key,
                 const reeve_entry *entry)
 {
+    reeve_pool pool = {0};
     reeve_findings_add(findings, kind, key,
-                       reeve_pool_format(findings->pool, "%s\t%c %o %s", key,
+                       reeve_pool_format(&pool, "%s\t%c %o %s", key,
                                          reeve_entry_is_folder(entry) ? 'd' : entry->type,
                                          entry->mode, entry->digest));
+    reeve_pool_free(&pool);
 }
 
 static bool is_vouched_for(const reeve_comparison *comparison, const char *key,
@@ -106,7 +108,8 @@ static bool would_forget(json_t *baseline, const json_t *survey)
     return false;
 }
 
-static void compare(const reeve_comparison *comparison, json_t *survey, reeve_findings *findings)
+static void find_changes(const reeve_comparison *comparison, json_t *survey,
+                         reeve_findings *findings)
 {
     const char *key;
     json_t *value;
@@ -118,6 +121,14 @@ static void compare(const reeve_comparison *comparison, json_t *survey, reeve_fi
             add(findings, kind, key, &entry);
         }
     }
+}
+
+static void find_removals(const reeve_comparison *comparison, const json_t *survey,
+                          reeve_findings *findings)
+{
+    const char *key;
+    json_t *value;
+    reeve_entry entry;
     json_object_foreach (comparison->baseline, key, value) {
         if (!json_object_get(survey, key) && reeve_entry_parse(value, &entry) &&
             entry.type != REEVE_ENTRY_FOLDER &&
@@ -131,9 +142,14 @@ static void compare(const reeve_comparison *comparison, json_t *survey, reeve_fi
 void reeve_probe_files(const reeve_comparison *comparison, reeve_findings *findings)
 {
     reeve_tree tree;
-    if (reeve_tree_survey(comparison->target, &comparison->settings->ignore, &tree,
-                          &findings->trouble)) {
-        compare(comparison, comparison->baseline ? tree.survey : NULL, findings);
+    bool is_whole = reeve_tree_survey(comparison->target, &comparison->settings->ignore, &tree,
+                                      &findings->trouble);
+    /* Also in the part before a limit, or filling the folder would hide a break-in. */
+    if (comparison->baseline) {
+        find_changes(comparison, tree.survey, findings);
+    }
+    if (is_whole) {
+        find_removals(comparison, tree.survey, findings);
         if (tree.unread > 0) {
             reeve_error_set(&findings->trouble,
                             "cannot read %s (%zu unread in all); `ignore` it or set `user`",

@@ -112,11 +112,15 @@ static long fetch(CURL *curl, const char *url, struct evbuffer *body, reeve_erro
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, keep_body);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, body);
     long status = 0;
+    char cause[CURL_ERROR_SIZE] = "";
+    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, cause);
     CURLcode code = curl_easy_perform(curl);
+    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, NULL);
     if (code == CURLE_WRITE_ERROR) {
         reeve_error_set(error, "the page is larger than %d bytes", PAGE_SIZE_MAX);
     } else if (code != CURLE_OK) {
-        reeve_error_set(error, "cannot fetch the page: %s", curl_easy_strerror(code));
+        reeve_error_set(error, "cannot fetch the page: %s",
+                        *cause ? cause : curl_easy_strerror(code));
     } else {
         curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
     }

@@ -8,22 +8,20 @@ enum {
     WRITERS_SHOWN_MAX = 100
 };
 
-#define TIME(column) "strftime('%Y-%m-%dT%H:%M:%SZ', " column " / 1000, 'unixepoch')"
+#define COMPONENT                                                                              \
+    "json_object('name', name, 'state', state, 'cost', cost, 'sites', json(sites),"            \
+    " 'notes', json(ifnull(notes, '{}')), 'probes', probes, 'failures', failures,"             \
+    " 'alerts', alerts, 'probed', iso_time(probed_at), 'clean', iso_time(clean_at),"           \
+    " 'open_incident', (SELECT id FROM incidents i WHERE i.component = name AND closed_at IS " \
+    "NULL))"
 
-#define COMPONENT                                                                                 \
-    "json_object('name', name, 'state', state, 'cost', cost, 'sites', json(sites),"               \
-    " 'notes', json(ifnull(notes, '{}')), 'probes', probes, 'failures', failures,"                \
-    " 'alerts', alerts, 'probed', " TIME("probed_at") ", 'clean', " TIME(                         \
-        "clean_at") ","                                                                           \
-                    " 'open_incident', (SELECT id FROM incidents i WHERE i.component = name AND " \
-                    "closed_at IS NULL))"
-
-#define INCIDENT                                                                                                                                                                                                               \
-    "SELECT json_object('id', id, 'component', component, 'since', " TIME(                                                                                                                                                     \
-        "nullif(since, 0)") ", 'opened', " TIME("opened_at") ", 'changed', " TIME("changed_at") ", 'closed', " TIME("closed_at") ", 'state', ifnull(resolution, 'open'), 'repair', repair,"                                    \
-                                                                                                                                 " 'blamed', ifnull(blamed, 0), 'update', (SELECT max(u.id) FROM updates u WHERE"              \
-                                                                                                                                 " u.fingerprint = incidents.fingerprint AND ifnull(u.closed_at >= incidents.opened_at, 1)))," \
-                                                                                                                                 " probes FROM incidents"
+#define INCIDENT                                                                                  \
+    "SELECT json_object('id', id, 'component', component, 'since', iso_time(since),"              \
+    " 'opened', iso_time(opened_at), 'changed', iso_time(changed_at),"                            \
+    " 'closed', iso_time(closed_at), 'state', ifnull(resolution, 'open'), 'repair', repair,"      \
+    " 'blamed', ifnull(blamed, 0), 'update', (SELECT max(u.id) FROM updates u WHERE"              \
+    " u.fingerprint = incidents.fingerprint AND ifnull(u.closed_at >= incidents.opened_at, 1)))," \
+    " probes FROM incidents"
 
 /* Of a row of `updates`: a command's findings have no baseline. */
 #define IS_ACCEPTABLE                                                                    \
@@ -88,11 +86,11 @@ json_t *reeve_report_summary(reeve_db *ledger)
     json_object_set_new(
         summary, "updates",
         collect(ledger,
-                "SELECT json_object('id', id, 'opened', " TIME("opened_at") ", 'accepted', " TIME(
-                    "accepted_at") ", 'components', (SELECT count(*) FROM incidents i WHERE"
-                                   " i.closed_at IS NULL AND i.fingerprint = updates.fingerprint),"
-                                   " 'acceptable', json(iif(" IS_ACCEPTABLE ", 'true', 'false')))"
-                                   " FROM updates WHERE closed_at IS NULL",
+                "SELECT json_object('id', id, 'opened', iso_time(opened_at),"
+                " 'accepted', iso_time(accepted_at), 'components', (SELECT count(*) FROM"
+                " incidents i WHERE i.closed_at IS NULL AND i.fingerprint = updates.fingerprint),"
+                " 'acceptable', json(iif(" IS_ACCEPTABLE ", 'true', 'false')))"
+                " FROM updates WHERE closed_at IS NULL",
                 NULL));
     json_object_set_new(summary, "repairs_suspended",
                         json_boolean(reeve_ledger_suspends_repairs(ledger)));

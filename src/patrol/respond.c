@@ -13,8 +13,8 @@ static bool is_requested(reeve_db *db, const reeve_member *member, reeve_task ta
     return member->confirms == REEVE_TASKS &&
            reeve_db_integer(
                db,
-               "SELECT count(*) FROM requests WHERE stage = 'begun' AND component = ? AND action = "
-               "?",
+               "SELECT count(*) FROM requests WHERE stage = 'begun' AND component = ?"
+               " AND action = ?",
                REEVE_DB_VALUES(REEVE_DB_TEXT(member->name), REEVE_DB_TEXT(reeve_task_names[task])));
 }
 

@@ -29,7 +29,7 @@ typedef struct {
     reeve_error first_unread; /* the first of them, and why */
 } reeve_tree;
 
-/* The caller releases `tree->survey`, also on failure. */
+/* On failure the survey holds what was seen until then. The caller releases it either way. */
 REEVE_MUST_CHECK bool reeve_tree_survey(const char *root, const reeve_texts *ignore,
                                         reeve_tree *tree, reeve_error *error);
 
