@@ -34,8 +34,8 @@ REEVE_MUST_CHECK bool reeve_workspace_listen(reeve_workspace *workspace, const r
                                              bool trial, reeve_error *error);
 
 /*
- * nginx's workers run as the state's owner. If that account has no name, as is common in a
- * container, they run as nobody.
+ * nginx's workers run as the state's owner. If that account has no name, which nginx
+ * needs, they run as nobody.
  */
 REEVE_MUST_CHECK bool reeve_workspace_choose_workers(reeve_workspace *workspace,
                                                      const reeve_account *owner,

@@ -8,6 +8,20 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum {
+    NAMELESS_ID_FIRST = 65529 /* neither Debian nor systemd hands out 65520 to 65533 */
+};
+
+/* Not nobody, whom other services and the patrol's probes share. */
+static reeve_account nameless_account(void)
+{
+    uid_t id = NAMELESS_ID_FIRST;
+    while (getpwuid(id) || getgrgid(id)) {
+        id--;
+    }
+    return (reeve_account){id, id};
+}
+
 bool reeve_account_choose(const char *name, const char *state_folder, reeve_account *account,
                           reeve_error *error)
 {
@@ -21,7 +35,11 @@ bool reeve_account_choose(const char *name, const char *state_folder, reeve_acco
             *account = (reeve_account){.user = folder.st_uid, .group = folder.st_gid};
             return true;
         }
-        name = getpwnam("portreeve") ? "portreeve" : "nobody";
+        name = "portreeve";
+        if (!getpwnam(name)) {
+            *account = nameless_account();
+            return true;
+        }
     }
     const struct passwd *entry = getpwnam(name);
     if (!entry) {

@@ -14,7 +14,7 @@ typedef struct {
 /*
  * The caller's own account, unless the caller is root. Then it is the user called `name`, if that
  * is neither NULL nor empty; else the owner of `state_folder`, if not root; else "portreeve", if
- * there is such a user; else "nobody".
+ * there is such a user; else a number that no user or group has.
  */
 REEVE_MUST_CHECK bool reeve_account_choose(const char *name, const char *state_folder,
                                            reeve_account *account, reeve_error *error);
