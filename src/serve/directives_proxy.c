@@ -6,6 +6,7 @@
 #include "serve/directives.h"
 
 enum {
+    BUFFERED_BODY_BYTES_MAX = 16 << 20,
     IDLE_CONNECTIONS_MAX = 64, /* a worker keeps to an upstream */
     IDLE_SECONDS = 4           /* Apache and Node close theirs after 5, which would race a POST */
 };
@@ -96,14 +97,20 @@ static void write_maps(const reeve_directives *to)
     }
 }
 
+/* That spares the upstream slow senders, but without a small limit anyone could fill the disk. */
+static bool buffers_bodies(const reeve_config *config)
+{
+    return config->largest_body > 0 && config->largest_body <= BUFFERED_BODY_BYTES_MAX;
+}
+
 void reeve_directives_proxy_http(const reeve_directives *to)
 {
     write_maps(to);
     write_headers(to);
     PUT("proxy_headers_hash_max_size 1024;\nproxy_headers_hash_bucket_size 128;");
     PUT("proxy_http_version 1.1;\nproxy_pass_header Server;\nproxy_pass_header Date;");
-    /* Streams flow at once in both directions, and no body touches the disk. */
-    PUT("proxy_buffering off;\nproxy_request_buffering off;\nproxy_max_temp_file_size 0;");
+    PUT("proxy_buffering off;\nproxy_max_temp_file_size 0;");
+    PUT("proxy_request_buffering %s;", buffers_bodies(to->config) ? "on" : "off");
     PUT("proxy_buffer_size 64k;\nproxy_buffers 4 64k;\nclient_body_buffer_size 64k;");
     PUT("proxy_connect_timeout 10s;\nproxy_socket_keepalive on;");
     PUT("proxy_read_timeout %" PRIu64 "s;", to->config->upstream_timeout);

@@ -285,6 +285,23 @@ test("a body above largest_body is refused", async (t) => {
   assert.deepEqual([(await send(1024)).status, (await send(1025)).status], [200, 413]);
 });
 
+test("under a small largest_body, a slow sender does not hold the upstream", async (t) => {
+  const origin = await startOrigin();
+  const begun = [];
+  origin.server.on("request", ({ url }) => begun.push(url));
+  const server = await serveDuring(t, { upstream: origin.url, config: "largest_body = 1m" });
+  const slow = connect(new URL(server.url).port, "127.0.0.1");
+  await new Promise((sent) =>
+    slow.write("PUT /slow HTTP/1.0\r\nHost: a\r\nContent-Length: 200000\r\n\r\nx", sent),
+  );
+  await request(`${server.url}/first`);
+  await request(`${server.url}/second`);
+  slow.write("x".repeat(199_999));
+  await slow.toArray();
+  assert.deepEqual(begun, ["/first", "/second", "/slow"]);
+  assert.equal(origin.requests[2].body.length, 200_000);
+});
+
 test("an upstream that is down is reported with no word of the visitor", async (t) => {
   const port = await freePort();
   const server = await serveDuring(t, { upstream: `http://localhost:${port}` });
