@@ -49,7 +49,7 @@ struct reeve_crawlers {
     reeve_time now;
     reeve_time spent_until; /* the lookups started so far use up the rate until then */
     unsigned failures;
-    bool changed;
+    bool changed, needs_new_resolver;
     size_t pending_count, verified_count;
     pending_lookup pending[LOOKUPS_MAX];
     verified_address verified[REEVE_CRAWLERS_VERIFIED_MAX];
@@ -102,13 +102,23 @@ static void remove_verified(reeve_crawlers *crawlers, size_t index)
     crawlers->changed = true;
 }
 
-void reeve_crawlers_configure(reeve_crawlers *crawlers, const reeve_config *config)
+static void renew_resolver(reeve_crawlers *crawlers)
 {
     reeve_error error;
     reeve_resolver_free(crawlers->resolver);
+    crawlers->resolver = reeve_resolver_new(crawlers->events, &crawlers->config->resolver, &error);
+    crawlers->needs_new_resolver = !crawlers->resolver;
+    if (!crawlers->resolver) {
+        reeve_troubles_note(crawlers->troubles, REEVE_TROUBLE_RESOLVER, false, &error);
+    }
+}
+
+void reeve_crawlers_configure(reeve_crawlers *crawlers, const reeve_config *config)
+{
     crawlers->config = config;
-    crawlers->resolver = reeve_resolver_new(crawlers->events, &config->resolver, &error);
-    reeve_troubles_note(crawlers->troubles, REEVE_TROUBLE_RESOLVER, crawlers->resolver, &error);
+    crawlers->failures = 0;
+    reeve_troubles_note(crawlers->troubles, REEVE_TROUBLE_RESOLVER, true, NULL);
+    renew_resolver(crawlers);
     memset(crawlers->cache, 0, sizeof crawlers->cache);
     memset(crawlers->ordinary_agents, 0, sizeof crawlers->ordinary_agents);
     for (size_t i = crawlers->verified_count; i-- > 0;) {
@@ -154,6 +164,7 @@ static void on_result(reeve_lookup *lookup, reeve_lookup_result result)
         return;
     }
     crawlers->failures = result == REEVE_LOOKUP_FAILED ? crawlers->failures + 1 : 0;
+    crawlers->needs_new_resolver = result == REEVE_LOOKUP_FAILED;
     reeve_troubles_note(crawlers->troubles, REEVE_TROUBLE_RESOLVER,
                         crawlers->failures < FAILURES_TO_WARN, &silent);
     if (result != REEVE_LOOKUP_FAILED) {
@@ -241,6 +252,10 @@ bool reeve_crawlers_tick(reeve_crawlers *crawlers, reeve_time now)
     set_time(crawlers, now);
     if (crawlers->pending_count > 0) {
         reeve_resolver_tick(crawlers->resolver);
+    }
+    /* c-ares reads /etc/resolv.conf only once, and at boot that may not have been written yet. */
+    if (crawlers->pending_count == 0 && crawlers->needs_new_resolver) {
+        renew_resolver(crawlers);
     }
     for (size_t i = crawlers->verified_count; i-- > 0;) {
         if (crawlers->verified[i].expires <= now) {

@@ -3,13 +3,10 @@
 #include <signal.h>
 #include <stdlib.h>
 
-#include "config/restart.h"
-#include "daemon/decision_log.h"
 #include "daemon/parts.h"
 #include "daemon/watchdog.h"
 #include "store/state.h"
 #include "system/clock.h"
-#include "system/file.h"
 #include "system/memory.h"
 
 static void tick(reeve_daemon *daemon)
@@ -62,51 +59,6 @@ static void watch_runner(reeve_daemon *daemon)
                                (daemon->options->on_beat || reeve_watchdog_is_set());
 }
 
-static void adopt_config(reeve_daemon *daemon, const reeve_config *config)
-{
-    daemon->config = config;
-    reeve_crawlers_configure(daemon->crawlers, config);
-    reeve_notifier_configure(daemon->notifier, config);
-    reeve_fleet_configure(daemon->fleet, config);
-}
-
-static bool reload_config(reeve_daemon *daemon, reeve_error *error)
-{
-    reeve_config *config = daemon->options->reload(daemon->options->user, error);
-    if (config) {
-        reeve_modes_follow_config(daemon->home.db, config->observe);
-    }
-    if (!config || !reeve_db_finish(daemon->home.db, error) ||
-        !reeve_daemon_merge_rules(daemon, &config->rules, error)) {
-        reeve_config_free(config);
-        return REEVE_FAIL(error, "the earlier config stays in force: %s", error->text);
-    }
-    adopt_config(daemon, config);
-    reeve_config_free(daemon->reloaded);
-    daemon->reloaded = config;
-    reeve_log("the config has been reloaded");
-    const char *fixed = reeve_restart_for_daemon(daemon->options->config, config);
-    return !fixed || REEVE_FAIL(error, "the change of `%s` waits for a restart", fixed);
-}
-
-static bool open_decision_log(reeve_daemon *daemon, reeve_error *error)
-{
-    return reeve_decision_log_open(&daemon->decision_log, daemon->config->decision_log,
-                                   &daemon->options->claim->account, error);
-}
-
-static void reload(reeve_daemon *daemon)
-{
-    reeve_error error;
-    if (daemon->options->reload) {
-        reeve_patrol_reload(daemon->patrol);
-        reeve_troubles_note(&daemon->troubles, REEVE_TROUBLE_CONFIG, reload_config(daemon, &error),
-                            &error);
-    }
-    reeve_troubles_note(&daemon->troubles, REEVE_TROUBLE_DECISION_LOG,
-                        open_decision_log(daemon, &error), &error);
-}
-
 /* Everything that the daemon does unasked: on a signal, or else at an interval. */
 static const struct job {
     void (*run)(reeve_daemon *daemon);
@@ -120,7 +72,7 @@ static const struct job {
     {watch_runner, .interval = 2 * REEVE_SECOND},
     {age_warnings, .interval = 5 * REEVE_MINUTE},
     {reeve_daemon_expire, .interval = 10 * REEVE_MINUTE},
-    {reload, .signal = SIGHUP},
+    {reeve_daemon_reload, .signal = SIGHUP},
     {stop, .signal = SIGINT},
     {stop, .signal = SIGTERM},
 };
@@ -200,7 +152,7 @@ static bool open_files(reeve_daemon *daemon, reeve_error *error)
         return false;
     }
     reeve_state_set_link(daemon->home.db, daemon->link.name, &daemon->link.inner);
-    return open_decision_log(daemon, error);
+    return reeve_daemon_open_decision_log(daemon, error);
 }
 
 static bool start(reeve_daemon *daemon, reeve_error *error)
@@ -211,6 +163,9 @@ static bool start(reeve_daemon *daemon, reeve_error *error)
         !reeve_account_become(&claim->account, error)) {
         return false;
     }
+    daemon->crawlers = reeve_crawlers_new(daemon->events, &daemon->totals, &daemon->troubles);
+    daemon->notifier = reeve_notifier_new(daemon->home.db, &daemon->troubles);
+    reeve_daemon_adopt_config(daemon, daemon->config);
     reeve_daemon_expire(daemon);
     if (!reeve_daemon_start_learning(daemon, error)) {
         return false;
@@ -245,9 +200,9 @@ static void release(reeve_daemon *daemon)
     reeve_bulletin_free(&daemon->bulletin);
     reeve_crawlers_free(daemon->crawlers);
     reeve_link_close(&daemon->link);
-    reeve_home_close(&daemon->home);
     reeve_notifier_free(daemon->notifier);
-    reeve_descriptor_close(&daemon->decision_log);
+    reeve_home_close(&daemon->home);
+    reeve_decision_log_close(&daemon->decision_log);
     reeve_snapshot_clear(&daemon->snapshot);
     reeve_merged_rules_free(&daemon->merged);
     reeve_config_free(daemon->reloaded);
@@ -256,13 +211,12 @@ static void release(reeve_daemon *daemon)
 
 static bool run(reeve_daemon *daemon, reeve_error *error)
 {
-    daemon->decision_log = -1;
+    daemon->config = daemon->options->config;
+    daemon->home.folder = daemon->link.folder = daemon->link.socket = -1;
+    daemon->decision_log = REEVE_DECISION_LOG_NONE;
     daemon->started = reeve_clock_now();
     daemon->started_steady = reeve_clock_steady();
     daemon->clock_offset = reeve_clock_offset();
-    daemon->crawlers = reeve_crawlers_new(daemon->events, &daemon->totals, &daemon->troubles);
-    daemon->notifier = reeve_notifier_new(&daemon->troubles);
-    adopt_config(daemon, daemon->options->config);
     bool started = start(daemon, error);
     if (started) {
         if (daemon->options->on_ready) {

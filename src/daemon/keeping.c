@@ -1,7 +1,6 @@
 /* Writes the daemon's outcomes, counters and learning to the store, and expires them. */
 #include <stdio.h>
 
-#include "daemon/decision_log.h"
 #include "daemon/parts.h"
 #include "store/actions.h"
 #include "store/learnt.h"
@@ -81,10 +80,12 @@ bool reeve_daemon_store_outcomes(reeve_daemon *daemon)
         return false;
     }
     const reeve_settings *settings = &daemon->merged.rules.settings;
-    if (daemon->decision_log >= 0) {
+    daemon->totals.counts[REEVE_COUNTER_UNSTORED] +=
+        reeve_sample_drop_forgotten(&daemon->sample, daemon->home.db);
+    if (daemon->decision_log.file >= 0) {
         reeve_error error;
         bool written =
-            reeve_decision_log_write(daemon->decision_log, &daemon->sample, settings, &error);
+            reeve_decision_log_write(&daemon->decision_log, &daemon->sample, settings, &error);
         reeve_troubles_note(&daemon->troubles, REEVE_TROUBLE_DECISION_LOG, written, &error);
     }
     reeve_sample_store(&daemon->sample, daemon->home.db, settings);
@@ -125,11 +126,21 @@ void reeve_daemon_keep(reeve_daemon *daemon)
     }
 }
 
+void reeve_daemon_scrub(reeve_daemon *daemon)
+{
+    daemon->must_scrub = daemon->must_scrub && !reeve_db_scrub(daemon->home.db);
+}
+
 void reeve_daemon_expire(reeve_daemon *daemon)
 {
     reeve_db *db = daemon->home.db;
     reeve_time now = reeve_clock_now();
-    reeve_time before = now - (reeve_time)daemon->config->retention_days * REEVE_DAY;
+    reeve_time retention = (reeve_time)daemon->config->retention_days * REEVE_DAY;
+    reeve_time before = now - retention;
+    reeve_error error;
+    if (!reeve_decision_log_expire(&daemon->decision_log, now, retention, &error)) {
+        reeve_troubles_note(&daemon->troubles, REEVE_TROUBLE_DECISION_LOG, false, &error);
+    }
     reeve_db_begin(db, REEVE_DB_QUICK);
     int64_t addresses = reeve_outcomes_expire(db, before, now) + reeve_overrides_expire(db, now) +
                         reeve_actions_expire(db, before);
@@ -137,7 +148,6 @@ void reeve_daemon_expire(reeve_daemon *daemon)
     for (reeve_shelf shelf = 0; shelf < REEVE_SHELVES; shelf++) {
         reeve_outcomes_trim(db, shelf);
     }
-    if (finish(daemon) && addresses > 0) {
-        reeve_db_scrub(db);
-    }
+    daemon->must_scrub |= finish(daemon) && addresses > 0;
+    reeve_daemon_scrub(daemon);
 }

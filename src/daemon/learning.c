@@ -14,26 +14,13 @@
 /* No stored outcome stands for what came from a peer's snapshot. */
 #define FLEET_SAVE_DELAY (2 * REEVE_SECOND)
 
-/* The trainer may still hold a visit from before it was forgotten, which must not be stored. */
-static bool is_forgotten(const reeve_daemon *daemon, const reeve_report *report)
-{
-    for (size_t i = 0; i < REEVE_MIN(daemon->forget_count, REEVE_COUNT(daemon->forgets)); i++) {
-        if (report->time <= daemon->forgets[i].time &&
-            reeve_network_contains(&daemon->forgets[i].network, &report->context.address)) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static void on_outcome(const reeve_outcome *outcome, void *user)
 {
     reeve_daemon *daemon = user;
     daemon->has_unsaved_learning = true;
     reeve_patrol_observe(daemon->patrol, outcome);
     reeve_totals_add_outcome(&daemon->totals, outcome);
-    daemon->totals.counts[REEVE_COUNTER_UNSTORED] +=
-        is_forgotten(daemon, &outcome->report) || !reeve_sample_offer(&daemon->sample, outcome);
+    daemon->totals.counts[REEVE_COUNTER_UNSTORED] += !reeve_sample_offer(&daemon->sample, outcome);
 }
 
 static void absorb(const reeve_batch *batch, void *user)
@@ -87,8 +74,7 @@ static void hand_over_rules(reeve_daemon *daemon)
 static void forget(const reeve_network *network, reeve_time time, void *user)
 {
     reeve_daemon *daemon = user;
-    daemon->forgets[daemon->forget_count++ % REEVE_COUNT(daemon->forgets)] =
-        (reeve_pardon){*network, time};
+    daemon->must_scrub = true;
     reeve_trainer_forget(daemon->trainer, network, time);
 }
 
@@ -109,7 +95,7 @@ bool reeve_daemon_merge_rules(reeve_daemon *daemon, const reeve_rules *base, ree
     reeve_time now = reeve_clock_now();
     /* Read first: an action that comes during the merge then leads to another. */
     int64_t last_action = reeve_actions_last(db);
-    reeve_actions_each_forget(db, daemon->last_action, forget, daemon);
+    reeve_actions_each_forget(db, daemon->last_action, 0, forget, daemon);
     reeve_merged_rules merged = reeve_overrides_merge(db, base, REEVE_CRAWLERS_VERIFIED_MAX, now);
     if (!reeve_db_finish(db, error)) {
         reeve_merged_rules_free(&merged);
@@ -134,6 +120,7 @@ void reeve_daemon_follow_orders(reeve_daemon *daemon)
         (has_news && !reeve_daemon_merge_rules(daemon, &daemon->config->rules, &error))) {
         reeve_troubles_note(&daemon->troubles, REEVE_TROUBLE_STORE, false, &error);
     }
+    reeve_daemon_scrub(daemon);
 }
 
 static void restore(reeve_daemon *daemon)
@@ -145,7 +132,8 @@ static void restore(reeve_daemon *daemon)
                   loaded == REEVE_LOADED_NOTHING ? "model is damaged"
                                                  : "learner is of another kind or release");
     }
-    daemon->has_unsaved_learning = loaded != REEVE_LOADED_ALL;
+    daemon->has_unsaved_learning =
+        loaded != REEVE_LOADED_ALL || reeve_learnt_is_behind(daemon->home.db);
 }
 
 static reeve_trainer_options trainer_options(reeve_daemon *daemon, const reeve_secret *secret)

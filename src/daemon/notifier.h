@@ -5,12 +5,14 @@
 
 #include "config/config.h"
 #include "daemon/trouble.h"
+#include "store/db.h"
 
 typedef struct reeve_notifier reeve_notifier;
 
-reeve_notifier *reeve_notifier_new(reeve_troubles *troubles);
+/* Borrows `db`, in which what is queued waits for the next daemon. Configure it before all else. */
+reeve_notifier *reeve_notifier_new(reeve_db *db, reeve_troubles *troubles);
 
-/* Gives what is queued a moment to go out, and ends the rest. */
+/* Gives what is queued a moment to go out, and leaves the rest in the store. */
 void reeve_notifier_free(reeve_notifier *notifier);
 
 /* Borrows `config` until the next call. */

@@ -6,6 +6,7 @@
 #include "daemon/counters.h"
 #include "daemon/crawlers.h"
 #include "daemon/daemon.h"
+#include "daemon/decision_log.h"
 #include "daemon/home.h"
 #include "daemon/link.h"
 #include "daemon/sample.h"
@@ -16,8 +17,7 @@
 #include "store/snapshot.h"
 
 enum {
-    REEVE_ALARMS_MAX = 1024,
-    REEVE_RECENT_FORGETS = 16
+    REEVE_ALARMS_MAX = 1024
 };
 
 /* The totals at two earlier moments: what was counted since the older one happened lately. */
@@ -53,11 +53,9 @@ typedef struct {
     void *trainer_memory;
     reeve_trainer *trainer;
     reeve_merged_rules merged;
-    size_t ruled_networks;                      /* how many precede the verified crawlers */
-    int64_t last_action;                        /* the newest that is in the rules */
-    reeve_time rules_expire;                    /* when the next override does */
-    reeve_pardon forgets[REEVE_RECENT_FORGETS]; /* a ring */
-    size_t forget_count;
+    size_t ruled_networks;   /* how many precede the verified crawlers */
+    int64_t last_action;     /* the newest that is in the rules */
+    reeve_time rules_expire; /* when the next override does */
     bool must_publish;
     reeve_time published, published_steady;
     size_t model_size;
@@ -70,7 +68,8 @@ typedef struct {
     bool has_unsaved_learning, save_has_failed;
     reeve_time save_due;     /* on the steady clock; 0 for at once */
     reeve_time locked_since; /* by another process; 0 if the store was last found free */
-    int decision_log;
+    bool must_scrub;         /* addresses were deleted, and may linger in the write-ahead log */
+    reeve_decision_log decision_log;
 } reeve_daemon;
 
 /* learning.c: evidence and the operator's orders in, the model out. */
@@ -88,6 +87,12 @@ size_t reeve_daemon_list_alarms(reeve_daemon *daemon);
 bool reeve_daemon_store_outcomes(reeve_daemon *daemon); /* false if they wait for a lock */
 void reeve_daemon_keep(reeve_daemon *daemon); /* also saves the learning, if that is due */
 void reeve_daemon_expire(reeve_daemon *daemon);
+void reeve_daemon_scrub(reeve_daemon *daemon); /* if it must */
+
+/* reloading.c */
+void reeve_daemon_adopt_config(reeve_daemon *daemon, const reeve_config *config);
+REEVE_MUST_CHECK bool reeve_daemon_open_decision_log(reeve_daemon *daemon, reeve_error *error);
+void reeve_daemon_reload(reeve_daemon *daemon);
 
 /* mending.c: notices what has happened to the files and the clock, and puts it right. */
 void reeve_daemon_tell_of_start(reeve_daemon *daemon);

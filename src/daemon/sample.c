@@ -1,5 +1,7 @@
 #include "daemon/sample.h"
 
+#include "store/actions.h"
+
 enum {
     TRIM_AFTER_ROWS = 1000 /* finding the end of a quota takes a walk along the shelf */
 };
@@ -19,6 +21,37 @@ bool reeve_sample_offer(reeve_sample *sample, const reeve_outcome *outcome)
 size_t reeve_sample_count(const reeve_sample *sample, reeve_shelf shelf)
 {
     return REEVE_MIN(sample->offered[shelf], REEVE_SAMPLE_SHELF_SIZE);
+}
+
+static void drop(const reeve_network *network, reeve_time time, void *user)
+{
+    reeve_sample *sample = user;
+    for (reeve_shelf shelf = 0; shelf < REEVE_SHELVES; shelf++) {
+        uint32_t count = 0;
+        for (size_t i = 0; i < reeve_sample_count(sample, shelf); i++) {
+            const reeve_report *report = &sample->kept[shelf][i].report;
+            if (report->time > time || !reeve_network_contains(network, &report->context.address)) {
+                sample->kept[shelf][count++] = sample->kept[shelf][i];
+            }
+        }
+        sample->offered[shelf] = count;
+    }
+}
+
+size_t reeve_sample_drop_forgotten(reeve_sample *sample, reeve_db *db)
+{
+    size_t dropped = 0;
+    reeve_time oldest = INT64_MAX;
+    for (reeve_shelf shelf = 0; shelf < REEVE_SHELVES; shelf++) {
+        for (size_t i = 0; i < reeve_sample_count(sample, shelf); i++, dropped++) {
+            oldest = REEVE_MIN(oldest, sample->kept[shelf][i].report.time);
+        }
+    }
+    reeve_actions_each_forget(db, 0, oldest, drop, sample);
+    for (reeve_shelf shelf = 0; shelf < REEVE_SHELVES; shelf++) {
+        dropped -= reeve_sample_count(sample, shelf);
+    }
+    return dropped;
 }
 
 void reeve_sample_store(reeve_sample *sample, reeve_db *db, const reeve_settings *settings)

@@ -23,5 +23,11 @@ bool reeve_sample_offer(reeve_sample *sample, const reeve_outcome *outcome);
 
 size_t reeve_sample_count(const reeve_sample *sample, reeve_shelf shelf);
 
+/*
+ * Drops the visits from before a `forget`, and returns how many. Call it in the transaction that
+ * stores the rest: an order then either shows here, or comes later and deletes them itself.
+ */
+size_t reeve_sample_drop_forgotten(reeve_sample *sample, reeve_db *db);
+
 /* Adds what is kept to the store, and empties the sample. */
 void reeve_sample_store(reeve_sample *sample, reeve_db *db, const reeve_settings *settings);

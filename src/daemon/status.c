@@ -9,7 +9,6 @@
 #define SILENCE_TO_WARN REEVE_MINUTE
 
 enum {
-    /* These keep the whole status within one write to the control socket. */
     ALARMS_SHOWN = 32,
     MODES_SHOWN = 256,
     /* Any visitor can send X-Forwarded-For, so only a majority of some requests counts. */

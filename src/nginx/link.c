@@ -24,7 +24,7 @@ static bool is_private(int folder)
 /* The daemon may start later, and the workers must know the name by then. */
 static bool enter(const char *path, reeve_link_name *name)
 {
-    bool is_new = mkdir(path, 0700) == 0;
+    bool is_new = mkdir(path, REEVE_LINK_FOLDER_MODE) == 0;
     int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC | (is_new ? O_NOFOLLOW : 0));
     if (folder < 0) {
         return false;

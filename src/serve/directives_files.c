@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <stdlib.h>
 
+#include "daemon/decision_log.h"
 #include "serve/directives.h"
 
 /* nginx's own list lives in a different place on every system. */
@@ -60,7 +61,10 @@ static void hide(const reeve_directives *to, const char *real_root, const char *
 static void hide_secrets(const reeve_directives *to, const char *root)
 {
     const reeve_config *config = to->config;
-    const char *secrets[] = {config->state, config->file, config->decision_log,
+    const char *log = config->decision_log;
+    const char *secrets[] = {config->state, config->file, log,
+                             log ? reeve_pool_format(to->pool, "%s" REEVE_DECISION_LOG_OLD, log)
+                                 : NULL,
                              config->default_site.tls_key};
     const char *real_root = resolve(to->pool, root);
     reeve_texts hidden = {0};

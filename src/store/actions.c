@@ -27,13 +27,14 @@ int64_t reeve_actions_last(reeve_db *db)
     return reeve_db_integer(db, "SELECT seq FROM sqlite_sequence WHERE name = 'actions'", NULL);
 }
 
-void reeve_actions_each_forget(reeve_db *db, int64_t after,
+void reeve_actions_each_forget(reeve_db *db, int64_t after, reeve_time since,
                                void (*take)(const reeve_network *, reeve_time, void *), void *user)
 {
-    sqlite3_stmt *row = reeve_db_query(db,
-                                       "SELECT subject, time FROM actions"
-                                       " WHERE id > ? AND action = 'forget'",
-                                       REEVE_DB_VALUES(REEVE_DB_INTEGER(after)));
+    sqlite3_stmt *row =
+        reeve_db_query(db,
+                       "SELECT subject, time FROM actions"
+                       " WHERE id > ? AND time >= ? AND action = 'forget'",
+                       REEVE_DB_VALUES(REEVE_DB_INTEGER(after), REEVE_DB_INTEGER(since)));
     while (reeve_db_row(db, row)) {
         reeve_network network;
         if (reeve_network_parse(reeve_db_bytes(row, 0), &network)) {

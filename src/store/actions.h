@@ -22,8 +22,8 @@ json_t *reeve_actions_json(reeve_db *db, size_t limit);
 /* Grows with every action, so that the daemon can tell when there are new ones. */
 int64_t reeve_actions_last(reeve_db *db);
 
-/* Calls `take` for each `forget` that is newer than the action `after`, oldest first. */
-void reeve_actions_each_forget(reeve_db *db, int64_t after,
+/* Calls `take` for each `forget` that follows the action `after` and is no older than `since`. */
+void reeve_actions_each_forget(reeve_db *db, int64_t after, reeve_time since,
                                void (*take)(const reeve_network *, reeve_time, void *), void *user);
 
 /* Returns how many it deleted. */

@@ -188,6 +188,11 @@ json_t *reeve_db_finish_with(reeve_db *db, json_t *result, reeve_error *error)
     return NULL;
 }
 
+bool reeve_db_is_idle(const reeve_db *db)
+{
+    return !db->failed && sqlite3_txn_state(db->connection, NULL) == SQLITE_TXN_NONE;
+}
+
 bool reeve_db_has_failed(const reeve_db *db)
 {
     return db->failed;

@@ -31,8 +31,11 @@ const char *reeve_db_name(const reeve_db *db);
 REEVE_MUST_CHECK bool reeve_db_write_again(reeve_db *db, const char *folder,
                                            const reeve_account *creator, reeve_error *error);
 
-/* Empties the write-ahead log, which may hold rows that were deleted. Not within a transaction. */
-void reeve_db_scrub(reeve_db *db);
+/*
+ * Empties the write-ahead log, which may hold rows that were deleted. Not within a transaction.
+ * It does not wait: false if another process is in the way.
+ */
+bool reeve_db_scrub(reeve_db *db);
 
 /* A parameter. Texts and blobs must outlive the statement's run; a zeroed value is NULL. */
 typedef struct {
@@ -101,6 +104,9 @@ REEVE_MUST_CHECK bool reeve_db_finish(reeve_db *db, reeve_error *error);
 
 /* As reeve_db_finish, for reads that built `result`: returns that, or frees it and returns NULL. */
 json_t *reeve_db_finish_with(reeve_db *db, json_t *result, reeve_error *error);
+
+/* Whether no run of statements is under way, so that the caller may make one of its own. */
+bool reeve_db_is_idle(const reeve_db *db);
 
 /* For a caller about to act on what it has read, within a transaction. */
 bool reeve_db_has_failed(const reeve_db *db);

@@ -14,12 +14,13 @@ static const char settings[] = "PRAGMA journal_mode = WAL; PRAGMA journal_size_l
                                "PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY;"
                                "PRAGMA secure_delete = ON; PRAGMA trusted_schema = OFF";
 
-void reeve_db_scrub(reeve_db *db)
+bool reeve_db_scrub(reeve_db *db)
 {
-    /* With a reader in the way it is left for the next time, rather than waited for. */
     sqlite3_busy_timeout(db->connection, 0);
-    sqlite3_wal_checkpoint_v2(db->connection, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+    int code =
+        sqlite3_wal_checkpoint_v2(db->connection, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
     sqlite3_busy_timeout(db->connection, REEVE_DB_PATIENCE_MS);
+    return code == SQLITE_OK;
 }
 
 static void iso_time(sqlite3_context *call, int count, sqlite3_value **arguments)

@@ -13,6 +13,16 @@ void reeve_learnt_save(reeve_snapshot *snapshot, reeve_db *db, reeve_trainer *tr
                  NULL);
 }
 
+static int64_t last_saved_outcome(reeve_db *db)
+{
+    return reeve_db_integer(db, "SELECT value FROM facts WHERE name = 'last_saved_outcome'", NULL);
+}
+
+bool reeve_learnt_is_behind(reeve_db *db)
+{
+    return reeve_db_integer(db, "SELECT max(id) FROM outcomes", NULL) > last_saved_outcome(db);
+}
+
 reeve_loaded reeve_learnt_load(reeve_snapshot *snapshot, reeve_db *db, reeve_trainer *trainer,
                                const reeve_settings *settings, reeve_time now)
 {
@@ -21,8 +31,7 @@ reeve_loaded reeve_learnt_load(reeve_snapshot *snapshot, reeve_db *db, reeve_tra
     reeve_loaded loaded =
         saved ? reeve_trainer_load(trainer, (reeve_span){saved, size}) : REEVE_LOADED_ALL;
     free(saved);
-    int64_t last_saved =
-        reeve_db_integer(db, "SELECT value FROM facts WHERE name = 'last_saved_outcome'", NULL);
+    int64_t last_saved = last_saved_outcome(db);
     sqlite3_stmt *row = reeve_db_query(
         db, "SELECT * FROM outcomes WHERE id > ? ORDER BY id",
         REEVE_DB_VALUES(REEVE_DB_INTEGER(loaded == REEVE_LOADED_ALL ? last_saved : 0)));

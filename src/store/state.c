@@ -27,6 +27,9 @@ static const char *const migrations[] = {
     " subject TEXT, site TEXT, expires INTEGER);"
     "CREATE TABLE traffic (time INTEGER, counter TEXT, count INTEGER NOT NULL,"
     " PRIMARY KEY (time, counter)) WITHOUT ROWID;",
+
+    "CREATE TABLE backlog (channel TEXT, id INTEGER, message TEXT NOT NULL,"
+    " PRIMARY KEY (channel, id));",
     NULL,
 };
 

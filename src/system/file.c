@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 /* A parent that cannot be made shows in the error of the last step. */
-static bool make_with_parents(const char *path)
+static bool make_with_parents(const char *path, mode_t mode)
 {
     char parent[PATH_MAX];
     reeve_span_copy(reeve_span_of(path), parent, sizeof parent);
@@ -21,7 +21,7 @@ static bool make_with_parents(const char *path)
         }
         *slash = '/';
     }
-    if (mkdir(path, 0700) == 0 || errno == EEXIST) {
+    if (mkdir(path, mode) == 0 || errno == EEXIST) {
         return true;
     }
     errno = failure ? failure : errno;
@@ -45,7 +45,8 @@ static bool is_empty(const char *path)
 int reeve_folder_open(const char *path, const char *role, const reeve_account *owner, mode_t mode,
                       reeve_error *error)
 {
-    int folder = make_with_parents(path) ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    int folder =
+        make_with_parents(path, mode) ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
     struct stat status;
     if (folder < 0 || faccessat(folder, ".", W_OK, AT_EACCESS) != 0 ||
         fstat(folder, &status) != 0) {

@@ -12,12 +12,14 @@ import { join } from "node:path";
 import { describe, test } from "node:test";
 import { request } from "../support/client.js";
 import { startDaemon } from "../support/daemon.js";
+import { query } from "../support/faults.js";
 import { temporaryFolder } from "../support/files.js";
 import { curlHeaders } from "../support/headers.js";
 import { newAddress } from "../support/network.js";
 import { reply, startOrigin } from "../support/origin.js";
+import { operate } from "../support/patrol.js";
 import { assertRefused } from "../support/portreeve.js";
-import { output } from "../support/processes.js";
+import { output, run } from "../support/processes.js";
 import { oneRequestEach, startSwarm } from "../support/swarm.js";
 import { sleep, until } from "../support/wait.js";
 
@@ -49,6 +51,10 @@ describe("the daemon", { concurrency: true }, () => {
     const { mode, uid } = statSync(rig.state);
     assert.deepEqual([mode & 0o777, statSync(rig.link).mode & 0o777], [0o700, 0o751]);
     assert.notEqual(uid, 0);
+    if (process.getuid() === 0) {
+      const { stdout } = await run("id", ["-nu", String(uid)]);
+      assert.doesNotMatch(stdout, /nobody/);
+    }
     assert.match(
       readFileSync(`/proc/${rig.daemon.pid}/status`, "utf8"),
       RegExp(`Uid:(\\s${uid}){4}`),
@@ -162,6 +168,45 @@ describe("the daemon", { concurrency: true }, () => {
     for (const path of [log, join(rig.state, "filter.db")]) {
       assert.ok(!readFileSync(path).includes("hunter2"));
     }
+  });
+
+  test("delivers after a restart what a receiver could not take before", async (t) => {
+    let status = 503;
+    const hook = await startOrigin((_, response) => reply(response, status, "text/plain", ""));
+    const site = temporaryFolder({ "index.php": "" });
+    const rig = await startDaemon(
+      t,
+      `notify_webhook = "${hook.url}"\ncomponent a { path = "${site}" }`,
+    );
+    await operate(rig.state).baselines();
+    writeFileSync(join(site, "shell.php"), "");
+    await operate(rig.state).probe("a");
+    for (const signal of ["SIGKILL", "SIGTERM"]) {
+      const tries = hook.requests.length;
+      await until("another try", () => hook.requests.length > tries);
+      await rig.daemon.stop(signal);
+      await rig.start();
+    }
+    status = 204;
+    const store = join(rig.state, "filter.db");
+    await until("the delivery", async () => (await query(store, "SELECT * FROM backlog")) === "");
+    const messages = new Set(hook.requests.map(({ body }) => String(body)));
+    assert.deepEqual(
+      [...messages].map((each) => JSON.parse(each).event),
+      ["finding"],
+    );
+  });
+
+  test("saves what it learnt again after a crash, without waiting for traffic", async (t) => {
+    const rig = await startDaemon(t);
+    const store = join(rig.state, "filter.db");
+    const saved = "SELECT value FROM facts WHERE name = 'last_saved_outcome'";
+    await rig.get(newAddress());
+    await until("the visit", async () => await query(store, "SELECT id FROM outcomes"));
+    await rig.daemon.stop();
+    await query(store, "DELETE FROM snapshot; UPDATE facts SET value = 0 WHERE name GLOB 'last_*'");
+    await rig.start();
+    await until("a snapshot", async () => (await query(store, saved)) === "1");
   });
 
   test("notifies of abuse once, knows it after kill -9, and relearns for another learner", async (t) => {

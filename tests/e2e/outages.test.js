@@ -4,7 +4,7 @@ import { spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { chmodSync, readFileSync, rmSync, truncateSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { describe, it } from "node:test";
 import {
   assertServed,
@@ -111,7 +111,10 @@ describe("outages", { concurrency: true }, () => {
       const [parent, files] = [temporaryFolder(), temporaryFolder({ "index.php": "version 1" })];
       chmodSync(parent, mode);
       const state = join(parent, "state");
-      const config = `component site { path = "${files}" }`;
+      const told = join(temporaryFolder(), "told");
+      chmodSync(dirname(told), 0o777);
+      const config = `component site { path = "${files}" }
+        notify_command = {sh, -c, 'echo "$PORTREEVE_TEXT" >> "$0"', "${told}"}`;
       return inScene({ state, config }, async (scene) => {
         const [before, after, patrol] = [newTool(), newTool(), operate(state)];
         await scene.server.command("deny", before.from);
@@ -128,6 +131,7 @@ describe("outages", { concurrency: true }, () => {
         await until("the new order", async () => (await scene.get("/", after)).status === 403);
         assert.equal((await scene.get("/", before)).status, 403);
         assert.equal(await query(join(state, "patrol.db"), "SELECT count(*) FROM incidents"), "1");
+        await until("word of the baselines", () => /baseline/.test(readFileSync(told, "utf8")));
         await visitors.stop();
         assert.deepEqual(
           visitors.outcomes.filter(({ status }) => status === 0 || status >= 500),

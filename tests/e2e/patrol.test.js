@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { request } from "../support/client.js";
 import { startDokuWiki } from "../support/dokuwiki.js";
+import { query } from "../support/faults.js";
 import { temporaryFile, temporaryFolder, writeFiles } from "../support/files.js";
 import { holdLock } from "../support/locks.js";
 import { reply, startOrigin } from "../support/origin.js";
@@ -130,6 +131,8 @@ test("baselines, incidents and counts survive kill -9, and no process does", asy
   const patrol = await startPatrol(t, sites(root));
   writeFiles(root, { "site0.test/x.php": "marker" });
   await patrol.events(1);
+  const backlog = () => query(join(patrol.state, "filter.db"), "SELECT * FROM backlog");
+  await until("the delivery to be noted", async () => (await backlog()) === "");
   const before = await patrol.command();
   const processes = descendants(patrol.daemon.pid);
   await patrol.daemon.stop("SIGKILL");

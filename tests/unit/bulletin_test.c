@@ -42,7 +42,7 @@ TEST(starts_and_ends_are_told_once_and_gathered)
         "abuse_started Abuse of c.test has started, by many visits: they fail.\n"
         "abuse_ended Abuse of a.test and 2 more has ended.\n";
     static reeve_troubles troubles;
-    reeve_notifier *notifier = reeve_notifier_new(&troubles);
+    reeve_notifier *notifier = reeve_notifier_new(scratch_db, &troubles);
     reeve_notifier_configure(notifier, &config);
     reeve_bulletin bulletin = {0};
     for (size_t i = 0; i < REEVE_COUNT(moments); i++) {

@@ -1,10 +1,13 @@
-/* What the daemon says to commands and to systemd. */
+/* What the daemon says to commands, to the programs that it runs and to systemd. */
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
+#include "daemon/delivery.h"
 #include "daemon/home.h"
 #include "daemon/watchdog.h"
 #include "scratch_store.h"
@@ -60,10 +63,26 @@ TEST(the_watchdog_is_told_only_if_there_is_one)
     close(folder);
 }
 
+TEST(a_notify_command_starts_with_no_signal_blocked)
+{
+    const char *words[] = {"grep", "-q", "^SigBlk:.0*$", "/proc/self/status"};
+    const reeve_config config = {.notify_command = {words, REEVE_COUNT(words)}};
+    sigset_t blocked;
+    sigemptyset(&blocked);
+    sigaddset(&blocked, SIGCHLD);
+    sigprocmask(SIG_BLOCK, &blocked, NULL);
+    json_t *message = json_object();
+    int status = -1;
+    waitpid(reeve_delivery_start(REEVE_CHANNEL_COMMAND, &config, message), &status, 0);
+    assert_int_equal(status, 0);
+    json_decref(message);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         STORE_TEST(a_status_longer_than_the_socket_takes_arrives_whole),
+        cmocka_unit_test(a_notify_command_starts_with_no_signal_blocked),
         STORE_TEST(the_watchdog_is_told_only_if_there_is_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -7,6 +7,8 @@
 #include "addresses.h"
 #include "daemon/sample.h"
 #include "scratch_store.h"
+#include "store/actions.h"
+#include "store/backlog.h"
 #include "store/snapshot.h"
 #include "store/traffic.h"
 #include "system/json.h"
@@ -214,6 +216,59 @@ TEST(a_flood_is_bounded_and_pushes_out_no_write)
     assert_int_equal(count(&(reeve_outcome_filter){.writing = true}), rounds);
 }
 
+TEST(a_visit_that_waits_to_be_stored_is_forgotten_too)
+{
+    static reeve_sample sample;
+    const reeve_address within = test_network("192.0.2.7").address;
+    const reeve_outcome outcomes[] = {
+        {.report = {.time = NOW, .context = {.address = within, .agent = "before"}}},
+        {.report = {.time = NOW + 1, .context = {.address = within, .agent = "after"}}},
+        {.report = {.time = NOW, .context.agent = "elsewhere"}}};
+    for (size_t i = 0; i < REEVE_COUNT(outcomes); i++) {
+        reeve_sample_offer(&sample, &outcomes[i]);
+    }
+    reeve_actions_add(scratch_db, &(reeve_action_record){NOW, "", "forget", "192.0.2.0/24", "", 0});
+    assert_int_equal(reeve_sample_drop_forgotten(&sample, scratch_db), 1);
+    reeve_sample_store(&sample, scratch_db, &settings);
+    assert_int_equal(count(&(reeve_outcome_filter){0}), 2);
+    assert_int_equal(count(&(reeve_outcome_filter){.text = "before"}), 0);
+}
+
+static void assert_stored(const reeve_backlog *backlog)
+{
+    reeve_backlog loaded = {.channel = backlog->channel};
+    reeve_backlog_load(&loaded, scratch_db);
+    finish();
+    assert_int_equal(loaded.count, backlog->count);
+    for (size_t i = 0; i < loaded.count; i++) {
+        assert_true(json_equal(loaded.entries[i].message, backlog->entries[i].message));
+    }
+    reeve_backlog_clear(&loaded);
+}
+
+TEST(a_backlog_comes_back_as_it_was_saved)
+{
+    reeve_backlog backlog = {.channel = "hook"};
+    reeve_random random = {1};
+    for (int step = 0; step < 8 * REEVE_BACKLOG_SIZE; step++) {
+        bool grows = step < 4 * REEVE_BACKLOG_SIZE;
+        if (backlog.count == 0 || (reeve_random_below(&random, 4) > 0) == grows) {
+            json_t *message = json_pack("[i]", step);
+            reeve_backlog_add(&backlog, message);
+            json_decref(message);
+        } else {
+            reeve_backlog_remove_first(&backlog);
+        }
+        if (reeve_random_below(&random, 16) == 0) {
+            reeve_backlog_save(&backlog, scratch_db);
+            assert_stored(&backlog);
+        }
+    }
+    reeve_backlog_clear(&backlog);
+    reeve_backlog_save(&backlog, scratch_db);
+    assert_stored(&backlog);
+}
+
 TEST(traffic_adds_up_in_steps)
 {
     reeve_traffic_add(scratch_db, NOW - 2 * REEVE_DAY, "refused", 100);
@@ -263,6 +318,8 @@ int main(void)
         STORE_TEST(outcomes_are_found_forgotten_and_expired),
         STORE_TEST(an_outcome_dated_ahead_by_a_wrong_clock_expires_in_its_turn),
         STORE_TEST(a_flood_is_bounded_and_pushes_out_no_write),
+        STORE_TEST(a_visit_that_waits_to_be_stored_is_forgotten_too),
+        STORE_TEST(a_backlog_comes_back_as_it_was_saved),
         STORE_TEST(traffic_adds_up_in_steps),
         STORE_TEST(short_steps_of_traffic_are_later_joined_without_loss),
     };
