@@ -126,13 +126,19 @@ test("a site keeps its baseline under a new name, and none leaves in silence", a
   );
 });
 
+/** A daemon that is killed before it has noted a delivery repeats it. */
+const delivered = ({ state }) =>
+  until(
+    "an empty backlog",
+    async () => (await query(join(state, "filter.db"), "SELECT * FROM backlog")) === "",
+  );
+
 test("baselines, incidents and counts survive kill -9, and no process does", async (t) => {
   const root = siteFolders(3);
   const patrol = await startPatrol(t, sites(root));
   writeFiles(root, { "site0.test/x.php": "marker" });
   await patrol.events(1);
-  const backlog = () => query(join(patrol.state, "filter.db"), "SELECT * FROM backlog");
-  await until("the delivery to be noted", async () => (await backlog()) === "");
+  await delivered(patrol);
   const before = await patrol.command();
   const processes = descendants(patrol.daemon.pid);
   await patrol.daemon.stop("SIGKILL");
@@ -242,6 +248,7 @@ test("a locked ledger is waited for and named, also at a start, and loses no fin
   writeFiles(root, { "site0.test/x.php": "marker" });
   assert.match((await patrol.events(1))[0].text, /keeps patrol\.db locked/);
   assert.match(await warningsOf(patrol), /keeps patrol\.db locked/);
+  await delivered(patrol);
   await patrol.daemon.stop("SIGKILL");
   await patrol.start();
   release();
