@@ -267,9 +267,10 @@ bool reeve_crawlers_tick(reeve_crawlers *crawlers, reeve_time now)
     return changed;
 }
 
-size_t reeve_crawlers_rules(const reeve_crawlers *crawlers, reeve_network_rule *rules, size_t room)
+size_t reeve_crawlers_rules(const reeve_crawlers *crawlers,
+                            reeve_network_rule rules[REEVE_CRAWLERS_VERIFIED_MAX])
 {
-    size_t count = REEVE_MIN(crawlers->verified_count, room);
+    size_t count = crawlers->verified_count;
     for (size_t i = 0; i < count; i++) {
         rules[i] = (reeve_network_rule){.network = {crawlers->verified[i].address, 128},
                                         .effect = REEVE_NETWORK_CRAWLER,

@@ -30,5 +30,6 @@ void reeve_crawlers_consider(reeve_crawlers *crawlers, const reeve_context *cont
 /* Call a few times a second. True if the verified addresses changed since the last call. */
 bool reeve_crawlers_tick(reeve_crawlers *crawlers, reeve_time now);
 
-/* Writes a rule for each verified address, up to `room`, and returns how many. */
-size_t reeve_crawlers_rules(const reeve_crawlers *crawlers, reeve_network_rule *rules, size_t room);
+/* Writes a rule for each verified address, and returns how many. */
+size_t reeve_crawlers_rules(const reeve_crawlers *crawlers,
+                            reeve_network_rule rules[REEVE_CRAWLERS_VERIFIED_MAX]);

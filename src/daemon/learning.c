@@ -14,6 +14,11 @@
 /* No stored outcome stands for what came from a peer's snapshot. */
 #define FLEET_SAVE_DELAY (2 * REEVE_SECOND)
 
+_Static_assert((REEVE_NETWORK_RULES_MAX + REEVE_OVERRIDES_MAX + REEVE_CRAWLERS_VERIFIED_MAX) *
+                       sizeof(reeve_network_rule) <=
+                   REEVE_MODEL_SIZE_MAX / 2,
+               "nginx takes a model with the most networks of every sort, and all else");
+
 static void on_outcome(const reeve_outcome *outcome, void *user)
 {
     reeve_daemon *daemon = user;
@@ -64,9 +69,8 @@ void reeve_daemon_take_echoes(const reeve_echo_batch *batch, void *user)
 static void hand_over_rules(reeve_daemon *daemon)
 {
     size_t ruled = daemon->ruled_networks;
-    size_t room = REEVE_MIN(REEVE_NETWORK_RULES_MAX - ruled, REEVE_CRAWLERS_VERIFIED_MAX);
     daemon->merged.rules.network_count =
-        ruled + reeve_crawlers_rules(daemon->crawlers, daemon->merged.networks + ruled, room);
+        ruled + reeve_crawlers_rules(daemon->crawlers, daemon->merged.networks + ruled);
     reeve_trainer_set_rules(daemon->trainer, &daemon->merged.rules);
     daemon->must_publish = true;
 }

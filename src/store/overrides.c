@@ -155,7 +155,7 @@ static void merge_networks(reeve_merged_rules *merged, reeve_db *db, const reeve
         reeve_allocate((room + base->network_count + spare) * sizeof *rules);
     size_t overrides = read_overrides(db, now, rules, room);
     size_t count = overrides;
-    for (size_t i = 0; i < base->network_count && count < REEVE_NETWORK_RULES_MAX; i++) {
+    for (size_t i = 0; i < base->network_count; i++) {
         if (!is_overridden(&base->networks[i], rules, overrides)) {
             rules[count++] = base->networks[i];
         }

@@ -9,9 +9,11 @@
 #include "scratch_store.h"
 #include "store/actions.h"
 #include "store/backlog.h"
+#include "store/overrides.h"
 #include "store/snapshot.h"
 #include "store/traffic.h"
 #include "system/json.h"
+#include "system/memory.h"
 #include "test.h"
 
 #define NOW (20000 * REEVE_DAY)
@@ -269,6 +271,17 @@ TEST(a_backlog_comes_back_as_it_was_saved)
     assert_stored(&backlog);
 }
 
+TEST(an_override_displaces_no_network_of_a_full_config)
+{
+    reeve_network_rule *networks = reeve_allocate(REEVE_NETWORK_RULES_MAX * sizeof *networks);
+    const reeve_rules full = {.networks = networks, .network_count = REEVE_NETWORK_RULES_MAX};
+    reeve_overrides_set(scratch_db, "192.0.2.7", &(reeve_network_rule){0}, NOW);
+    reeve_merged_rules merged = reeve_overrides_merge(scratch_db, &full, 0, NOW);
+    assert_int_equal(merged.rules.network_count, REEVE_NETWORK_RULES_MAX + 1);
+    reeve_merged_rules_free(&merged);
+    free(networks);
+}
+
 TEST(traffic_adds_up_in_steps)
 {
     reeve_traffic_add(scratch_db, NOW - 2 * REEVE_DAY, "refused", 100);
@@ -320,6 +333,7 @@ int main(void)
         STORE_TEST(a_flood_is_bounded_and_pushes_out_no_write),
         STORE_TEST(a_visit_that_waits_to_be_stored_is_forgotten_too),
         STORE_TEST(a_backlog_comes_back_as_it_was_saved),
+        STORE_TEST(an_override_displaces_no_network_of_a_full_config),
         STORE_TEST(traffic_adds_up_in_steps),
         STORE_TEST(short_steps_of_traffic_are_later_joined_without_loss),
     };
