@@ -25,12 +25,32 @@ endif()
 
 reeve_sources(module_sources nginx)
 add_library(ngx_http_portreeve_module MODULE ${module_sources} src/system/link_folder.c)
-set_target_properties(ngx_http_portreeve_module PROPERTIES PREFIX "")
+set_target_properties(ngx_http_portreeve_module PROPERTIES PREFIX "" C_VISIBILITY_PRESET hidden)
 foreach(folder objs src/core src/event src/event/modules src/event/quic src/os/unix src/http
     src/http/modules src/http/v2 src/http/v3)
   target_include_directories(ngx_http_portreeve_module SYSTEM PRIVATE "${nginx_tree}/${folder}")
 endforeach()
-target_link_libraries(ngx_http_portreeve_module PRIVATE reeve_core)
+if(REEVE_SANITIZE OR REEVE_COVERAGE OR REEVE_FUZZ)
+  target_link_libraries(ngx_http_portreeve_module PRIVATE reeve_core)
+else()
+  # The core once more, to be optimised with the module as a whole. The kernel's work between two
+  # requests pushes the module out of the processor's caches, so every call counts.
+  add_library(reeve_module_core OBJECT ${core_sources})
+  target_include_directories(reeve_module_core PUBLIC src)
+  target_link_libraries(reeve_module_core PUBLIC PkgConfig::sodium m)
+  target_compile_options(reeve_module_core PUBLIC -fno-plt)
+  # GCC clears and copies structures with x86 instructions that are slow to start.
+  if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    target_compile_options(reeve_module_core PRIVATE -mstringop-strategy=libcall)
+  endif()
+  set_target_properties(reeve_module_core PROPERTIES
+    C_VISIBILITY_PRESET hidden EXPORT_COMPILE_COMMANDS OFF)
+  set_target_properties(reeve_module_core ngx_http_portreeve_module PROPERTIES
+    INTERPROCEDURAL_OPTIMIZATION ON)
+  # Both would write the check's assets, which two targets must not do at once.
+  add_dependencies(reeve_module_core reeve_core)
+  target_link_libraries(ngx_http_portreeve_module PRIVATE reeve_module_core)
+endif()
 target_link_options(ngx_http_portreeve_module PRIVATE -Wl,--exclude-libs,ALL -Wl,-Bsymbolic)
 
 target_compile_definitions(reeve_program PRIVATE REEVE_NGINX_VERSION="${nginx_version}")

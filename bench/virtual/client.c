@@ -140,5 +140,5 @@ reeve_request client_request(const virtual_client *client, virtual_purpose purpo
                            .header_count = count,
                            .body_length = writes ? 60 : 0,
                            .http_version = 1001,
-                           .secure = true};
+                           .encrypted = true};
 }

@@ -33,11 +33,16 @@ void reeve_totals_add_outcome(reeve_totals *totals, const reeve_outcome *outcome
 {
     const uint32_t *signs = outcome->report.tally.counts;
     bool wanted = outcome->verdict == REEVE_VERDICT_WANTED;
-    totals->counts[REEVE_COUNTER_WANTED] += wanted;
-    totals->counts[REEVE_COUNTER_UNSURE] += outcome->verdict == REEVE_VERDICT_UNSURE;
-    totals->counts[REEVE_COUNTER_UNWANTED] += outcome->verdict == REEVE_VERDICT_UNWANTED;
+    unsigned visits = outcome->report.unreported + 1U;
+    reeve_counter verdict = wanted                                     ? REEVE_COUNTER_WANTED
+                            : outcome->verdict == REEVE_VERDICT_UNSURE ? REEVE_COUNTER_UNSURE
+                                                                       : REEVE_COUNTER_UNWANTED;
+    totals->counts[verdict] += visits;
+    totals->counts[REEVE_COUNTER_UNSTORED] += outcome->report.unreported;
+    /* A pass may come without its check, which was judged earlier or, in a flood, not reported. */
     totals->counts[REEVE_COUNTER_BOTHERED] +=
-        wanted && (signs[REEVE_SIGN_CHECKS] > 0 || signs[REEVE_SIGN_REFUSED] > 0);
+        wanted && (signs[REEVE_SIGN_CHECKS] > 0 || signs[REEVE_SIGN_REFUSED] > 0 ||
+                   reeve_tally_passed_check(&outcome->report.tally));
 }
 
 uint64_t reeve_totals_requests(const reeve_totals *totals)

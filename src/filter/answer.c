@@ -33,7 +33,7 @@ static void add_clearance(answer_draft *draft)
     reeve_writer_put(&draft->writer, reeve_span_of(draft->decision->token));
     PUT("; Path=/; HttpOnly; SameSite=Lax; Max-Age=");
     reeve_writer_put_number(&draft->writer, reeve_second_of(REEVE_CLEARANCE_LIFETIME));
-    if (draft->request->secure) {
+    if (draft->decision->reading.secure) {
         PUT("; Secure");
     }
     add_header(draft, "Set-Cookie", reeve_writer_since(&draft->writer, start));

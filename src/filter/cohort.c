@@ -16,6 +16,9 @@ static const float mostly_plain_scanners = 0.7F;
 /* A trawl of this many thresholds becomes normal only on a site that is being observed. */
 static const float overwhelming_trawl = 10;
 
+/* More refused visits than this teach nothing further, so nginx reports a sample of a flood. */
+static const float reported_visits_per_second = 256;
+
 /* Abuse began when a gauge rose this far above its norm. */
 static const float onset_rise = 1.5F;
 
@@ -76,9 +79,12 @@ static void raise_gauge(reeve_cohort *cohort, reeve_gauge gauge, float amount, r
 }
 
 void reeve_cohort_add(reeve_cohort *cohort, reeve_judgement *judgement, uint32_t address,
-                      reeve_time began, reeve_time now)
+                      unsigned visits, reeve_time began, reeve_time now)
 {
     pass_time(cohort, now);
+    for (int gauge = 0; gauge < REEVE_GAUGES; gauge++) {
+        judgement->gauges[gauge] *= (float)visits;
+    }
     cohort->offenders_harm += judgement->gauges[REEVE_GAUGE_OFFENCE];
     cohort->rush += judgement->gauges[REEVE_GAUGE_CROWD];
     cohort->rising_doubt = fmaxf(cohort->rising_doubt + judgement->gauges[REEVE_GAUGE_DOUBT], 0);
@@ -102,7 +108,7 @@ void reeve_cohort_add(reeve_cohort *cohort, reeve_judgement *judgement, uint32_t
     if (judgement->unwanted >= REEVE_SUSPECT_FROM && !judgement->own_fault &&
         !judgement->presumed && reeve_recent_add(&cohort->suspects, address)) {
         cohort->observed = judgement->observed;
-        cohort->pressure += 1;
+        cohort->pressure += (float)visits;
         cohort->peak_pressure = fmaxf(cohort->peak_pressure, cohort->pressure);
     }
 }
@@ -160,6 +166,8 @@ reeve_model_cohort reeve_cohort_publish(const reeve_cohort *cohort, reeve_time n
     return (reeve_model_cohort){
         .key = cohort->key,
         .alarmed = cohort->alarmed_since != 0,
+        .reports_one_in = (uint8_t)fmaxf(
+            fminf(rate_of(cohort->pressure) / reported_visits_per_second, UINT8_MAX), 0),
         .wary = cohort->wary != 0,
         .waits_for_miss = can_wait_for_miss(cohort),
         .onset = cohort->onset,

@@ -68,9 +68,9 @@ typedef struct {
     reeve_profile profile; /* last, since foresight.c loads only what comes before it */
 } reeve_cohort;
 
-/* Adds an episode that began at `began`, from the address with that hash. */
+/* Adds an episode that began at `began`, from the address with that hash, as that many visits. */
 void reeve_cohort_add(reeve_cohort *cohort, reeve_judgement *judgement, uint32_t address,
-                      reeve_time began, reeve_time now);
+                      unsigned visits, reeve_time began, reeve_time now);
 
 /* A browser passed the check on its way to the target with that hash. */
 void reeve_cohort_note_passer(reeve_cohort *cohort, uint32_t target);

@@ -89,6 +89,9 @@ void reeve_encounter_note_cookies(const reeve_encounter *encounter, const reeve_
 bool reeve_encounter_is_confirmed(const reeve_encounter *encounter);
 bool reeve_encounter_has_record(const reeve_encounter *encounter, reeve_time before);
 
+/* preload.c: starts loading the entries of the decision's keys. */
+void reeve_encounter_preload(const reeve_encounter *encounter);
+
 /* credentials.c: trust is how much of the usual weight the visit's conduct carries. */
 float reeve_encounter_trust(const reeve_encounter *encounter, reeve_sort sort);
 void reeve_filter_note_challenge(reeve_filter *filter, uint64_t site_key, reeve_time now);

@@ -59,6 +59,7 @@ static int strictness(reeve_policy policy)
 static void merge(reeve_report *sum, const reeve_report *report)
 {
     reeve_tally_add(&sum->tally, &report->tally);
+    sum->unreported = REEVE_MAX(sum->unreported, report->unreported);
     sum->record = report->record != 0 ? report->record : sum->record;
     if (sum->context.kind == REEVE_KIND_FETCH && report->context.kind == REEVE_KIND_NAVIGATION) {
         sum->context = report->context;

@@ -54,6 +54,7 @@ typedef struct {
     uint8_t policy;  /* as chosen */
     uint8_t applied; /* pass when observing */
     uint8_t reason;
+    uint8_t unreported; /* how many more visits like it, refused in a flood, it stands for */
 } reeve_report;
 
 /* Exact totals, which reports are not: those may lag or be dropped. */

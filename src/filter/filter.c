@@ -16,7 +16,7 @@ static char *lay_table(reeve_table *table, char *start, size_t total, size_t six
                        size_t value_size)
 {
     size_t sets = total / 16 * sixteenths / REEVE_TABLE_SIZE(REEVE_TABLE_WAYS, value_size);
-    *table = reeve_table_view(start, sets * REEVE_TABLE_WAYS, value_size);
+    *table = reeve_table_view_grouped(start, sets * REEVE_TABLE_WAYS, value_size);
     return start + REEVE_TABLE_SIZE(sets * REEVE_TABLE_WAYS, value_size);
 }
 
@@ -49,6 +49,7 @@ bool reeve_filter_take_model(reeve_filter *filter, reeve_span bytes)
         return false;
     }
     filter->model = model;
+    memset(filter->clearances, 0, sizeof filter->clearances);
     filter->learner = model.learner.length > 0 ? reeve_learner_open(model.learner) : NULL;
     return true;
 }

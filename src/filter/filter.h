@@ -15,7 +15,8 @@
 
 enum {
     REEVE_MEMORY_MIN = 1 << 20,
-    REEVE_MEMORY_DEFAULT = 16 << 20
+    REEVE_MEMORY_DEFAULT = 16 << 20,
+    REEVE_CLEARANCES_REMEMBERED = 256
 };
 
 typedef struct {
@@ -33,6 +34,11 @@ typedef struct {
     reeve_echo_batch echoes;
     reeve_shapes shapes;
     reeve_agents agents;
+    /* Opened under this model's keys. A page's requests come together, and opening is slow. */
+    struct reeve_opened_clearance {
+        uint64_t token; /* its keyed hash */
+        reeve_clearance clearance;
+    } clearances[REEVE_CLEARANCES_REMEMBERED];
 } reeve_filter;
 
 typedef enum {
@@ -51,6 +57,13 @@ typedef enum {
     REEVE_ACTION_NOT_FOUND
 } reeve_action;
 
+/* A table entry that a request will need. */
+typedef struct {
+    const reeve_table *table;
+    uint64_t key;
+    const void *value; /* where it probably is */
+} reeve_preloaded;
+
 /* Lives as long as its request, into which it points. */
 typedef struct {
     reeve_action action;
@@ -63,14 +76,15 @@ typedef struct {
     reeve_context context;
     reeve_reading reading;
     uint64_t site_key, address_key, plain_key, visit_key;
+    reeve_preloaded preloaded[REEVE_SCOPES + 2];
     uint64_t check_budget;
     uint64_t record;
     bool tests_cookies; /* its check sets a cookie, to learn whether a pass must await its echo */
     reeve_deeds deeds;  /* not echoed yet */
+    uint8_t reports_one_in; /* of the visits that are refused along with it; 0 for all */
     bool cleared, observing, judged, crawler;
-    bool tests_beacon;     /* even if the browser has fetched it before */
-    bool cookies_searched; /* for one that a log-in gave */
-    bool withheld;         /* or would have been, when observing */
+    bool tests_beacon; /* even if the browser has fetched it before */
+    bool withheld;     /* or would have been, when observing */
     reeve_span way_back;
     char token[REEVE_TOKEN_SIZE];
 } reeve_decision;
@@ -88,7 +102,7 @@ void reeve_filter_decide(reeve_filter *filter, const reeve_request *request, ree
                          reeve_decision *decision);
 
 /* Starts loading what the response will need, which leaves the cache while the site works. */
-void reeve_filter_expect_response(reeve_filter *filter, reeve_decision *decision);
+void reeve_filter_expect_response(const reeve_decision *decision);
 
 /*
  * Call it once for each request that proceeded, when the response's headers are known. True if

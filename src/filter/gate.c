@@ -199,5 +199,8 @@ void reeve_encounter_apply_model(const reeve_encounter *encounter)
         reeve_encounter_choose(encounter, ask_learner(encounter, &traits, &keys, true),
                                REEVE_REASON_RESEMBLES);
         reeve_encounter_enforce(encounter, cohort);
+        if (encounter->decision->action != REEVE_ACTION_PROCEED) {
+            encounter->decision->reports_one_in = cohort->reports_one_in;
+        }
     }
 }

@@ -1,10 +1,10 @@
 /* Which visit a request belongs to, and what standing that visit has. */
-#include "base/prefetch.h"
 #include "filter/encounter.h"
 
 #define STAND_IN_OFFER REEVE_MINUTE
 #define STAND_IN_LIFETIME (12 * REEVE_HOUR)
 #define MEMBER_LIFETIME REEVE_DAY
+#define COOKIE_SEARCH_INTERVAL (10 * REEVE_SECOND)
 #define RECORD_AGE REEVE_MINUTE
 #define RECORD_AGE_DURING_ABUSE (10 * REEVE_MINUTE)
 
@@ -31,6 +31,24 @@ reeve_visit *reeve_filter_claim_visit(reeve_filter *filter, uint64_t key, reeve_
     return visit;
 }
 
+static bool open_clearance(const reeve_encounter *encounter, reeve_span token,
+                           reeve_clearance *clearance)
+{
+    uint64_t hash = reeve_encounter_hash(encounter, token);
+    struct reeve_opened_clearance *opened =
+        &encounter->filter->clearances[hash % REEVE_CLEARANCES_REMEMBERED];
+    if (opened->token == hash) {
+        *clearance = opened->clearance;
+        return reeve_clearance_is_current(clearance, encounter->now);
+    }
+    if (!reeve_clearance_open(reeve_encounter_signer(encounter), token, encounter->now,
+                              clearance)) {
+        return false;
+    }
+    *opened = (struct reeve_opened_clearance){hash, *clearance};
+    return true;
+}
+
 static bool find_clearance(const reeve_encounter *encounter, reeve_clearance *clearance)
 {
     const reeve_span prefix = REEVE_SPAN(REEVE_CLEARANCE_COOKIE "=");
@@ -38,9 +56,7 @@ static bool find_clearance(const reeve_encounter *encounter, reeve_clearance *cl
     reeve_span pair;
     while (reeve_reading_next_cookie(&encounter->decision->reading, &cursor, &pair)) {
         if (reeve_span_starts(pair, prefix) &&
-            reeve_clearance_open(reeve_encounter_signer(encounter),
-                                 reeve_span_after(pair, prefix.length), encounter->now,
-                                 clearance)) {
+            open_clearance(encounter, reeve_span_after(pair, prefix.length), clearance)) {
             return true;
         }
     }
@@ -73,7 +89,10 @@ static void find_visit(reeve_encounter *encounter)
 {
     reeve_decision *decision = encounter->decision;
     reeve_clearance clearance;
-    if (find_clearance(encounter, &clearance)) {
+    bool cleared = find_clearance(encounter, &clearance);
+    decision->visit_key = cleared ? clearance.visit : decision->plain_key;
+    reeve_encounter_preload(encounter);
+    if (cleared) {
         enter_clearance(encounter, clearance.visit);
         /* Ahead of its echo, a new clearance is taken to come from the same address and agent. */
         if (reeve_encounter_is_in_fleet(encounter) && encounter->visit->partnered_at == 0 &&
@@ -135,13 +154,26 @@ static reeve_standing standing_of(const reeve_encounter *encounter)
     return known ? REEVE_STANDING_KNOWN : REEVE_STANDING_NEW;
 }
 
+/* A search hashes each cookie, so the same cookies wait a while for the next. */
+static bool is_search_due(const reeve_encounter *encounter)
+{
+    const reeve_reading *reading = &encounter->decision->reading;
+    uint64_t search = reeve_hash_mix(encounter->now / COOKIE_SEARCH_INTERVAL,
+                                     encounter->filter->model.records.length);
+    for (size_t i = 0; i < reading->cookie_count; i++) {
+        search = reeve_hash_mix(search, reading->cookies[i].length);
+    }
+    uint16_t last = encounter->visit->cookie_search;
+    encounter->visit->cookie_search = (uint16_t)search | 1;
+    return encounter->visit->cookie_search != last;
+}
+
 void reeve_encounter_recognise_member(const reeve_encounter *encounter)
 {
     reeve_decision *decision = encounter->decision;
-    if (decision->cookies_searched) {
+    if (!decision->context.has_cookies || !is_search_due(encounter)) {
         return;
     }
-    decision->cookies_searched = true;
     reeve_cookie_cursor cursor = {0};
     reeve_span pair;
     for (int i = 0;
@@ -169,36 +201,6 @@ static void forget_if_pardoned(const reeve_encounter *encounter)
     }
 }
 
-/* A newcomer's entries are all far from the processor. Two waits then do for ten. */
-static void prefetch_entries(const reeve_encounter *encounter)
-{
-    const reeve_decision *decision = encounter->decision;
-    const reeve_filter *filter = encounter->filter;
-    reeve_conduct_scopes scopes = reeve_encounter_scopes(encounter);
-    const struct {
-        const reeve_table *table;
-        uint64_t key;
-    } entries[] = {
-        {&filter->visits, decision->visit_key},
-        {scopes.table, scopes.keys[REEVE_SCOPE_VISIT]},
-        {scopes.table, scopes.keys[REEVE_SCOPE_CLIENT]},
-        {scopes.table, scopes.keys[REEVE_SCOPE_ADDRESS]},
-        {&filter->marks, reeve_reading_key(decision->address_key, decision->context.target)}};
-    size_t count = REEVE_COUNT(entries) - (decision->context.kind != REEVE_KIND_NAVIGATION);
-    for (size_t i = 0; i < count; i++) {
-        reeve_table_prefetch(entries[i].table, entries[i].key);
-    }
-    for (size_t i = 0; i < count; i++) {
-        reeve_table_prefetch_value(entries[i].table, entries[i].key);
-    }
-}
-
-void reeve_filter_expect_response(reeve_filter *filter, reeve_decision *decision)
-{
-    reeve_prefetch(&filter->batch.reports[filter->batch.report_count], sizeof(reeve_report));
-    prefetch_entries(&(reeve_encounter){.filter = filter, .decision = decision});
-}
-
 void reeve_encounter_identify(reeve_encounter *encounter)
 {
     reeve_decision *decision = encounter->decision;
@@ -210,8 +212,6 @@ void reeve_encounter_identify(reeve_encounter *encounter)
         encounter, (reeve_span){(const char *)&subscriber.address, sizeof subscriber.address});
     decision->plain_key =
         reeve_hash_mix(decision->address_key, reeve_hash_span(key, decision->reading.agent));
-    decision->visit_key = decision->plain_key;
-    prefetch_entries(encounter);
     find_visit(encounter);
     forget_if_pardoned(encounter);
     decision->id.visit = (uint32_t)decision->visit_key;
@@ -284,7 +284,7 @@ static void note_cookie(const reeve_encounter *encounter, reeve_span pair, unsig
 void reeve_encounter_note_cookies(const reeve_encounter *encounter, const reeve_response *response)
 {
     for (size_t i = 0; i < response->header_count; i++) {
-        if (reeve_span_equals_caseless(response->headers[i].name, REEVE_SPAN("set-cookie"))) {
+        if (reeve_header_is(&response->headers[i], REEVE_SPAN("set-cookie"))) {
             reeve_span rest = response->headers[i].value;
             note_cookie(encounter, reeve_span_trim(reeve_span_cut(&rest, ';')), response->status);
         }

@@ -104,16 +104,6 @@ static inline uint64_t reeve_trainer_address_key(const reeve_trainer *trainer,
                            (reeve_span){(const char *)&subscriber, sizeof subscriber});
 }
 
-/* Notes `key`, and tells whether it was last noted less than `memory` ago. */
-static inline bool reeve_trainer_note_again(reeve_trainer *trainer, uint64_t key, reeve_time memory,
-                                            reeve_time now)
-{
-    reeve_second *noted_at = reeve_table_claim(&trainer->targets, key, reeve_second_of(now));
-    bool again = reeve_second_within(*noted_at, memory, now);
-    *noted_at = reeve_second_of(now);
-    return again;
-}
-
 /* foresight.c: starts loading what the next few episodes will be settled with. */
 void reeve_trainer_foresee(reeve_trainer *trainer);
 
@@ -141,8 +131,8 @@ bool reeve_trainer_limit_voice(reeve_trainer *trainer, const reeve_cohort *cohor
 void reeve_trainer_follow_sieges(reeve_trainer *trainer, reeve_cohort *cohort, uint64_t site_key,
                                  const reeve_context *context, reeve_time now);
 void reeve_trainer_weigh_across_sites(reeve_trainer *trainer, const reeve_report *report,
-                                      const reeve_traits *traits, reeve_judgement judgement,
-                                      reeve_time now);
+                                      uint64_t site_key, const reeve_traits *traits,
+                                      reeve_judgement judgement, reeve_time now);
 void reeve_trainer_review(reeve_trainer *trainer, reeve_cohort *cohort, reeve_time now);
 
 /* profiling.c: the second also makes the visit the example that the operator is shown. */

@@ -69,7 +69,7 @@ static uint64_t destination_of(const reeve_encounter *encounter, const reeve_res
     reeve_span sent = encounter->request->target;
     sent = reeve_span_cut(&sent, '?');
     for (size_t i = 0; i < response->header_count; i++) {
-        if (reeve_span_equals_caseless(response->headers[i].name, REEVE_SPAN("location"))) {
+        if (reeve_header_is(&response->headers[i], REEVE_SPAN("location"))) {
             reeve_span url = response->headers[i].value;
             url = reeve_span_cut(&url, '?');
             bool own_host = !reeve_span_starts(url, REEVE_SPAN("http")) ||

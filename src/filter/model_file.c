@@ -75,7 +75,7 @@ void reeve_model_write(const reeve_model *model, void *bytes)
     reeve_span sections[SECTIONS];
     list_sections(model, sections);
     size_t size = reeve_model_size(model);
-    model_header *header = memset(bytes, 0, size);
+    model_header *header = memset(bytes, 0, sizeof *header);
     header->format = MODEL_FORMAT;
     header->published = model->published;
     header->keys = model->keys;
@@ -88,6 +88,7 @@ void reeve_model_write(const reeve_model *model, void *bytes)
             memcpy(starts[i], sections[i].data, sections[i].length);
         }
         starts[i + 1] = starts[i] + padded(sections[i].length);
+        memset(starts[i] + sections[i].length, 0, padded(sections[i].length) - sections[i].length);
     }
     reeve_model_sort_networks((reeve_network_rule *)starts[NETWORKS], model->rules.network_count);
     reeve_model_sort_modes((reeve_site_mode *)starts[MODES], model->rules.mode_count);

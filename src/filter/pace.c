@@ -26,12 +26,8 @@ static const struct {
 bool reeve_filter_note_reading(reeve_filter *filter, uint64_t address_key, uint32_t target,
                                reeve_time now)
 {
-    reeve_second second = reeve_second_of(now);
-    reeve_second *read_at =
-        reeve_table_claim(&filter->marks, reeve_reading_key(address_key, target), second);
-    bool read = reeve_second_within(*read_at, NEIGHBOUR_MEMORY, now);
-    *read_at = second;
-    return read;
+    return reeve_table_note_again(&filter->marks, reeve_reading_key(address_key, target),
+                                  NEIGHBOUR_MEMORY, now);
 }
 
 static bool is_read_by_neighbours(const reeve_encounter *encounter)

@@ -40,9 +40,9 @@ static bool is_unprofiled(reeve_trainer *trainer, const reeve_cohort *cohort,
 {
     const reeve_context *context = &report->context;
     return (context->standing == REEVE_STANDING_NEW && context->progress == REEVE_PROGRESS_NONE) ||
-           !reeve_trainer_note_again(trainer,
-                                     reeve_hash_mix(cohort->key + context->progress, report->visit),
-                                     REEVE_DAY, report->time);
+           !reeve_table_note_again(&trainer->targets,
+                                   reeve_hash_mix(cohort->key + context->progress, report->visit),
+                                   REEVE_DAY, report->time);
 }
 
 /* A calm trickle of one-off requests is honest tools, and one loud address is no swarm. */

@@ -32,33 +32,51 @@ static uint64_t reported_key(const reeve_encounter *encounter)
     return fresh ? visit->partner : encounter->decision->visit_key;
 }
 
-void reeve_encounter_report(const reeve_encounter *encounter, bool urgent)
+/* A visit that goes on at speed is reported once a second. */
+static bool can_wait(const reeve_encounter *encounter)
 {
-    reeve_visit *visit = encounter->visit;
+    const reeve_visit *visit = encounter->visit;
+    return visit->requests > EAGER_REPORTS &&
+           visit->reported_at == reeve_second_of(encounter->now) &&
+           visit->reported_kind == encounter->decision->context.kind;
+}
+
+static void add_report(const reeve_encounter *encounter, uint64_t key, unsigned unreported)
+{
     const reeve_decision *decision = encounter->decision;
     reeve_batch *batch = &encounter->filter->batch;
-    reeve_second second = reeve_second_of(encounter->now);
-    if (!urgent && visit->requests > EAGER_REPORTS && visit->reported_at == second &&
-        visit->reported_kind == decision->context.kind &&
-        visit->pending[REEVE_SIGN_OFFENCES] == 0) {
-        return;
-    }
     reeve_report *report = &batch->reports[batch->report_count++];
-    report->visit = reported_key(encounter);
+    report->visit = key;
     report->record = decision->record;
     report->time = encounter->now;
     report->context = decision->context;
     report->policy = (uint8_t)decision->id.policy;
     report->applied = (uint8_t)decision->applied;
     report->reason = (uint8_t)decision->id.reason;
+    report->unreported = (uint8_t)unreported;
     for (int sign = 0; sign < REEVE_SIGNS; sign++) {
-        report->tally.counts[sign] = visit->pending[sign];
-        visit->pending[sign] = 0;
+        report->tally.counts[sign] = encounter->visit->pending[sign];
     }
-    visit->reported_at = second;
-    visit->reported_kind = decision->context.kind;
     encounter->filter->has_news = true;
     if (batch->report_count == REEVE_BATCH_REPORTS_MAX) {
         reeve_filter_flush(encounter->filter);
     }
+}
+
+void reeve_encounter_report(const reeve_encounter *encounter, bool urgent)
+{
+    reeve_visit *visit = encounter->visit;
+    bool offended = visit->pending[REEVE_SIGN_OFFENCES] > 0;
+    if (!urgent && !offended && can_wait(encounter)) {
+        return;
+    }
+    /* The sample goes by key, so that all workers and nodes report the same visits, and whole. */
+    unsigned one_in = offended ? 1 : REEVE_MAX(encounter->decision->reports_one_in, 1);
+    uint64_t key = reported_key(encounter);
+    if ((uint32_t)key % one_in == 0) {
+        add_report(encounter, key, one_in - 1);
+    }
+    memset(visit->pending, 0, sizeof visit->pending);
+    visit->reported_at = reeve_second_of(encounter->now);
+    visit->reported_kind = encounter->decision->context.kind;
 }

@@ -19,6 +19,7 @@ typedef enum {
     REQUESTED_WITH,
     PREFLIGHT,
     FORWARDED_FOR,
+    FORWARDED_PROTO,
     INCIDENTAL,
     OTHER,
     FIELDS
@@ -62,6 +63,7 @@ static const known_header known_headers[] = {
     KNOWN("x-requested-with", REQUESTED_WITH, NAME),
     KNOWN("access-control-request-method", PREFLIGHT, NAME),
     KNOWN("x-forwarded-for", FORWARDED_FOR, NOTHING),
+    KNOWN("x-forwarded-proto", FORWARDED_PROTO, NAME),
     KNOWN("cache-control", INCIDENTAL, NOTHING),
     KNOWN("pragma", INCIDENTAL, NOTHING),
     KNOWN("if-none-match", INCIDENTAL, NOTHING),
@@ -71,12 +73,12 @@ static const known_header known_headers[] = {
 };
 static const known_header other_header = KNOWN("", OTHER, NAME);
 
-static const known_header *identify(reeve_span name)
+static const known_header *identify(const reeve_header *header)
 {
     /* Unrolled, this is a switch on the length. */
 #pragma GCC unroll 32
     for (size_t i = 0; i < REEVE_COUNT(known_headers); i++) {
-        if (reeve_span_equals_caseless(name, known_headers[i].name)) {
+        if (reeve_header_is(header, known_headers[i].name)) {
             return &known_headers[i];
         }
     }
@@ -88,7 +90,7 @@ static void collect(const reeve_request *request, reeve_span fields[FIELDS],
 {
     for (size_t i = 0; i < request->header_count; i++) {
         const reeve_header *header = &request->headers[i];
-        const known_header *known = identify(header->name);
+        const known_header *known = identify(header);
         fields[known->field] = header->value;
         if (known->field == COOKIE && reading->cookie_count < REEVE_COOKIE_HEADERS_MAX) {
             reading->cookies[reading->cookie_count++] = header->value;
@@ -233,6 +235,9 @@ void reeve_request_read(const reeve_request *request, const reeve_key *key, reev
     reading->origin = fields[ORIGIN];
     reading->credentials = fields[AUTHORIZATION];
     reading->content_type = fields[CONTENT_TYPE];
+    /* Believed from anyone, as a false claim only makes the claimant's own cookie stricter. */
+    reading->secure =
+        request->encrypted || reeve_span_equals(fields[FORWARDED_PROTO], REEVE_SPAN("https"));
     reading->claims_browser = fields[FETCH_SITE].length > 0 || names_browser(fields[AGENT]);
     reading->reads_pages = reeve_span_equals(request->method, REEVE_SPAN("GET")) &&
                            fields[LANGUAGE].length > 0 && fields[FETCH_MODE].length == 0 &&

@@ -12,6 +12,32 @@ typedef struct {
     reeve_span name, value;
 } reeve_header;
 
+static inline uint32_t reeve_folded_word(const char *text)
+{
+    uint32_t word;
+    memcpy(&word, text, sizeof word);
+    return word | 0x20202020U;
+}
+
+/*
+ * `name` has four or more letters, digits and hyphens. Every header of every request comes here, so
+ * it compares words in line: with strncasecmp, this is a sixth of the filter's time.
+ */
+static inline bool reeve_header_is(const reeve_header *header, reeve_span name)
+{
+    const char *sent = header->name.data;
+    size_t last = name.length - sizeof(uint32_t);
+    if (header->name.length != name.length ||
+        reeve_folded_word(sent + last) != reeve_folded_word(name.data + last)) {
+        return false;
+    }
+    uint32_t difference = 0;
+    for (size_t at = 0; at < last; at += sizeof(uint32_t)) {
+        difference |= reeve_folded_word(sent + at) ^ reeve_folded_word(name.data + at);
+    }
+    return difference == 0;
+}
+
 typedef struct {
     reeve_span site; /* the configured server name, never the Host header */
     reeve_address address;
@@ -23,7 +49,7 @@ typedef struct {
     size_t header_count;
     int64_t body_length; /* -1 if not known yet */
     unsigned http_version;
-    bool secure;
+    bool encrypted;
     bool observe; /* decide and record, but restrict nothing */
 } reeve_request;
 
@@ -43,6 +69,7 @@ typedef struct {
     reeve_span host, agent, origin, credentials, content_type;
     reeve_span cookies[REEVE_COOKIE_HEADERS_MAX];
     size_t cookie_count;
+    bool secure; /* it was sent by HTTPS, as far as the proxy in front says */
     bool claims_browser;
     bool reads_pages; /* as a text browser does, without claiming to be a browser */
     bool induced;     /* another site's page may have made the browser send it */

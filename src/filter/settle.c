@@ -24,6 +24,12 @@ static void place_late_pass(reeve_episode *episode)
     }
 }
 
+/* Every passed check is reported, so a visit that passed stands only for itself. */
+static void count_pass_once(reeve_report *report)
+{
+    report->unreported = reeve_tally_passed_check(&report->tally) ? 0 : report->unreported;
+}
+
 /* Some browsers in any crowd ignore the beacon, so the others' writes excuse some blind ones. */
 static void excuse_blind_writes(reeve_trainer *trainer, const reeve_report *report)
 {
@@ -51,7 +57,8 @@ static bool is_roaming(reeve_trainer *trainer, reeve_cohort *cohort, const reeve
         return false;
     }
     uint64_t target = reeve_hash_mix(cohort->key, context->target);
-    cohort->variety += reeve_trainer_note_again(trainer, target, READING_MEMORY, now) ? 0 : 1;
+    cohort->variety +=
+        reeve_table_note_again(&trainer->targets, target, READING_MEMORY, now) ? 0 : 1;
     return cohort->variety > variety_of_monitors;
 }
 
@@ -98,7 +105,8 @@ static bool weigh(reeve_trainer *trainer, reeve_cohort *cohort, uint64_t site_ke
 {
     uint64_t address = reeve_trainer_address_key(trainer, &report->context);
     bool heard = reeve_trainer_limit_voice(trainer, cohort, report, address, judgement, now);
-    reeve_cohort_add(cohort, judgement, (uint32_t)address, report->time, now);
+    reeve_cohort_add(cohort, judgement, (uint32_t)address, report->unreported + 1U, report->time,
+                     now);
     /* A busy site's ordinary traffic is there from the start, when every page is unheard of. */
     trainer->first_verdict = trainer->first_verdict ? trainer->first_verdict : now;
     if (now >= trainer->first_verdict && now - trainer->first_verdict < OPENING) {
@@ -131,6 +139,7 @@ static void tell(const reeve_trainer *trainer, const reeve_report *report, float
 void reeve_trainer_settle(reeve_trainer *trainer, reeve_episode *episode, reeve_time now)
 {
     place_late_pass(episode);
+    count_pass_once(&episode->report);
     excuse_blind_writes(trainer, &episode->report);
     const reeve_report *report = &episode->report;
     reeve_cohort_keys keys = reeve_trainer_cohort_keys(trainer, &report->context);
@@ -153,7 +162,7 @@ void reeve_trainer_settle(reeve_trainer *trainer, reeve_episode *episode, reeve_
                                   judgement.unwanted < REEVE_WANTED_BELOW, now);
     }
     if (lesson) {
-        reeve_trainer_weigh_across_sites(trainer, report, &traits, judgement, now);
+        reeve_trainer_weigh_across_sites(trainer, report, keys.site, &traits, judgement, now);
     }
     trainer->changed |= trainer->rules.settings.own_policy_count > 0;
     tell(trainer, report, judgement.unwanted);

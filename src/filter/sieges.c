@@ -108,8 +108,8 @@ void reeve_trainer_review(reeve_trainer *trainer, reeve_cohort *cohort, reeve_ti
  * site has the say of one address.
  */
 void reeve_trainer_weigh_across_sites(reeve_trainer *trainer, const reeve_report *report,
-                                      const reeve_traits *traits, reeve_judgement judgement,
-                                      reeve_time now)
+                                      uint64_t site_key, const reeve_traits *traits,
+                                      reeve_judgement judgement, reeve_time now)
 {
     uint64_t key = reeve_context_client(&report->context);
     reeve_cohort *cohort = reeve_table_find(&trainer->cohorts, key);
@@ -121,9 +121,8 @@ void reeve_trainer_weigh_across_sites(reeve_trainer *trainer, const reeve_report
     judgement = (reeve_judgement){.unwanted = judgement.unwanted,
                                   .own_fault = judgement.own_fault,
                                   .gauges[REEVE_GAUGE_HARM] = suspect ? 1 : -1};
-    uint64_t site = reeve_site_key(&trainer->keys.tables, report->context.site);
-    bool heard = reeve_trainer_limit_voice(trainer, cohort, report, site, &judgement, now);
-    reeve_cohort_add(cohort, &judgement, (uint32_t)site, report->time, now);
+    bool heard = reeve_trainer_limit_voice(trainer, cohort, report, site_key, &judgement, now);
+    reeve_cohort_add(cohort, &judgement, (uint32_t)site_key, 1, report->time, now);
     if (suspect && heard && report->reason != REEVE_REASON_DIFFERS) {
         reeve_trainer_profile_abuse(trainer, cohort, &report->context, traits, now);
     } else if (suspect) {

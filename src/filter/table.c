@@ -5,8 +5,25 @@
 reeve_table reeve_table_view(void *memory, size_t capacity, size_t value_size)
 {
     size_t set_count = capacity / REEVE_TABLE_WAYS;
-    reeve_table_set *sets = memory;
-    return (reeve_table){sets, (char *)(sets + set_count), set_count, value_size};
+    return (reeve_table){.sets = memory,
+                         .values = (char *)memory + set_count * sizeof(reeve_table_set),
+                         .set_count = set_count,
+                         .value_size = value_size,
+                         .set_step = sizeof(reeve_table_set),
+                         .values_step = REEVE_TABLE_WAYS * value_size};
+}
+
+reeve_table reeve_table_view_grouped(void *memory, size_t capacity, size_t value_size)
+{
+    reeve_table table = reeve_table_view(memory, capacity, value_size);
+    table.values = table.sets + sizeof(reeve_table_set);
+    table.set_step = table.values_step = table.set_step + table.values_step;
+    return table;
+}
+
+static reeve_table_set *set_at(const reeve_table *table, size_t set)
+{
+    return (reeve_table_set *)(table->sets + set * table->set_step);
 }
 
 static size_t set_index(const reeve_table *table, uint64_t key)
@@ -22,7 +39,7 @@ static uint64_t stored_form(uint64_t key)
 
 static void *value_at(const reeve_table *table, size_t set, size_t way)
 {
-    return table->values + (set * REEVE_TABLE_WAYS + way) * table->value_size;
+    return table->values + set * table->values_step + way * table->value_size;
 }
 
 /* Looks at every way, since leaving at the right one is a branch that cannot be predicted. */
@@ -49,14 +66,14 @@ static size_t lowest_way(const reeve_table_set *set)
 void *reeve_table_find(const reeve_table *table, uint64_t key)
 {
     size_t set = set_index(table, key);
-    size_t way = way_of(&table->sets[set], key);
+    size_t way = way_of(set_at(table, set), key);
     return way < REEVE_TABLE_WAYS ? value_at(table, set, way) : NULL;
 }
 
 void *reeve_table_claim(const reeve_table *table, uint64_t key, uint32_t rank)
 {
     size_t index = set_index(table, key);
-    reeve_table_set *set = &table->sets[index];
+    reeve_table_set *set = set_at(table, index);
     size_t found = way_of(set, key);
     if (found < REEVE_TABLE_WAYS) {
         set->ranks[found] = REEVE_MAX(set->ranks[found], rank);
@@ -73,28 +90,40 @@ void *reeve_table_claim(const reeve_table *table, uint64_t key, uint32_t rank)
 
 void reeve_table_prefetch(const reeve_table *table, uint64_t key)
 {
-    reeve_prefetch(&table->sets[set_index(table, key)], sizeof(reeve_table_set));
+    reeve_prefetch(set_at(table, set_index(table, key)), sizeof(reeve_table_set));
 }
 
-void reeve_table_prefetch_value(const reeve_table *table, uint64_t key)
+const void *reeve_table_prefetch_value(const reeve_table *table, uint64_t key)
 {
     size_t index = set_index(table, key);
-    size_t way = way_of(&table->sets[index], key);
-    way = way < REEVE_TABLE_WAYS ? way : lowest_way(&table->sets[index]);
-    reeve_prefetch(value_at(table, index, way), table->value_size);
+    size_t way = way_of(set_at(table, index), key);
+    way = way < REEVE_TABLE_WAYS ? way : lowest_way(set_at(table, index));
+    const void *value = value_at(table, index, way);
+    reeve_prefetch(value, table->value_size);
+    return value;
+}
+
+bool reeve_table_note_again(const reeve_table *table, uint64_t key, reeve_time memory,
+                            reeve_time now)
+{
+    reeve_second *noted_at = reeve_table_claim(table, key, reeve_second_of(now));
+    bool again = reeve_second_within(*noted_at, memory, now);
+    *noted_at = reeve_second_of(now);
+    return again;
 }
 
 void reeve_table_rank(const reeve_table *table, const void *value, uint32_t rank)
 {
-    size_t place = (size_t)((const char *)value - table->values) / table->value_size;
-    table->sets[place / REEVE_TABLE_WAYS].ranks[place % REEVE_TABLE_WAYS] = rank;
+    size_t offset = (size_t)((const char *)value - table->values);
+    set_at(table, offset / table->values_step)
+        ->ranks[offset % table->values_step / table->value_size] = rank;
 }
 
 void *reeve_table_at(const reeve_table *table, size_t place)
 {
     size_t set = place / REEVE_TABLE_WAYS;
     size_t way = place % REEVE_TABLE_WAYS;
-    return table->sets[set].keys[way] != 0 ? value_at(table, set, way) : NULL;
+    return set_at(table, set)->keys[way] != 0 ? value_at(table, set, way) : NULL;
 }
 
 size_t reeve_table_capacity(const reeve_table *table)
@@ -104,12 +133,14 @@ size_t reeve_table_capacity(const reeve_table *table)
 
 void reeve_table_empty(const reeve_table *table)
 {
-    memset(table->sets, 0, table->set_count * sizeof *table->sets);
+    for (size_t set = 0; set < table->set_count; set++) {
+        *set_at(table, set) = (reeve_table_set){0};
+    }
 }
 
 void *reeve_table_claim_like(const reeve_table *table, const reeve_table *other, size_t place)
 {
-    const reeve_table_set *set = &other->sets[place / REEVE_TABLE_WAYS];
+    const reeve_table_set *set = set_at(other, place / REEVE_TABLE_WAYS);
     size_t way = place % REEVE_TABLE_WAYS;
     return reeve_table_claim(table, set->keys[way], set->ranks[way]);
 }
@@ -117,7 +148,7 @@ void *reeve_table_claim_like(const reeve_table *table, const reeve_table *other,
 void reeve_table_move_ranks(const reeve_table *table, int64_t amount)
 {
     for (size_t place = 0; place < reeve_table_capacity(table); place++) {
-        uint32_t *rank = &table->sets[place / REEVE_TABLE_WAYS].ranks[place % REEVE_TABLE_WAYS];
+        uint32_t *rank = &set_at(table, place / REEVE_TABLE_WAYS)->ranks[place % REEVE_TABLE_WAYS];
         if (*rank != 0) {
             *rank = (uint32_t)REEVE_MIN(REEVE_MAX(*rank + amount, 1), UINT32_MAX);
         }

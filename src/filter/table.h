@@ -10,6 +10,7 @@
 #include <stdint.h>
 
 #include "base/span.h"
+#include "filter/seconds.h"
 
 enum {
     REEVE_TABLE_WAYS = 8
@@ -22,16 +23,21 @@ typedef struct {
 
 /* A view of the memory, which each process makes for itself. */
 typedef struct {
-    reeve_table_set *sets;
-    char *values;
+    char *sets, *values;
     size_t set_count, value_size;
+    size_t set_step,
+        values_step; /* in bytes, from one set to the next and from its values to those */
 } reeve_table;
 
 /* `capacity` is a multiple of REEVE_TABLE_WAYS. */
 #define REEVE_TABLE_SIZE(capacity, value_size) \
     ((capacity) / REEVE_TABLE_WAYS * sizeof(reeve_table_set) + (capacity) * (value_size))
 
+/* All the sets come first, and then all values. Saved tables are laid out so. */
 reeve_table reeve_table_view(void *memory, size_t capacity, size_t value_size);
+
+/* Each set is followed by its values, so that a lookup mostly touches one page of memory. */
+reeve_table reeve_table_view_grouped(void *memory, size_t capacity, size_t value_size);
 
 /* Keys are keyed hashes. NULL if absent. */
 void *reeve_table_find(const reeve_table *table, uint64_t key);
@@ -42,8 +48,14 @@ void *reeve_table_claim(const reeve_table *table, uint64_t key, uint32_t rank);
 /* Starts loading the key's places, so that several lookups wait for memory together. */
 void reeve_table_prefetch(const reeve_table *table, uint64_t key);
 
-/* Once they have come, starts loading the value that a claim would return. */
-void reeve_table_prefetch_value(const reeve_table *table, uint64_t key);
+/* Once they have come, starts loading the value that a claim would return, and gives its address.
+ */
+const void *reeve_table_prefetch_value(const reeve_table *table, uint64_t key);
+
+/* The value is a reeve_second. Notes `key`, and tells whether it was noted less than `memory` ago.
+ */
+bool reeve_table_note_again(const reeve_table *table, uint64_t key, reeve_time memory,
+                            reeve_time now);
 
 void reeve_table_rank(const reeve_table *table, const void *value, uint32_t rank);
 

@@ -91,5 +91,10 @@ bool reeve_clearance_open(reeve_signer signer, reeve_span token, reeve_time now,
                           reeve_clearance *clearance)
 {
     return unseal(signer, token, clearance, sizeof *clearance) &&
-           reeve_second_within((reeve_second)clearance->issued, REEVE_CLEARANCE_LIFETIME, now);
+           reeve_clearance_is_current(clearance, now);
+}
+
+bool reeve_clearance_is_current(const reeve_clearance *clearance, reeve_time now)
+{
+    return reeve_second_within((reeve_second)clearance->issued, REEVE_CLEARANCE_LIFETIME, now);
 }

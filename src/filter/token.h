@@ -48,3 +48,4 @@ void reeve_clearance_seal(reeve_signer signer, const reeve_clearance *clearance,
                           char token[REEVE_TOKEN_SIZE]);
 REEVE_MUST_CHECK bool reeve_clearance_open(reeve_signer signer, reeve_span token, reeve_time now,
                                            reeve_clearance *clearance);
+bool reeve_clearance_is_current(const reeve_clearance *clearance, reeve_time now);

@@ -39,6 +39,7 @@ typedef struct {
     uint16_t record_ms;         /* within the second of record_since */
     uint16_t last_form;         /* of the path behind last_answer */
     uint16_t habit;             /* the route on which a tool earned its record */
+    uint16_t cookie_search; /* a mark of when and what was last searched for a log-in's cookie */
     uint16_t recent[REEVE_RECENT_TARGETS];
     uint16_t pending[REEVE_SIGNS]; /* not reported yet */
     uint16_t admitted_requests;    /* left of its admission */

@@ -7,6 +7,7 @@
  */
 #include <math.h>
 
+#include "base/prefetch.h"
 #include "learn/algorithm.h"
 #include "learn/weights.h"
 
@@ -95,19 +96,26 @@ static void recall(const reeve_weights *weights, const reeve_description *descri
 {
     uint64_t whole = 0;
     float squares = 0;
+    /* All slots are asked for before any is read, so that they come from memory together. */
+    const reeve_slot *homes[REEVE_FEATURES_MAX];
+    for (unsigned i = 0; i < description->feature_count; i++) {
+        homes[i] = reeve_weights_home(weights, description->features[i].hash);
+        reeve_prefetch(homes[i], REEVE_CACHE_LINE);
+        whole += description->features[i].hash;
+    }
+    const reeve_slot *own = reeve_weights_home(weights, whole);
+    reeve_prefetch(own, REEVE_CACHE_LINE);
     unsigned count = 0;
     for (unsigned i = 0; i < description->feature_count; i++) {
         reeve_feature feature = description->features[i];
-        const reeve_slot *home = reeve_weights_home(weights, feature.hash);
+        const reeve_slot *home = homes[i];
         known->beliefs[count] = home->beliefs;
         known->values[count] = feature.value;
         count += reeve_slot_belongs_to(home, feature.hash);
         squares += feature.value * feature.value;
-        whole += feature.hash;
     }
-    const reeve_slot *home = reeve_weights_home(weights, whole);
     known->whole = (reeve_feature){whole, CONTEXT_VALUE};
-    known->own = reeve_slot_belongs_to(home, whole) ? home : NULL;
+    known->own = reeve_slot_belongs_to(own, whole) ? own : NULL;
     known->prior = PRIOR_VARIANCE * squares;
     known->count = count;
 }

@@ -1,32 +1,49 @@
 /* Puts nginx's requests and responses into the filter's terms. */
 #include "nginx/module.h"
 
-/* An internal redirect clears a module's context but not the pool, so its clean-up marks ours. */
-static void mark_exchange(void *exchange)
+/* Those of ended requests. A request's own pool has no room for one, and would call malloc. */
+static reeve_exchange *spares;
+
+static reeve_exchange *take_spare(ngx_log_t *log)
 {
-    (void)exchange;
+    reeve_exchange *exchange = spares;
+    if (!exchange) {
+        return ngx_alloc(sizeof *exchange, log);
+    }
+    spares = exchange->next_spare;
+    return exchange;
+}
+
+static void make_spare(void *ended)
+{
+    reeve_exchange *exchange = ended;
+    exchange->next_spare = spares;
+    spares = exchange;
 }
 
 reeve_exchange *reeve_exchange_find(ngx_http_request_t *r)
 {
     r = r->main;
     reeve_exchange *exchange = ngx_http_get_module_ctx(r, ngx_http_portreeve_module);
+    /* An internal redirect clears a module's context, but not the pool's clean-ups. */
     for (const ngx_pool_cleanup_t *cleanup = r->pool->cleanup; cleanup && !exchange;
          cleanup = cleanup->next) {
-        exchange = cleanup->handler == mark_exchange ? cleanup->data : NULL;
+        exchange = cleanup->handler == make_spare ? cleanup->data : NULL;
     }
     return exchange;
 }
 
-/* Lists the headers with room for `extra` more; NULL if memory is short. */
-static reeve_header *list_headers(ngx_pool_t *pool, const ngx_list_t *list, size_t extra,
-                                  size_t *count)
+/* Lists the headers, in `room` if they fit, and leaves space for one more. NULL if memory is short.
+ */
+static reeve_header *list_headers(ngx_pool_t *pool, const ngx_list_t *list,
+                                  reeve_header room[REEVE_USUAL_HEADERS], size_t *count)
 {
-    size_t capacity = extra;
+    size_t capacity = 1;
     for (const ngx_list_part_t *part = &list->part; part; part = part->next) {
         capacity += part->nelts;
     }
-    reeve_header *headers = ngx_palloc(pool, capacity * sizeof *headers);
+    reeve_header *headers =
+        capacity <= REEVE_USUAL_HEADERS ? room : ngx_palloc(pool, capacity * sizeof *headers);
     *count = 0;
     for (const ngx_list_part_t *part = &list->part; part && headers; part = part->next) {
         const ngx_table_elt_t *header = part->elts;
@@ -64,7 +81,7 @@ reeve_span reeve_exchange_header(const reeve_exchange *exchange, reeve_span name
 {
     for (size_t i = exchange->request.header_count; i-- > 0;) {
         const reeve_header *header = &exchange->request.headers[i];
-        if (header->name.length == name.length && reeve_span_equals_caseless(header->name, name)) {
+        if (reeve_header_is(header, name)) {
             return header->value;
         }
     }
@@ -80,7 +97,8 @@ void reeve_exchange_set_host(reeve_exchange *exchange, reeve_span host)
 static bool describe_request(ngx_http_request_t *r, reeve_exchange *exchange)
 {
     size_t count;
-    reeve_header *headers = list_headers(r->pool, &r->headers_in.headers, 1, &count);
+    reeve_header *headers =
+        list_headers(r->pool, &r->headers_in.headers, exchange->headers, &count);
     if (!headers) {
         return false;
     }
@@ -95,16 +113,12 @@ static bool describe_request(ngx_http_request_t *r, reeve_exchange *exchange)
         .header_count = count,
         .body_length = r->headers_in.chunked ? -1 : REEVE_MAX(r->headers_in.content_length_n, 0),
         .http_version = (unsigned)r->http_version,
+        .encrypted = r->connection->ssl != NULL,
     };
     exchange->host = &headers[count];
     if (!r->headers_in.host) {
         reeve_exchange_set_host(exchange, reeve_span_of_ngx(r->headers_in.server));
     }
-    /* Believed from anyone, as a false claim only makes the claimant's own cookie stricter. */
-    exchange->request.secure =
-        r->connection->ssl ||
-        reeve_span_equals(reeve_exchange_header(exchange, REEVE_SPAN("x-forwarded-proto")),
-                          REEVE_SPAN("https"));
     return true;
 }
 
@@ -115,13 +129,18 @@ reeve_exchange *reeve_exchange_open(ngx_http_request_t *r)
     if (exchange || !reeve_worker_filter || r->uri.len == 0) {
         return exchange;
     }
-    ngx_pool_cleanup_t *cleanup = ngx_pool_cleanup_add(r->pool, sizeof *exchange);
-    if (!cleanup || !describe_request(r, cleanup->data)) {
+    ngx_pool_cleanup_t *cleanup = ngx_pool_cleanup_add(r->pool, 0);
+    exchange = cleanup ? take_spare(r->connection->log) : NULL;
+    if (!exchange) {
         return NULL;
     }
-    exchange = cleanup->data;
+    if (!describe_request(r, exchange)) {
+        make_spare(exchange);
+        return NULL;
+    }
     exchange->decided = exchange->enforced = exchange->answered = false;
-    cleanup->handler = mark_exchange;
+    cleanup->handler = make_spare;
+    cleanup->data = exchange;
     ngx_http_set_ctx(r, exchange, ngx_http_portreeve_module);
     return exchange;
 }
@@ -154,7 +173,7 @@ bool reeve_exchange_see_response(reeve_exchange *exchange, ngx_http_request_t *r
     const ngx_http_headers_out_t *out = &r->headers_out;
     reeve_time now = reeve_nginx_now();
     if (now != exchange->decision.id.time) {
-        reeve_filter_expect_response(reeve_worker_filter, &exchange->decision);
+        reeve_filter_expect_response(&exchange->decision);
     }
     reeve_response response = {
         .status = (unsigned)status,
@@ -164,7 +183,8 @@ bool reeve_exchange_see_response(reeve_exchange *exchange, ngx_http_request_t *r
         .has_modification_time = out->last_modified || out->last_modified_time != -1,
         .origin_ms = (uint32_t)REEVE_MAX(now - exchange->decision.id.time, 0),
     };
-    response.headers = list_headers(r->pool, &out->headers, 0, &response.header_count);
+    reeve_header room[REEVE_USUAL_HEADERS];
+    response.headers = list_headers(r->pool, &out->headers, room, &response.header_count);
     return reeve_filter_see_response(reeve_worker_filter, &exchange->request, &exchange->decision,
                                      &response, now);
 }

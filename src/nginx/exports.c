@@ -1,6 +1,8 @@
 /* What `load_module` looks up. nginx's own build writes these itself, from the file `config`. */
 #include "nginx/module.h"
 
+#pragma GCC visibility push(default)
+
 ngx_module_t *ngx_modules[] = {&ngx_http_portreeve_module, NULL};
 char *ngx_module_names[] = {"ngx_http_portreeve_module", NULL};
 

@@ -82,7 +82,7 @@ static reeve_span origin_of(const ngx_http_request_t *r, const reeve_exchange *e
         return REEVE_SPAN("");
     }
     const u_char *end =
-        ngx_sprintf(origin, "%s://%V", exchange->request.secure ? "https" : "http", &host);
+        ngx_sprintf(origin, "%s://%V", exchange->decision.reading.secure ? "https" : "http", &host);
     return (reeve_span){(const char *)origin, (size_t)(end - origin)};
 }
 

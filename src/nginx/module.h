@@ -32,12 +32,18 @@ typedef struct {
     ngx_uint_t mode;
 } reeve_location_conf;
 
+enum {
+    REEVE_USUAL_HEADERS = 24
+};
+
 /* One request's state, which outlives internal redirects. */
-typedef struct {
+typedef struct reeve_exchange {
+    struct reeve_exchange *next_spare;
     reeve_request request; /* as it arrived, before any rewrite */
     reeve_header *host;    /* a spare last header, for a Host that came by another way */
     bool decided, enforced, answered;
     reeve_decision decision;
+    reeve_header headers[REEVE_USUAL_HEADERS];
 } reeve_exchange;
 
 extern ngx_module_t ngx_http_portreeve_module;

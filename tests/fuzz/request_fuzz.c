@@ -85,7 +85,7 @@ static void read_exchange(reeve_span *input, exchange *next)
                                    .headers = next->sent,
                                    .body_length = (int64_t)(target.length % 3) * 40 - 1,
                                    .http_version = 1001,
-                                   .secure = true},
+                                   .encrypted = true},
                        .response = {.status = 200, .headers = next->received, .origin_ms = 80}};
     for (reeve_span line; (line = reeve_span_cut(input, '\n')).length > 0;) {
         read_line(next, line);
