@@ -1,12 +1,15 @@
 /*
  * Lines of access logs, up to the decision on each. If the first line has a `$`, it is the format
- * of the others, as `replay --format` takes it. Any other line is read as one of nginx's error log.
+ * of the others, as `replay --format` takes it. Any other line is read as a field, and as a line of
+ * nginx's error log.
  */
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "logs/escapes.h"
 #include "logs/exchange.h"
 #include "logs/parser.h"
+#include "logs/timestamp.h"
 #include "node.h"
 #include "serve/nginx_log.h"
 
@@ -39,6 +42,15 @@ static void check_entry(const reeve_entry *entry, reeve_span line)
     }
 }
 
+/* In a line, reading past a field's end stays within the line, where ASan does not see it. */
+static void read_as_field(reeve_span line)
+{
+    EXPECT(reeve_unescape_text(line, fuzz_allocate(line.length + 1)).length <= line.length);
+    EXPECT(reeve_unescape_path(line, fuzz_allocate(line.length + 1)).length <= line.length);
+    reeve_time time = reeve_timestamp_parse(line);
+    EXPECT(time == 0 || (time > YEAR_1989 && time < YEAR_2101));
+}
+
 static void check_as_error_line(reeve_span line)
 {
     char *text = fuzz_allocate(line.length + 1);
@@ -61,17 +73,23 @@ static void read_lines(reeve_parser *parser, reeve_span input)
 {
     static reeve_rebuilder rebuilder;
     fuzz_node *node = NULL;
+    /* Getting ready to decide takes ten times as long as reading, so only some inputs do. */
+    bool decides = input.length % 4 == 0;
     rebuilder.habits = NULL;
     while (input.length > 0) {
         reeve_span line = fuzz_copy(reeve_span_cut(&input, '\n'));
         reeve_entry entry;
         if (reeve_parser_read(parser, line, &entry) != REEVE_LINE_REQUEST) {
             check_printable(line);
+            read_as_field(line);
             check_as_error_line(line);
             continue;
         }
         EXPECT(reeve_parser_format(parser));
         check_entry(&entry, line);
+        if (!decides) {
+            continue;
+        }
         if (!node) {
             node = node_start(node_model(MODEL_CALM));
             rebuilder.habits = reeve_habits_new();

@@ -84,9 +84,17 @@ static reeve_span pad(reeve_span message, size_t words)
     return (reeve_span){memcpy(fuzz_allocate(size), message.data, message.length), size};
 }
 
+/* In a payload, a word too many would land in the next record, where ASan does not see it. */
+static void unpack_alone(reeve_span input)
+{
+    size_t size = (fuzz_take(&input, 1) % 80 + 1) * REEVE_PACKED_WORD;
+    (void)!reeve_records_unpack(&input, fuzz_allocate(size), 1, size);
+}
+
 void fuzz_one(reeve_span input)
 {
     static reeve_payload payload;
+    unpack_alone(input);
     uint32_t choice = fuzz_take(&input, 1);
     reeve_envelope envelope = {1, 1, STAGE_EPOCH, choice % 2};
     payload = genuine[envelope.kind];
