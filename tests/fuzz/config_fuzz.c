@@ -38,6 +38,7 @@ static void check_network(const reeve_network *network)
 {
     char text[REEVE_ADDRESS_TEXT_SIZE];
     reeve_network again;
+    EXPECT(network->bits <= 128);
     reeve_network_format(network, text);
     EXPECT(reeve_network_parse(reeve_span_of(text), &again));
     EXPECT(again.bits == network->bits && reeve_network_contains(&again, &network->address));
