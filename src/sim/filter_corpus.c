@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "sim/table.h"
+#include "sim/sheet.h"
 #include "system/memory.h"
 
 enum {
@@ -38,26 +38,26 @@ static unsigned find_class(const reeve_corpus *corpus, reeve_span name)
     return index;
 }
 
-static const char *copy_field(reeve_corpus *corpus, const reeve_table_row *row, size_t column)
+static const char *copy_field(reeve_corpus *corpus, const reeve_sheet_row *row, size_t column)
 {
-    return reeve_pool_copy(&corpus->texts, reeve_table_field(row, column));
+    return reeve_pool_copy(&corpus->texts, reeve_sheet_field(row, column));
 }
 
-static bool read_rewards_header(const reeve_table_row *row, corpus_reader *reader,
+static bool read_rewards_header(const reeve_sheet_row *row, corpus_reader *reader,
                                 reeve_error *error)
 {
     unsigned actions = reader->corpus->actions = (unsigned)row->count - 1;
-    reader->columns[CLASS] = reeve_table_column(row, COLUMN_NAMES[CLASS]);
-    size_t pass = reeve_table_column(row, "pass");
+    reader->columns[CLASS] = reeve_sheet_column(row, COLUMN_NAMES[CLASS]);
+    size_t pass = reeve_sheet_column(row, "pass");
     if (pass != SIZE_MAX && pass > (reader->columns[CLASS] == 0)) {
-        return reeve_table_fail(row, error, "\"pass\" must be the first action; move its column");
+        return reeve_sheet_fail(row, error, "\"pass\" must be the first action; move its column");
     }
     return (reader->columns[CLASS] != SIZE_MAX && actions >= 2 && actions <= REEVE_ACTIONS_MAX) ||
-           reeve_table_fail(row, error, "the header must be \"class\" and 2 to %d actions' names",
+           reeve_sheet_fail(row, error, "the header must be \"class\" and 2 to %d actions' names",
                             REEVE_ACTIONS_MAX);
 }
 
-static bool read_class(const reeve_table_row *row, void *context, reeve_error *error)
+static bool read_class(const reeve_sheet_row *row, void *context, reeve_error *error)
 {
     corpus_reader *reader = context;
     reeve_corpus *corpus = reader->corpus;
@@ -66,20 +66,20 @@ static bool read_class(const reeve_table_row *row, void *context, reeve_error *e
     }
     size_t name_column = reader->columns[CLASS];
     if (row->count != corpus->actions + 1) {
-        return reeve_table_fail(row, error, "%zu rewards for %u actions; give one for each",
+        return reeve_sheet_fail(row, error, "%zu rewards for %u actions; give one for each",
                                 row->count - 1, corpus->actions);
     }
     if (find_class(corpus, row->fields[name_column]) < corpus->class_count) {
-        return reeve_table_fail(row, error, "this class is listed twice; remove one row");
+        return reeve_sheet_fail(row, error, "this class is listed twice; remove one row");
     }
     if (corpus->class_count == REEVE_CORPUS_CLASSES_MAX) {
-        return reeve_table_fail(row, error, "more than %d classes; merge some",
+        return reeve_sheet_fail(row, error, "more than %d classes; merge some",
                                 REEVE_CORPUS_CLASSES_MAX);
     }
     reeve_corpus_class *added = &corpus->classes[corpus->class_count++];
     for (unsigned action = 0; action < corpus->actions; action++) {
         size_t column = action < name_column ? action : action + 1;
-        if (!reeve_table_number(row, column, "reward", 0, 1, &added->means[action], error)) {
+        if (!reeve_sheet_number(row, column, "reward", 0, 1, &added->means[action], error)) {
             return false;
         }
     }
@@ -87,14 +87,14 @@ static bool read_class(const reeve_table_row *row, void *context, reeve_error *e
     return true;
 }
 
-static bool read_visits_header(const reeve_table_row *row, corpus_reader *reader,
+static bool read_visits_header(const reeve_sheet_row *row, corpus_reader *reader,
                                reeve_error *error)
 {
     reader->width = row->count;
     for (unsigned i = 0; i < COLUMNS; i++) {
-        reader->columns[i] = reeve_table_column(row, COLUMN_NAMES[i]);
+        reader->columns[i] = reeve_sheet_column(row, COLUMN_NAMES[i]);
         if (reader->columns[i] == SIZE_MAX) {
-            return reeve_table_fail(row, error,
+            return reeve_sheet_fail(row, error,
                                     "no column \"%s\"; the header must name class, method, target "
                                     "and agent",
                                     COLUMN_NAMES[i]);
@@ -103,7 +103,7 @@ static bool read_visits_header(const reeve_table_row *row, corpus_reader *reader
     return true;
 }
 
-static bool read_visit(const reeve_table_row *row, void *context, reeve_error *error)
+static bool read_visit(const reeve_sheet_row *row, void *context, reeve_error *error)
 {
     corpus_reader *reader = context;
     reeve_corpus *corpus = reader->corpus;
@@ -111,19 +111,19 @@ static bool read_visit(const reeve_table_row *row, void *context, reeve_error *e
         return read_visits_header(row, reader, error);
     }
     if (row->count > reader->width) {
-        return reeve_table_fail(row, error,
+        return reeve_sheet_fail(row, error,
                                 "more fields than columns; quote those with separators");
     }
-    reeve_span name = reeve_table_field(row, reader->columns[CLASS]);
+    reeve_span name = reeve_sheet_field(row, reader->columns[CLASS]);
     unsigned class_index = find_class(corpus, name);
     if (class_index == corpus->class_count) {
         char shown[SHOWN_SIZE];
-        return reeve_table_fail(row, error, "class \"%s\" has no rewards; add a row for it to %s",
+        return reeve_sheet_fail(row, error, "class \"%s\" has no rewards; add a row for it to %s",
                                 reeve_text_printable(name, shown, sizeof shown),
                                 reader->rewards_path);
     }
     if (corpus->visit_count == REEVE_CORPUS_VISITS_MAX) {
-        return reeve_table_fail(row, error, "more than %d visits; take a sample",
+        return reeve_sheet_fail(row, error, "more than %d visits; take a sample",
                                 REEVE_CORPUS_VISITS_MAX);
     }
     corpus->visits[corpus->visit_count++] =
@@ -164,8 +164,8 @@ reeve_corpus *reeve_corpus_read(const char *visits_path, const char *rewards_pat
 {
     reeve_corpus *corpus = reeve_allocate(sizeof *corpus);
     corpus_reader reader = {.corpus = corpus, .rewards_path = rewards_path};
-    bool read = reeve_table_read(rewards_path, read_class, &reader, error) &&
-                reeve_table_read(visits_path, read_visit, &reader, error) &&
+    bool read = reeve_sheet_read(rewards_path, read_class, &reader, error) &&
+                reeve_sheet_read(visits_path, read_visit, &reader, error) &&
                 (corpus->visit_count > 0 ||
                  REEVE_FAIL(error, "%s has only a header; add a row for each visit", visits_path));
     if (!read) {

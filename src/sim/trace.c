@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #include "schedule/scheduler.h"
-#include "sim/table.h"
+#include "sim/sheet.h"
 #include "system/memory.h"
 
 typedef struct {
@@ -35,11 +35,11 @@ static int compare_names(const void *a, const void *b)
     return strverscmp(((const component *)a)->name, ((const component *)b)->name);
 }
 
-static component *find_or_add(reader *self, const reeve_table_row *row, reeve_error *error)
+static component *find_or_add(reader *self, const reeve_sheet_row *row, reeve_error *error)
 {
-    reeve_span name = reeve_table_field(row, self->name_column);
+    reeve_span name = reeve_sheet_field(row, self->name_column);
     if (name.length == 0) {
-        reeve_table_fail(row, error, "the component's name is missing");
+        reeve_sheet_fail(row, error, "the component's name is missing");
         return NULL;
     }
     component **known = tfind(&(component){.name = name.data}, &self->names, compare_names);
@@ -47,7 +47,7 @@ static component *find_or_add(reader *self, const reeve_table_row *row, reeve_er
         return *known;
     }
     if (self->named == self->named_most) {
-        reeve_table_fail(
+        reeve_sheet_fail(
             row, error,
             "\"%.60s\" makes more than %u components; raise --components or shorten the file",
             name.data, self->named_most);
@@ -58,77 +58,77 @@ static component *find_or_add(reader *self, const reeve_table_row *row, reeve_er
     reeve_span_copy(name, added->text, name.length + 1);
     if (!tsearch(added, &self->names, compare_names)) {
         free(added);
-        reeve_table_fail(row, error, "out of memory");
+        reeve_sheet_fail(row, error, "out of memory");
         return NULL;
     }
     return added;
 }
 
-static bool read_header(reader *self, const reeve_table_row *row, reeve_error *error)
+static bool read_header(reader *self, const reeve_sheet_row *row, reeve_error *error)
 {
     self->columns = row->count;
-    self->tick_column = reeve_table_column(row, "tick");
-    self->name_column = reeve_table_column(row, "component");
-    self->cost_column = reeve_table_column(row, "cost");
+    self->tick_column = reeve_sheet_column(row, "tick");
+    self->name_column = reeve_sheet_column(row, "component");
+    self->cost_column = reeve_sheet_column(row, "cost");
     size_t other = self->has_ticks ? self->tick_column : self->cost_column;
     return (self->name_column != SIZE_MAX && other != SIZE_MAX) ||
-           reeve_table_fail(row, error,
+           reeve_sheet_fail(row, error,
                             "the first row must be the header %s, with no title above it",
                             self->has_ticks ? "tick,component" : "component,cost");
 }
 
-static bool read_cost(reader *self, const reeve_table_row *row, component *target,
+static bool read_cost(reader *self, const reeve_sheet_row *row, component *target,
                       reeve_error *error)
 {
-    if (self->has_ticks && reeve_table_field(row, self->cost_column).length == 0) {
+    if (self->has_ticks && reeve_sheet_field(row, self->cost_column).length == 0) {
         return !self->costs_path || target->cost > 0 ||
-               reeve_table_fail(row, error, "\"%.60s\" has no cost in %s; add it, spelt alike",
+               reeve_sheet_fail(row, error, "\"%.60s\" has no cost in %s; add it, spelt alike",
                                 target->name, self->costs_path);
     }
     double cost = 0;
-    if (!reeve_table_number(row, self->cost_column, "cost", REEVE_SCHEDULER_COST_LEAST,
+    if (!reeve_sheet_number(row, self->cost_column, "cost", REEVE_SCHEDULER_COST_LEAST,
                             REEVE_SCHEDULER_COST_MOST, &cost, error)) {
         return false;
     }
     if (target->cost > 0 && target->cost != cost) {
-        return reeve_table_fail(
+        return reeve_sheet_fail(
             row, error, "\"%.60s\" costs %g here and %g earlier; give each component one cost",
             target->name, cost, target->cost);
     }
     if (!self->has_ticks && strcasestr(target->name, "total") &&
         fabs(cost / self->cost_sum - 1) < 1e-6) {
-        return reeve_table_fail(row, error, "this row is the sum of those above it; remove it");
+        return reeve_sheet_fail(row, error, "this row is the sum of those above it; remove it");
     }
     self->cost_sum += cost;
     target->cost = cost;
     return true;
 }
 
-static bool read_attack(reader *self, const reeve_table_row *row, const component *target,
+static bool read_attack(reader *self, const reeve_sheet_row *row, const component *target,
                         reeve_error *error)
 {
     double tick = 0;
-    if (!reeve_table_number(row, self->tick_column, "tick", 0, REEVE_TRACE_TICKS_MAX, &tick,
+    if (!reeve_sheet_number(row, self->tick_column, "tick", 0, REEVE_TRACE_TICKS_MAX, &tick,
                             error)) {
         return false;
     }
     if (tick != floor(tick)) {
-        return reeve_table_fail(row, error, "the tick must be a whole number, not %g", tick);
+        return reeve_sheet_fail(row, error, "the tick must be a whole number, not %g", tick);
     }
     reeve_attack attack = {(uint32_t)tick, target->arrival};
     self->trace->count++;
     return fwrite(&attack, sizeof attack, 1, self->attacks) == 1 ||
-           reeve_table_fail(row, error, "out of memory");
+           reeve_sheet_fail(row, error, "out of memory");
 }
 
-static bool read_row(const reeve_table_row *row, void *context, reeve_error *error)
+static bool read_row(const reeve_sheet_row *row, void *context, reeve_error *error)
 {
     reader *self = context;
     if (row->index == 0) {
         return read_header(self, row, error);
     }
     if (row->count > self->columns) {
-        return reeve_table_fail(
+        return reeve_sheet_fail(
             row, error,
             "the row has %zu fields and the header %zu; quote a field that holds the separator",
             row->count, self->columns);
@@ -211,9 +211,9 @@ bool reeve_trace_read(reeve_trace *trace, const char *path, const char *costs_pa
     if (!self.attacks) {
         return REEVE_FAIL(error, "out of memory for reading %s", path);
     }
-    bool read = !costs_path || reeve_table_read(costs_path, read_row, &self, error);
+    bool read = !costs_path || reeve_sheet_read(costs_path, read_row, &self, error);
     self.has_ticks = true;
-    read = read && reeve_table_read(path, read_row, &self, error) && finish(&self, path, error);
+    read = read && reeve_sheet_read(path, read_row, &self, error) && finish(&self, path, error);
     fclose(self.attacks);
     tdestroy(self.names, free);
     free(self.numbers);

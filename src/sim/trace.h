@@ -1,4 +1,4 @@
-/* A recorded attack process: a table with the columns tick, component and, optionally, cost. */
+/* A recorded attack process: a sheet with the columns tick, component and, optionally, cost. */
 #pragma once
 
 #include <stdint.h>
@@ -25,7 +25,7 @@ typedef struct {
 /*
  * Components are numbered in the natural order of their names. If there are more `components` than
  * names, the rest are never attacked, and fill the gaps in names such as c1, c4. `costs_path` may
- * be NULL, or a table with the columns component and cost. Free the trace whatever the result.
+ * be NULL, or a sheet with the columns component and cost. Free the trace whatever the result.
  */
 REEVE_MUST_CHECK bool reeve_trace_read(reeve_trace *trace, const char *path, const char *costs_path,
                                        uint32_t components, reeve_error *error);

@@ -1,4 +1,4 @@
-#include "sim/table.h"
+#include "sim/sheet.h"
 
 #include <stdio.h>
 
@@ -9,18 +9,18 @@ static char seen[256];
 static reeve_error failure;
 
 /* Rows of a name and a number, after a header. */
-static bool note(const reeve_table_row *row, void *context, reeve_error *error)
+static bool note(const reeve_sheet_row *row, void *context, reeve_error *error)
 {
     (void)context;
     if (row->index == 0) {
-        assert_int_equal(reeve_table_column(row, "B"), 1);
+        assert_int_equal(reeve_sheet_column(row, "B"), 1);
         assert_int_equal(row->count, 2);
         return true;
     }
     double number = 0;
-    bool valid = reeve_table_number(row, 1, "size", 0, 5000, &number, error);
+    bool valid = reeve_sheet_number(row, 1, "size", 0, 5000, &number, error);
     size_t length = strlen(seen);
-    snprintf(seen + length, sizeof seen - length, "[%s|%g]", reeve_table_field(row, 0).data,
+    snprintf(seen + length, sizeof seen - length, "[%s|%g]", reeve_sheet_field(row, 0).data,
              number);
     return valid;
 }
@@ -28,7 +28,7 @@ static bool note(const reeve_table_row *row, void *context, reeve_error *error)
 static bool read_table(reeve_span contents)
 {
     seen[0] = '\0';
-    return reeve_table_read(scratch_file(contents), note, NULL, &failure);
+    return reeve_sheet_read(scratch_file(contents), note, NULL, &failure);
 }
 
 TEST(reads_what_spreadsheets_save)
@@ -84,7 +84,7 @@ TEST(names_the_line_and_the_cause)
         assert_false(read_table(cases[i].contents));
         assert_non_null(strstr(failure.text, cases[i].message));
     }
-    assert_false(reeve_table_read("/", note, NULL, &failure));
+    assert_false(reeve_sheet_read("/", note, NULL, &failure));
     assert_string_equal(failure.text, "cannot read /: Is a directory");
 }
 

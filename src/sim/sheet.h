@@ -10,8 +10,8 @@
 #include "base/span.h"
 
 enum {
-    REEVE_TABLE_COLUMNS_MAX = 1024,
-    REEVE_TABLE_ROW_BYTES_MAX = 1 << 20
+    REEVE_SHEET_COLUMNS_MAX = 1024,
+    REEVE_SHEET_ROW_BYTES_MAX = 1 << 20
 };
 
 /* Valid during the call that receives it. */
@@ -23,29 +23,29 @@ typedef struct {
     const reeve_span *fields;
     size_t count;
     char separator;
-} reeve_table_row;
+} reeve_sheet_row;
 
-typedef bool reeve_table_visitor(const reeve_table_row *row, void *context, reeve_error *error);
+typedef bool reeve_sheet_visitor(const reeve_sheet_row *row, void *context, reeve_error *error);
 
 /*
  * Calls `visit` for each row that is not empty, until it returns false. The separator is a tab if
  * the first row has one, or else its first comma or semicolon. A file without rows is an error.
  * With tabs, a field whose quotes do not follow CSV's rules is taken as it stands.
  */
-REEVE_MUST_CHECK bool reeve_table_read(const char *path, reeve_table_visitor *visit, void *context,
+REEVE_MUST_CHECK bool reeve_sheet_read(const char *path, reeve_sheet_visitor *visit, void *context,
                                        reeve_error *error);
 
 /* Empty beyond the end of the row. */
-reeve_span reeve_table_field(const reeve_table_row *row, size_t column);
+reeve_span reeve_sheet_field(const reeve_sheet_row *row, size_t column);
 
 /* The column of a header that has this name, in any case, or SIZE_MAX. */
-size_t reeve_table_column(const reeve_table_row *header, const char *name);
+size_t reeve_sheet_column(const reeve_sheet_row *header, const char *name);
 
 /* Sets the error to "PATH:LINE: ..." and is false. */
-bool reeve_table_fail(const reeve_table_row *row, reeve_error *error, const char *format, ...)
+bool reeve_sheet_fail(const reeve_sheet_row *row, reeve_error *error, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
 /* A finite decimal number from `least` to `most`. `what` names the column in the error. */
-REEVE_MUST_CHECK bool reeve_table_number(const reeve_table_row *row, size_t column,
+REEVE_MUST_CHECK bool reeve_sheet_number(const reeve_sheet_row *row, size_t column,
                                          const char *what, double least, double most, double *value,
                                          reeve_error *error);

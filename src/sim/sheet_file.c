@@ -1,4 +1,4 @@
-#include "sim/table_file.h"
+#include "sim/sheet_file.h"
 
 #include <errno.h>
 #include <iconv.h>
@@ -69,7 +69,7 @@ static bool decode(const char *path, char **text, size_t *length, reeve_error *e
                       path);
 }
 
-bool reeve_table_file_read(const char *path, char **text, size_t *length, reeve_error *error)
+bool reeve_sheet_file_read(const char *path, char **text, size_t *length, reeve_error *error)
 {
     *text = NULL;
     return load(path, text, length, error) && decode(path, text, length, error);

@@ -1,25 +1,25 @@
-#include "sim/table.h"
+#include "sim/sheet.h"
 
 #include <csv.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "sim/table_file.h"
+#include "sim/sheet_file.h"
 #include "system/memory.h"
 
 typedef struct {
-    reeve_table_row row;
+    reeve_sheet_row row;
     struct csv_parser parser;
     size_t lines;
     bool row_ended, row_overflowed;
-    reeve_span fields[REEVE_TABLE_COLUMNS_MAX];
+    reeve_span fields[REEVE_SHEET_COLUMNS_MAX];
     size_t field_count; /* with the empty ones */
     size_t used;
-    char bytes[REEVE_TABLE_ROW_BYTES_MAX];
+    char bytes[REEVE_SHEET_ROW_BYTES_MAX];
 } reader;
 
-bool reeve_table_fail(const reeve_table_row *row, reeve_error *error, const char *format, ...)
+bool reeve_sheet_fail(const reeve_sheet_row *row, reeve_error *error, const char *format, ...)
 {
     char text[sizeof error->text];
     va_list arguments;
@@ -61,7 +61,7 @@ static void add_field(void *data, size_t length, void *context)
 {
     reader *self = context;
     reeve_span field = reeve_span_trim((reeve_span){data, length});
-    if (self->field_count == REEVE_TABLE_COLUMNS_MAX ||
+    if (self->field_count == REEVE_SHEET_COLUMNS_MAX ||
         field.length >= sizeof self->bytes - self->used) {
         self->row_overflowed = true;
         return;
@@ -109,13 +109,13 @@ static bool read_row(reader *self, reeve_span *rest, reeve_error *error)
             fed = feed(self, line);
         }
         if (!fits || self->row_overflowed) {
-            return reeve_table_fail(
+            return reeve_sheet_fail(
                 &self->row, error,
                 "a row may have at most %d fields and %d bytes; is a quote left open?",
-                REEVE_TABLE_COLUMNS_MAX, REEVE_TABLE_ROW_BYTES_MAX);
+                REEVE_SHEET_COLUMNS_MAX, REEVE_SHEET_ROW_BYTES_MAX);
         }
         if (!fed || (!self->row_ended && rest->length == 0)) {
-            return reeve_table_fail(&self->row, error,
+            return reeve_sheet_fail(&self->row, error,
                                     "a quote is misplaced or left open; quote the whole field, and "
                                     "double the quotes in it");
         }
@@ -123,7 +123,7 @@ static bool read_row(reader *self, reeve_span *rest, reeve_error *error)
     return true;
 }
 
-static bool read_rows(reader *self, reeve_span rest, reeve_table_visitor *visit, void *context,
+static bool read_rows(reader *self, reeve_span rest, reeve_sheet_visitor *visit, void *context,
                       reeve_error *error)
 {
     const reeve_span mark = REEVE_SPAN("\xef\xbb\xbf");
@@ -148,15 +148,15 @@ static bool read_rows(reader *self, reeve_span rest, reeve_table_visitor *visit,
     return self->row.index > 0 || REEVE_FAIL(error, "%s is empty", self->row.path);
 }
 
-bool reeve_table_read(const char *path, reeve_table_visitor *visit, void *context,
+bool reeve_sheet_read(const char *path, reeve_sheet_visitor *visit, void *context,
                       reeve_error *error)
 {
     reader *self = reeve_allocate(sizeof *self);
-    self->row = (reeve_table_row){.path = path, .fields = self->fields};
+    self->row = (reeve_sheet_row){.path = path, .fields = self->fields};
     csv_init(&self->parser, CSV_STRICT | CSV_REPALL_NL);
     char *text;
     size_t length = 0;
-    bool read = reeve_table_file_read(path, &text, &length, error) &&
+    bool read = reeve_sheet_file_read(path, &text, &length, error) &&
                 read_rows(self, (reeve_span){text, length}, visit, context, error);
     csv_free(&self->parser);
     free(self);
@@ -164,12 +164,12 @@ bool reeve_table_read(const char *path, reeve_table_visitor *visit, void *contex
     return read;
 }
 
-reeve_span reeve_table_field(const reeve_table_row *row, size_t column)
+reeve_span reeve_sheet_field(const reeve_sheet_row *row, size_t column)
 {
     return column < row->count ? row->fields[column] : REEVE_SPAN("");
 }
 
-size_t reeve_table_column(const reeve_table_row *header, const char *name)
+size_t reeve_sheet_column(const reeve_sheet_row *header, const char *name)
 {
     for (size_t column = 0; column < header->count; column++) {
         if (reeve_span_equals_caseless(header->fields[column], reeve_span_of(name))) {
@@ -187,14 +187,14 @@ static bool may_group_thousands(const char *text, char separator)
            text[digits] == (separator == ';' ? '.' : ',') && strlen(text + digits + 1) == 3;
 }
 
-bool reeve_table_number(const reeve_table_row *row, size_t column, const char *what, double least,
+bool reeve_sheet_number(const reeve_sheet_row *row, size_t column, const char *what, double least,
                         double most, double *value, reeve_error *error)
 {
-    reeve_span field = reeve_table_field(row, column);
+    reeve_span field = reeve_sheet_field(row, column);
     char text[64];
     reeve_span_copy(field, text, sizeof text);
     if (may_group_thousands(text, row->separator)) {
-        return reeve_table_fail(row, error,
+        return reeve_sheet_fail(row, error,
                                 "the %s \"%s\" could be thousands or a fraction; write it without "
                                 "grouping, or add a decimal place",
                                 what, text);
@@ -207,7 +207,7 @@ bool reeve_table_number(const reeve_table_row *row, size_t column, const char *w
     *value = strtod(text, &end);
     bool plain = field.length > 0 && strspn(text, "0123456789.+-eE") == field.length && !*end;
     return (plain && *value >= least && *value <= most) ||
-           reeve_table_fail(row, error,
+           reeve_sheet_fail(row, error,
                             "the %s must be a plain number from %.15g to %.15g, not \"%.60s\"",
                             what, least, most, field.data);
 }
