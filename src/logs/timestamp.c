@@ -2,6 +2,8 @@
 
 #include "logs/scan.h"
 
+#define BILLION_SECONDS (1000000000 * REEVE_SECOND)
+
 enum {
     FIRST_YEAR = 1990,
     LAST_YEAR = 2099, /* the filter counts seconds in 32 bits */
@@ -65,11 +67,30 @@ static reeve_time with_time_of_day(int64_t days, reeve_span rest)
     return time - scan_zone(&rest);
 }
 
+/* Caddy's console format has written a Unix time as 1.74100320025e+09. */
+static reeve_time scan_scientific(reeve_span *rest)
+{
+    reeve_time time = reeve_scan_number(rest, 1) * BILLION_SECONDS;
+    reeve_scan_byte(rest, '.');
+    int64_t digit;
+    for (reeve_time worth = BILLION_SECONDS / 10; (digit = reeve_scan_number(rest, 1)) >= 0;
+         worth /= 10) {
+        time += digit * worth;
+    }
+    return reeve_span_starts(*rest, REEVE_SPAN("e+09")) ? time : 0;
+}
+
+static reeve_time scan_decimal(reeve_span *rest)
+{
+    reeve_time time = reeve_scan_number(rest, UNIX_SECOND_DIGITS) * REEVE_SECOND;
+    int64_t milliseconds = reeve_scan_number(rest, 3);
+    return time + (milliseconds >= 0 ? milliseconds : reeve_scan_thousandths(rest));
+}
+
 static reeve_time parse_unix(reeve_span rest)
 {
-    reeve_time time = reeve_scan_number(&rest, UNIX_SECOND_DIGITS) * REEVE_SECOND;
-    int64_t milliseconds = reeve_scan_number(&rest, 3);
-    time += milliseconds >= 0 ? milliseconds : reeve_scan_thousandths(&rest);
+    bool scientific = rest.length > 1 && rest.data[1] == '.';
+    reeve_time time = scientific ? scan_scientific(&rest) : scan_decimal(&rest);
     bool plausible = time >= days_since_epoch(FIRST_YEAR, 1, 1) * REEVE_DAY &&
                      time < days_since_epoch(LAST_YEAR, 12, 31) * REEVE_DAY;
     return plausible ? time : 0;

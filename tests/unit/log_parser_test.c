@@ -69,6 +69,8 @@ static const struct {
      "w.example"},
     {"2025/03/03 12:00:00.000\tINFO\thttp.log.access\thandled request\t{" CADDY_REQUEST,
      "Tool/1 (x)", "w.example"},
+    {"1.7410032000001e+09\tinfo\thttp.log.access\thandled request\t{" CADDY_REQUEST, "Tool/1 (x)",
+     "w.example"},
     {"{\"ClientAddr\":\"192.0.2.7:4711\",\"DownstreamContentSize\":153,\"DownstreamStatus\":404,"
      "\"RequestHost\":\"w.example\",\"RequestMethod\":\"GET\",\"RequestPath\":\"/a?b=c\","
      "\"ServiceURL\":{\"Host\":\"x\",\"Path\":\"\"},\"StartUTC\":\"2025-03-03T12:00:00Z\"}",
@@ -228,6 +230,8 @@ TEST(times_agree_with_the_c_library)
     }
     assert_int_equal(reeve_timestamp_parse(REEVE_SPAN("1741003200250")), NOON + 250);
     assert_int_equal(reeve_timestamp_parse(REEVE_SPAN("1741003200.25")), NOON + 250);
+    assert_int_equal(reeve_timestamp_parse(REEVE_SPAN("1.74100320025e+09")), NOON + 250);
+    assert_int_equal(reeve_timestamp_parse(REEVE_SPAN("1.2.3.4")), 0);
 }
 
 /* Each line has an allocation of its own length, so that a sanitizer sees any read beyond it. */
