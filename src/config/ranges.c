@@ -36,6 +36,9 @@ static bool read_json(reeve_pool *pool, reeve_span text, reeve_networks *network
 {
     json_error_t fault;
     json_t *json = json_loadb(text.data, text.length, 0, &fault);
+    if (!json && !fault.text[0]) {
+        return REEVE_FAIL(error, " out of memory; raise the limit on this process");
+    }
     if (!json) {
         return REEVE_FAIL(error, "%d: the JSON is broken (%s); fetch the file again", fault.line,
                           fault.text);

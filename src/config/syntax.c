@@ -1,6 +1,12 @@
 #include "config/syntax.h"
 
+#include <limits.h>
 #include <stdlib.h>
+
+/* libConfuse's time grows with the square of a token's length. */
+enum {
+    TOKEN_BYTES_MAX = 64 << 10
+};
 
 static bool refuse(const char *text, const char *place, const char *cause, reeve_error *error)
 {
@@ -23,14 +29,16 @@ static char *after_quote(char *quote)
     return NULL;
 }
 
-/* Whether a `${NAME}` with no `:-DEFAULT` starts before `end`, and the environment lacks it. */
+/* Whether a `${NAME}` starts before `end` that is not closed, or has neither value nor default. */
 static bool names_unset_variable(const char *at, const char *end)
 {
     for (; at < end; at += at[0] == '\\' ? 2 : 1) {
         if (at[0] == '$' && at[1] == '{') {
-            char name[256];
-            reeve_span_copy((reeve_span){at + 2, strcspn(at + 2, "}")}, name, sizeof name);
-            if (!strstr(name, ":-") && !getenv(name)) {
+            char name[PATH_MAX];
+            reeve_span rest = {at + 2, strnlen(at + 2, sizeof name)};
+            reeve_span inside = reeve_span_cut(&rest, '}');
+            reeve_span_copy(inside, name, sizeof name);
+            if (inside.data[inside.length] != '}' || (!strstr(name, ":-") && !getenv(name))) {
                 return true;
             }
         }
@@ -60,6 +68,7 @@ static const char *fault_of(const char *at, const char *end)
 bool reeve_syntax_prepare(char *text, reeve_error *error)
 {
     const char *outermost = NULL;
+    const char *separator = text;
     int depth = 0;
     for (char *at = text; *at;) {
         bool starts_word = at == text || strchr(" \t\n{}=,", at[-1]);
@@ -68,6 +77,10 @@ bool reeve_syntax_prepare(char *text, reeve_error *error)
         }
         char *end = *at == '"' || *at == '\'' ? after_quote(at) : at + 1;
         const char *fault = end ? fault_of(at, end) : "a quote is not closed on its line; close it";
+        separator = *at == ',' || *at == '\n' ? at : separator;
+        if (!fault && end - separator > TOKEN_BYTES_MAX) {
+            fault = "over 64 KiB pass without a comma or line end; break the line";
+        }
         if (fault) {
             return refuse(text, at, fault, error);
         }

@@ -137,6 +137,7 @@ TEST(faults_are_named_with_their_line)
         {"exempt = /api/*\nobserve = true", "a.conf:1: put a value with '*'"},
         {"workers = 1\nworkers = 2", "a.conf:2: workers is set twice"},
         {"root = \"${REEVE_UNSET}/\"", "a.conf:1: an environment variable is not set"},
+        {"root = \"${HOME\"", "a.conf:1: an environment variable is not set"},
         {"\"\" = 1", "a.conf:1: a setting's name is missing"},
         {"site a { }\n\"site|aliases\" = b", "a.conf:2: aliases belongs inside its section"},
         {"site a { }\nsite|root = b", "a.conf:2: root belongs inside its section"},
@@ -170,6 +171,41 @@ TEST(faults_are_named_with_their_line)
     };
     for (size_t i = 0; i < REEVE_COUNT(cases); i++) {
         assert_refused(cases[i][0], cases[i][1]);
+    }
+}
+
+/* The caller frees it. `item` may have a %d for its number. */
+static char *repeated(const char *start, const char *item, int count, const char *end)
+{
+    char *text = NULL;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    fputs(start, out);
+    for (int i = 0; i < count; i++) {
+#pragma GCC diagnostic ignored "-Wformat-nonliteral"
+        fprintf(out, item, i);
+    }
+    fputs(end, out);
+    fclose(out);
+    return text;
+}
+
+TEST(one_past_each_limit_is_refused)
+{
+    const struct {
+        const char *start, *item, *end;
+        int count;
+        const char *cause;
+    } cases[] = {
+        {"#", "a", "", 65536, "a.conf:1: over 64 KiB"},
+        {"deny = {", "::1,", "}", 262145, "deny has more than 262144 values"},
+        {"server_names = {", "s%d,", "}", 16385, "more than 16384 names"},
+        {"", "site s%d { mode = on }\n", "", 4097, "too many sites with a mode; keep at most 4096"},
+    };
+    for (size_t i = 0; i < REEVE_COUNT(cases); i++) {
+        char *text = repeated(cases[i].start, cases[i].item, cases[i].count, cases[i].end);
+        assert_refused(text, cases[i].cause);
+        free(text);
     }
 }
 
@@ -270,6 +306,7 @@ int main(void)
         cmocka_unit_test(a_crawler_replaces_the_default_of_its_name),
         cmocka_unit_test(range_files_are_lines_or_json),
         cmocka_unit_test(faults_are_named_with_their_line),
+        cmocka_unit_test(one_past_each_limit_is_refused),
         cmocka_unit_test(the_admin_listener_yields_its_default_port),
         cmocka_unit_test(the_default_state_folder_outlasts_giving_up_root),
         cmocka_unit_test(a_reload_names_what_waits_for_a_restart),
