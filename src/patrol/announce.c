@@ -1,6 +1,7 @@
 /* The patrol's notifications. */
 #include <inttypes.h>
 
+#include "daemon/trouble.h"
 #include "patrol/state.h"
 #include "system/clock.h"
 #include "system/pool.h"
@@ -112,5 +113,33 @@ void reeve_announce_trouble(reeve_patrol *patrol, const char *text)
         reeve_error_set(&sentence, "The patrol is in trouble: %s.", text);
         patrol->quiet_until = now + TROUBLE_INTERVAL;
         reeve_notifier_send(patrol->notifier, "patrol_trouble", sentence.text, NULL);
+    }
+}
+
+void reeve_announce_at_once(reeve_patrol *patrol, const char *text)
+{
+    patrol->quiet_until = 0;
+    reeve_announce_trouble(patrol, text);
+}
+
+void reeve_announce_lasting_trouble(reeve_patrol *patrol, const char *text)
+{
+    reeve_db_run(patrol->db, "UPDATE patrol SET trouble = ?", REEVE_DB_VALUES(REEVE_DB_TEXT(text)));
+    reeve_announce_at_once(patrol, text);
+}
+
+/* Baselines tend to go together, so the log names each and a notification only the first. */
+void reeve_announce_lost_baseline(reeve_patrol *patrol, const reeve_member *member)
+{
+    reeve_error text;
+    reeve_error_set(&text,
+                    "a baseline of %s was removed, so it is trusted as it is now; check it, and "
+                    "any other that the log names, by other means",
+                    member->name);
+    if (reeve_clock_steady() < patrol->loss_told_until) {
+        reeve_log("%s", text.text);
+    } else {
+        patrol->loss_told_until = reeve_clock_steady() + TROUBLE_INTERVAL;
+        reeve_announce_lasting_trouble(patrol, text.text);
     }
 }

@@ -154,6 +154,10 @@ static json_t *run_comparer(reeve_job *job, comparer *probe)
     } else if (has_findings && result.output.length > 0) {
         json_object_set_new(summary, "acceptable", json_true());
     }
+    if (reeve_baseline_exists(&probe->baseline, NULL)) {
+        json_object_set_new(summary, probe->saved.data ? "compared_with" : "recorded",
+                            json_string(probe->baseline.name.text));
+    }
     return summary;
 }
 

@@ -17,6 +17,7 @@ typedef struct {
 /*
  * `{error}` if the task failed. A probe gives `{probes, suspects, guesses}`: each probe's summary
  * by its name, and other components that seem to have changed in the same way, or that may have.
+ * A summary names its baseline as `compared_with`, or as `recorded` if there was none before.
  */
 json_t *reeve_job_run(reeve_job *job, reeve_task task);
 

@@ -43,7 +43,9 @@ static const char *const migrations[] = {
     " id INTEGER PRIMARY KEY AUTOINCREMENT, component TEXT NOT NULL, action TEXT NOT NULL,"
     " asked_at INTEGER, stage TEXT NOT NULL DEFAULT 'asked', incident INTEGER);"
     "CREATE INDEX requests_by_stage ON requests (stage, component);",
-    NULL};
+
+    /* The names of all that the runner has ever had, so that the loss of one is noticed. */
+    "CREATE TABLE baselines (name TEXT PRIMARY KEY) WITHOUT ROWID;", NULL};
 
 bool reeve_ledger_exists(const char *state)
 {

@@ -35,6 +35,27 @@ static overview look_over(json_t *answer)
     return view;
 }
 
+/* False only if it was known already. */
+static bool note_baseline(reeve_db *db, const char *name)
+{
+    return !*name ||
+           reeve_db_run(db, "INSERT OR IGNORE INTO baselines VALUES (?)",
+                        REEVE_DB_VALUES(REEVE_DB_TEXT(name))) > 0 ||
+           reeve_db_has_failed(db);
+}
+
+static void watch_baselines(reeve_patrol *patrol, const reeve_member *member, json_t *answer)
+{
+    const char *probe;
+    json_t *summary;
+    json_object_foreach (json_object_get(answer, "probes"), probe, summary) {
+        note_baseline(patrol->db, reeve_json_get_text(summary, "compared_with"));
+        if (!note_baseline(patrol->db, reeve_json_get_text(summary, "recorded"))) {
+            reeve_announce_lost_baseline(patrol, member);
+        }
+    }
+}
+
 static void store_state(reeve_patrol *patrol, reeve_member *member, const overview *view,
                         const char *state)
 {
@@ -130,6 +151,7 @@ static bool update_incident(reeve_patrol *patrol, reeve_member *member, json_t *
 void reeve_result_of_probe(reeve_patrol *patrol, reeve_member *member, json_t *answer)
 {
     overview view = look_over(answer);
+    watch_baselines(patrol, member, answer);
     reeve_incident incident = reeve_incident_load(patrol->db, member->name);
     /* The repair is a peer's, or this node's baseline may have fallen behind a peer's. */
     member->withholds_repair = member->falls_to_peer || member->is_elsewhere;
@@ -159,6 +181,7 @@ void reeve_result_of_probe(reeve_patrol *patrol, reeve_member *member, json_t *a
 void reeve_result_of_baseline(reeve_patrol *patrol, reeve_member *member, json_t *answer)
 {
     overview view = look_over(answer);
+    watch_baselines(patrol, member, answer);
     if (reeve_db_integer(patrol->db, "SELECT state = 'new' FROM components WHERE name = ?",
                          REEVE_DB_VALUES(REEVE_DB_TEXT(member->name)))) {
         store_state(patrol, member, &view, view.has_unknown ? "unknown" : "recorded");

@@ -164,9 +164,6 @@ static bool mend_baselines(runner *r, reeve_error *error)
     if (folder >= 0) {
         close(r->baselines);
         r->baselines = folder;
-        answer(r, json_pack("{ss}", "trouble",
-                            "the baselines were removed, so each component is trusted as it is "
-                            "next seen; check the sites by other means"));
     }
     return folder >= 0;
 }

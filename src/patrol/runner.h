@@ -3,7 +3,7 @@
  * and takes from the daemon only the name of a task and of a component; see task.h.
  *
  * It first writes its description or `{error}`, and again after each reload. Each task ends in one
- * line with `component` and what reeve_job_run gave. `{trouble}` may come at any time.
+ * line with `component` and what reeve_job_run gave.
  *
  * If it is killed, its spare writes `{successor: ID}`, and drops all tasks until "resume ID".
  */

@@ -61,6 +61,7 @@ struct reeve_patrol {
     reeve_time quiet_until;  /* no further trouble is sent before then */
     reeve_time locked_since; /* 0 unless another program holds the ledger */
     reeve_time replacement_shown_until;
+    reeve_time loss_told_until;
     reeve_time start_due;
     json_t *unrecorded_start; /* the runner's description, until the ledger has taken it */
     reeve_error start_fault;
@@ -162,7 +163,12 @@ void reeve_announce_update(reeve_patrol *patrol, const reeve_incident *incident,
 void reeve_announce_failed_repair(reeve_patrol *patrol, const reeve_incident *incident);
 void reeve_announce_left(reeve_patrol *patrol, const reeve_incident *incident);
 void reeve_announce_failing_probe(reeve_patrol *patrol, const reeve_member *member, json_t *notes);
+void reeve_announce_lost_baseline(reeve_patrol *patrol, const reeve_member *member);
+
+/* The first keeps quiet within an hour of any trouble. The last also shows it until a reload. */
 void reeve_announce_trouble(reeve_patrol *patrol, const char *text);
+void reeve_announce_at_once(reeve_patrol *patrol, const char *text);
+void reeve_announce_lasting_trouble(reeve_patrol *patrol, const char *text);
 
 /* crossing.c: tells the filter of the writers of incidents that have stood for a while. */
 void reeve_crossing_blame(reeve_patrol *patrol);

@@ -31,18 +31,6 @@ static void arm(struct event *timer, reeve_time delay)
     event_add(timer, &(struct timeval){delay / REEVE_SECOND, delay % REEVE_SECOND * 1000});
 }
 
-static void announce_at_once(reeve_patrol *patrol, const char *text)
-{
-    patrol->quiet_until = 0;
-    reeve_announce_trouble(patrol, text);
-}
-
-static void show_trouble(reeve_patrol *patrol, const char *text)
-{
-    reeve_db_run(patrol->db, "UPDATE patrol SET trouble = ?", REEVE_DB_VALUES(REEVE_DB_TEXT(text)));
-    announce_at_once(patrol, text);
-}
-
 static bool is_description(const json_t *message, reeve_error *error)
 {
     const char *refusal = json_string_value(json_object_get(message, "error"));
@@ -56,7 +44,7 @@ static void take_reload(reeve_patrol *patrol, json_t *message)
     reeve_time tick = patrol->tick;
     if (!is_description(message, &error) || !reeve_members_adopt(patrol, message, &error)) {
         reeve_error_set(&error, "the earlier components stay in force: %s", error.text);
-        show_trouble(patrol, error.text);
+        reeve_announce_lasting_trouble(patrol, error.text);
     } else if (patrol->unrecorded_start) {
         json_decref(patrol->unrecorded_start);
         patrol->unrecorded_start = json_incref(message);
@@ -83,8 +71,6 @@ static void take_message(reeve_patrol *patrol, json_t *message)
 {
     if (json_object_get(message, "component")) {
         reeve_dispatch_take_answer(patrol, message);
-    } else if (json_object_get(message, "trouble")) {
-        show_trouble(patrol, reeve_json_get_text(message, "trouble"));
     } else if (json_object_get(message, "successor")) {
         take_successor(patrol, reeve_json_get_integer(message, "successor"));
     } else if (message) {
@@ -225,7 +211,7 @@ static void on_link_lost(struct bufferevent *link, short what, void *user)
     bufferevent_free(link);
     patrol->link = NULL;
     event_del(patrol->tick_timer);
-    announce_at_once(patrol, lost);
+    reeve_announce_at_once(patrol, lost);
     work(patrol);
 }
 

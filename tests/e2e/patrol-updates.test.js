@@ -1,6 +1,6 @@
 // Many sites that change at once.
 import assert from "node:assert/strict";
-import { existsSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { temporaryFolder, writeFiles } from "../support/files.js";
@@ -151,9 +151,17 @@ test("an update that pages or a command show is one notification too", async (t)
   assert.deepEqual(linesOf(join(log, "repairs")), []);
 });
 
-test("removed baselines are made again, and the operator is told", async (t) => {
-  const patrol = await startWithRepair(t, siteFolders(1));
-  rmSync(join(patrol.state, "baselines"), { recursive: true });
-  assert.equal((await patrol.probe("site0.test")).state, "clean");
-  assert.match((await patrol.events(1))[0].text, /the baselines were removed/);
+test("removed baselines are made again, and the operator is told, also after a stop", async (t) => {
+  const patrol = await startWithRepair(t, siteFolders(2));
+  const folder = join(patrol.state, "baselines");
+  rmSync(folder, { recursive: true });
+  assert.equal((await patrol.command("probe", "--all")).components[0].state, "clean");
+  assert.match((await patrol.events(1))[0].text, /a baseline of site.\.test was removed/);
+
+  await patrol.daemon.stop();
+  const baseline = readdirSync(folder).find((name) => !name.includes("."));
+  rmSync(join(folder, baseline));
+  await patrol.start();
+  await patrol.statusWhen("the loss", ({ trouble }) => /was removed/.test(trouble));
+  assert.match((await patrol.events(2))[1].text, /was removed/);
 });
