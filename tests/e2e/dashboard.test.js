@@ -3,11 +3,10 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { test } from "node:test";
 import { launchBrowser } from "../support/browser.js";
-import { startDaemon } from "../support/daemon.js";
+import { observingSite, startDaemon } from "../support/daemon.js";
 import { writeFiles } from "../support/files.js";
 import { curlHeaders, libraryHeaders } from "../support/headers.js";
 import { newAddress } from "../support/network.js";
-import { observingSite } from "../support/observing.js";
 import { operate, siteFolders } from "../support/patrol.js";
 import { until } from "../support/wait.js";
 

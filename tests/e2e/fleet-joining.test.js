@@ -6,9 +6,10 @@ import { join } from "node:path";
 import { after, before, describe, it } from "node:test";
 import { request } from "../support/client.js";
 import { fakeClock } from "../support/faults.js";
-import { shows, startFleet } from "../support/fleet.js";
+import { startFleet } from "../support/fleet.js";
 import { curlHeaders } from "../support/headers.js";
 import { output } from "../support/processes.js";
+import { shows } from "../support/status.js";
 import { until } from "../support/wait.js";
 
 const HOUR_MS = 3_600_000;

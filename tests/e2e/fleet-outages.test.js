@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { after, before, describe, it } from "node:test";
 import { request } from "../support/client.js";
 import { temporaryFile } from "../support/files.js";
-import { REDIS_PASSWORD, shows, startFleet, startRedis } from "../support/fleet.js";
+import { REDIS_PASSWORD, startFleet, startRedis } from "../support/fleet.js";
 import { curlHeaders } from "../support/headers.js";
 import { holdLock } from "../support/locks.js";
 import { newAddress } from "../support/network.js";
@@ -13,6 +13,7 @@ import { portreeve } from "../support/portreeve.js";
 import { descendants } from "../support/processes.js";
 import { repeat } from "../support/scene.js";
 import { startSite } from "../support/site.js";
+import { shows } from "../support/status.js";
 import { until } from "../support/wait.js";
 
 describe("a fleet in trouble", () => {

@@ -4,7 +4,7 @@ import { randomUUID } from "node:crypto";
 import { after, before, describe, it } from "node:test";
 import { headersOf, launchBrowser, newPerson } from "../support/browser.js";
 import { request } from "../support/client.js";
-import { shows, startBalancer, startFleet } from "../support/fleet.js";
+import { startBalancer, startFleet } from "../support/fleet.js";
 import { curlHeaders, navigationHeaders } from "../support/headers.js";
 import { newAddress } from "../support/network.js";
 import {
@@ -18,6 +18,7 @@ import {
 } from "../support/scene.js";
 import { CREDENTIALS, storageRoutes } from "../support/services.js";
 import { startSite } from "../support/site.js";
+import { shows } from "../support/status.js";
 import { oneRequestEach, startSwarm } from "../support/swarm.js";
 import { sleep, until } from "../support/wait.js";
 

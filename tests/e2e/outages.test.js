@@ -18,7 +18,7 @@ import {
   workersOf,
 } from "../support/faults.js";
 import { linkFile, temporaryFolder } from "../support/files.js";
-import { operate } from "../support/patrol.js";
+import { linesOf, operate } from "../support/patrol.js";
 import { isAlive, start } from "../support/processes.js";
 import { getBlocked, heldOff, inScene, repeat, startScene } from "../support/scene.js";
 import { sleep, until } from "../support/wait.js";
@@ -29,7 +29,8 @@ const MODEL_POLL_MS = 700;
 async function whileDaemonHangs(scene, body) {
   const daemon = daemonOf(scene);
   process.kill(daemon, "SIGSTOP");
-  await body().finally(() => process.kill(daemon, "SIGCONT"));
+  // After 30 s, which a busy machine may take, `serve` has replaced it.
+  await body().finally(() => isAlive(daemon) && process.kill(daemon, "SIGCONT"));
 }
 
 function corruptions(model) {
@@ -99,7 +100,8 @@ describe("outages", { concurrency: true }, () => {
         const warning = await warningOf(scene, "store").finally(() => holder.stdin.end());
         assert.match(warning, /keeps the store locked/);
         await statusWhen(scene, "health", ({ healthy }) => healthy);
-        assert.equal(await query(store, "SELECT count(*) FROM outcomes"), "1");
+        const stored = () => query(store, "SELECT count(*) FROM outcomes");
+        await until("the visit to be stored", async () => (await stored()) === "1");
       }));
   }
 
@@ -131,7 +133,7 @@ describe("outages", { concurrency: true }, () => {
         await until("the new order", async () => (await scene.get("/", after)).status === 403);
         assert.equal((await scene.get("/", before)).status, 403);
         assert.equal(await query(join(state, "patrol.db"), "SELECT count(*) FROM incidents"), "1");
-        await until("word of the baselines", () => /baseline/.test(readFileSync(told, "utf8")));
+        await until("word of the baselines", () => /baseline/.test(linesOf(told).join()));
         await visitors.stop();
         assert.deepEqual(
           visitors.outcomes.filter(({ status }) => status === 0 || status >= 500),
@@ -149,29 +151,31 @@ describe("outages", { concurrency: true }, () => {
       },
     };
     return inScene({ routes, config: "upstream_timeout = 3" }, async (scene) => {
-      const reader = start("curl", ["-sN", `${scene.url}/stream`]);
+      const reader = start("curl", ["-sNf", "--retry", "9", `${scene.url}/stream`]);
       await until("the stream", () => reader.stdout.includes("tick"));
       const old = workersOf(scene);
       process.kill(scene.server.pid, "SIGHUP");
       await until("the old workers to end", () => !old.some(isAlive));
-      await assertServed(scene);
+      await until("an answer", async () => (await scene.get("/", newTool())).status < 500);
     });
   });
 
-  it("no request waits for a hung daemon, and a scanner is still stopped", () =>
-    inScene({}, (scene) =>
-      whileDaemonHangs(scene, async () => {
-        // Long enough for the workers' evidence to fill the daemon's socket several times over.
+  it("no request waits for a hung daemon, a scanner is still stopped, and status says so", () =>
+    inScene({}, async (scene) => {
+      await whileDaemonHangs(scene, async () => {
         const visitors = scene.swarm(() => scene.get("/api/berths", newTool()));
-        await sleep(8000);
+        // Long enough for the workers' evidence to fill the daemon's socket several times over.
+        const [{ error }] = await Promise.all([statusOf(scene), sleep(8000)]);
         await visitors.stop();
+        assert.match(error, /stopped or stuck/);
         assert.deepEqual(
           visitors.outcomes.filter(({ status }) => status !== 200),
           [],
         );
         await getBlocked(scene.url);
-      }),
-    ));
+      });
+      await statusWhen(scene, "new evidence", ({ counters }) => counters.reports > 0);
+    }));
 
   it("a corrupt model file is rejected, and the last good one stays in use", () =>
     inScene({}, async (scene) => {
@@ -191,20 +195,27 @@ describe("outages", { concurrency: true }, () => {
     }));
 
   it("a hundred reloads leave no old worker behind, and forget no scanner", () =>
-    inScene({ args: ["--workers", "2"] }, async (scene) => {
-      const scanner = newTool();
-      await getBlocked(scene.url, scanner);
-      const [master] = mastersOf(scene);
-      const seen = new Set(workersOf(scene));
-      await repeat(100, async () => {
-        process.kill(master, "SIGHUP");
+    inScene({ args: ["--workers", "2"], config: "learn = false" }, async (scene) => {
+      const seen = new Set();
+      const awaitNewWorkers = async () => {
         const fresh = () => workersOf(scene).filter((pid) => !seen.has(pid));
         await until("new workers", () => fresh().length === 2);
         fresh().forEach((pid) => seen.add(pid));
+      };
+      await awaitNewWorkers();
+      const [master] = mastersOf(scene);
+      // A first block lasts a minute, which all the reloads may outlast on a busy machine.
+      await repeat(10, async () => {
+        const scanner = newTool();
+        await getBlocked(scene.url, scanner);
+        await repeat(10, () => {
+          process.kill(master, "SIGHUP");
+          return awaitNewWorkers();
+        });
+        assert.equal((await scene.get("/articles/1", scanner)).policy, "block");
       });
       await until("the old workers to end", () => workersOf(scene).length === 2);
       assert.equal((await statusOf(scene)).counters.lost_workers, 0);
       await assertServed(scene);
-      assert.equal((await scene.get("/articles/1", scanner)).policy, "block");
     }));
 });

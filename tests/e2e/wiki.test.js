@@ -69,8 +69,7 @@ describe("a DokuWiki behind portreeve serve", () => {
 
   it("after 20 s at most 5% of a swarm with one request an address gets in", async (test) => {
     swarm = scrape();
-    await sleep(26_000);
-    const share = swarm.shareAdmitted(swarm.started + 20_000);
+    const share = await swarm.shareAdmittedAfter(20);
     test.diagnostic(`${(share * 100).toFixed(1)}% got in`);
     assert.ok(share <= 0.05, `${share} of the swarm got in`);
   });

@@ -5,8 +5,16 @@ import { request } from "./client.js";
 import { temporaryFolder } from "./files.js";
 import { curlHeaders } from "./headers.js";
 import { freePort } from "./network.js";
-import { modulePath, portreeve, portreeveJson, startPortreeve, withRuntime } from "./portreeve.js";
-import { findProgram, startListening } from "./processes.js";
+import { startNginx } from "./nginx.js";
+import {
+  modulePath,
+  portreeve,
+  portreeveJson,
+  startPortreeve,
+  untilReady,
+  withRuntime,
+} from "./portreeve.js";
+import { shows, warns } from "./status.js";
 import { until } from "./wait.js";
 
 const isRoot = process.getuid() === 0;
@@ -17,18 +25,9 @@ function twoSites(folder, port) {
     set_real_ip_from 127.0.0.1; portreeve on; ${site("a.test")} ${site("b.test")}`;
 }
 
-function nginxConfig(folder, http) {
-  const paths = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"];
-  return `load_module ${modulePath};
-    daemon off; pid ${folder}/nginx.pid; ${isRoot ? "user www-data;" : ""}
-    events {}
-    http {
-      log_not_found off;
-      ${paths.map((path) => `${path}_temp_path ${folder}/temp;`).join(" ")}
-      portreeve_link ${folder}/run/link;
-      ${http}
-    }`;
-}
+/** For `sites`: an nginx whose own config lets the filter only observe. */
+export const observingSite = (folder, port) =>
+  `access_log off; portreeve observe; server { listen 127.0.0.1:${port}; root ${folder}/www; }`;
 
 /**
  * Starts both, and stops them when the test `t` ends. `config` is the text of the daemon's file.
@@ -53,13 +52,7 @@ export async function startDaemon(t, config = "", sites = twoSites, { nginxFirst
         ...["--state", rig.state, "--link", rig.link],
         ...more,
       ]),
-    async start(...more) {
-      const daemon = (rig.daemon = rig.launch(...more));
-      await until("the daemon to be ready", () => daemon.ended || /ready/.test(daemon.stdout));
-      if (daemon.ended) {
-        throw new Error(daemon.stderr);
-      }
-    },
+    start: (...more) => untilReady((rig.daemon = rig.launch(...more))),
     run: (...words) => portreeve([...words, "--state", rig.state]),
     command: (...words) => portreeveJson([...words, "--state", rig.state]),
     get: (from, { path = "/", site = "a.test", headers = curlHeaders() } = {}) =>
@@ -73,23 +66,19 @@ export async function startDaemon(t, config = "", sites = twoSites, { nginxFirst
           interval: 100,
         },
       ),
-    /** Waits until `status --json` meets the condition, and returns it. */
-    shows: (what, condition) =>
-      until(what, () => rig.command("status").then((status) => condition(status) && status), {
-        interval: 200,
-      }),
-    warns: (name) =>
-      rig.shows(`a warning of ${name}`, ({ warnings }) =>
-        warnings.some((each) => each.name === name),
-      ),
+    shows: (what, condition) => shows(rig, what, condition),
+    warns: (name) => warns(rig, name),
   };
   rig.configure(config);
   if (!nginxFirst) {
     await rig.start();
   }
-  writeFileSync(join(folder, "nginx.conf"), nginxConfig(folder, sites(folder, port)));
-  const args = ["-e", "stderr", "-p", folder, "-c", "nginx.conf"];
   t.after(() => Promise.all([rig.daemon?.stop(), rig.nginx?.stop()]));
-  rig.nginx = await startListening(port, findProgram("nginx"), args, withRuntime());
+  rig.nginx = await startNginx(port, {
+    folder,
+    main: `load_module ${modulePath}; ${isRoot ? "user www-data;" : ""}`,
+    http: `log_not_found off; portreeve_link ${rig.link}; ${sites(folder, port)}`,
+    ...withRuntime(),
+  });
   return rig;
 }

@@ -5,9 +5,8 @@ import { dirname, join } from "node:path";
 import { temporaryFile } from "./files.js";
 import { curlHeaders } from "./headers.js";
 import { newAddress } from "./network.js";
-import { portreeve } from "./portreeve.js";
 import { descendants, output } from "./processes.js";
-import { until } from "./wait.js";
+import { readStatus, shows, warns } from "./status.js";
 
 const pidsOf = ({ server }, matches) =>
   descendants(server.pid)
@@ -25,20 +24,13 @@ export async function assertServed(scene, client = newTool()) {
   assert.equal((await scene.get("/api/berths", client)).status, 200);
 }
 
-/** What `status --json` prints, also when no daemon answers. */
-export async function statusOf({ server }) {
-  return JSON.parse((await portreeve(["status", "--json", "--state", server.state])).stdout);
-}
-
-export function statusWhen(scene, what, condition, timeout) {
-  const meets = (status) => status.running && condition(status) && status;
-  return until(what, () => statusOf(scene).then(meets), { interval: 200, timeout });
-}
+export const statusOf = ({ server }) => readStatus(server);
+export const statusWhen = ({ server }, ...rest) => shows(server, ...rest);
 
 /** Waits for the warning of that name, and gives its text. */
-export async function warningOf(scene, name, timeout) {
-  const find = ({ warnings }) => warnings.find((warning) => warning.name === name);
-  return find(await statusWhen(scene, `a warning of ${name}`, find, timeout)).text;
+export async function warningOf({ server }, name, timeout) {
+  const { warnings } = await warns(server, name, timeout);
+  return warnings.find((warning) => warning.name === name).text;
 }
 
 /** Runs SQL on a store as its owner's other programs might, and gives what it printed. */

@@ -1,11 +1,13 @@
 // Several `portreeve serve` around one Redis, behind an nginx that takes them in turn.
 // REEVE_REDIS names another server program than redis-server, such as Valkey's.
 import { join } from "node:path";
-import { temporaryFile, temporaryFolder } from "./files.js";
+import { temporaryFolder } from "./files.js";
 import { freePort } from "./network.js";
+import { startNginx } from "./nginx.js";
 import { startServe } from "./portreeve.js";
 import { findProgram, output, startListening } from "./processes.js";
-import { sleep, until } from "./wait.js";
+import { shows } from "./status.js";
+import { sleep } from "./wait.js";
 
 /** From when a daemon knows of the others until its nginx does, and begins to echo. */
 const MODEL_DELAY_MS = 1500;
@@ -39,37 +41,19 @@ export async function startRedis(more = []) {
 
 export async function startBalancer(ports) {
   const port = await freePort();
-  const folder = temporaryFolder();
-  const paths = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"];
-  const config = `daemon off; pid ${folder}/nginx.pid; events {}
-    http {
-      access_log off;
-      client_max_body_size 0;
-      ${paths.map((path) => `${path}_temp_path ${folder}/temp;`).join(" ")}
-      upstream nodes { ${ports.map((each) => `server 127.0.0.1:${each} max_fails=0;`).join(" ")} }
-      server {
-        listen 127.0.0.1:${port};
-        location / {
-          proxy_pass http://nodes;
-          proxy_http_version 1.1;
-          proxy_set_header Host $http_host;
-          proxy_set_header X-Forwarded-For $remote_addr;
-        }
+  const http = `access_log off;
+    client_max_body_size 0;
+    upstream nodes { ${ports.map((each) => `server 127.0.0.1:${each} max_fails=0;`).join(" ")} }
+    server {
+      listen 127.0.0.1:${port};
+      location / {
+        proxy_pass http://nodes;
+        proxy_http_version 1.1;
+        proxy_set_header Host $http_host;
+        proxy_set_header X-Forwarded-For $remote_addr;
       }
     }`;
-  const args = ["-e", "stderr", "-p", folder, "-c", temporaryFile("nginx.conf", config)];
-  const server = await startListening(port, findProgram("nginx"), args);
-  return Object.assign(server, { port, url: `http://127.0.0.1:${port}` });
-}
-
-/** Waits until the node's `status` meets the condition, and returns it. */
-export function shows(node, what, condition) {
-  const met = () =>
-    node.command("status").then(
-      (status) => condition(status) && status,
-      () => false,
-    );
-  return until(what, met, { interval: 200 });
+  return startNginx(port, { http });
 }
 
 /** `options` are startServe()'s, for every node. */

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { temporaryFolder, writeFiles } from "./files.js";
 import { freePort } from "./network.js";
 import { startOrigin } from "./origin.js";
-import { portreeve, portreeveJson, startPortreeve } from "./portreeve.js";
+import { portreeve, portreeveJson, startPortreeve, untilReady } from "./portreeve.js";
 import { until } from "./wait.js";
 
 /** A list as the config writes it. */
@@ -68,11 +68,7 @@ export async function startPatrol(t, config, options) {
     events: webhook.events,
     async start() {
       const flags = ["--config", file, "--state", state, "--link", link, "--admin", admin];
-      const daemon = (patrol.daemon = startPortreeve(["daemon", ...flags], options));
-      await until("the daemon", () => daemon.ended || daemon.stdout.includes("ready"));
-      if (daemon.ended) {
-        throw new Error(daemon.stderr);
-      }
+      await untilReady((patrol.daemon = startPortreeve(["daemon", ...flags], options)));
     },
     reload(text) {
       configure(text);

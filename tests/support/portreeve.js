@@ -6,6 +6,7 @@ import { fileURLToPath } from "node:url";
 import { temporaryFile, temporaryFolder } from "./files.js";
 import { freePort } from "./network.js";
 import { output, run, start, startListening } from "./processes.js";
+import { until } from "./wait.js";
 
 export const projectFolder = resolve(dirname(fileURLToPath(import.meta.url)), "../..");
 export const buildFolder = resolve(projectFolder, process.env.REEVE_BUILD ?? "build");
@@ -32,6 +33,12 @@ export async function portreeveJson(args, options) {
 /** Starts a command that keeps running, such as `daemon`. */
 export function startPortreeve(args, options) {
   return start(programPath, args, withRuntime(options));
+}
+
+/** Waits until a daemon that was just started is ready, or fails with its complaint. */
+export async function untilReady(daemon) {
+  await until("the daemon to be ready", () => daemon.ended || daemon.stdout.includes("ready"));
+  assert.ok(!daemon.ended, daemon.stderr);
 }
 
 /**

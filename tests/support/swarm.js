@@ -2,8 +2,11 @@
 import { requestAsTold } from "./client.js";
 import { browserAgent, libraryHeaders } from "./headers.js";
 import { newAddress } from "./network.js";
+import { until } from "./wait.js";
 
 const TICK_MS = 20;
+
+const shareOf = (outcomes) => outcomes.filter(({ policy }) => !policy).length / outcomes.length;
 
 /** A member that asks for one page from a new address, by default under a browser's name. */
 export function oneRequestEach(url, headers = (index) => libraryHeaders(browserAgent(index))) {
@@ -40,9 +43,16 @@ export function startSwarm(member, { rate = 100, seconds = 400, backlog = Infini
     started,
     outcomes,
     /** Of the members launched since `time`, the share that the filter did not refuse. */
-    shareAdmitted(time) {
-      const recent = outcomes.filter((outcome) => outcome.time >= time);
-      return recent.filter((outcome) => !outcome.policy).length / recent.length;
+    shareAdmitted: (time) => shareOf(outcomes.filter((outcome) => outcome.time >= time)),
+    /**
+     * Waits for five seconds' worth of the members launched after `grace` seconds, and gives the share
+     * that was not refused. A swarm that fell behind first gets to send what it would have by then.
+     */
+    async shareAdmittedAfter(grace) {
+      const late = () =>
+        outcomes.slice(rate * grace).filter(({ time }) => time >= started + grace * 1000);
+      await until("the swarm", () => late().length >= rate * 5, { timeout: 120_000 });
+      return shareOf(late());
     },
     async stop() {
       clearInterval(timer);

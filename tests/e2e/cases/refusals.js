@@ -3,44 +3,27 @@ import assert from "node:assert/strict";
 import { after, before, it } from "node:test";
 import { headersOf, launchBrowser, newPerson } from "../../support/browser.js";
 import { request } from "../../support/client.js";
-import { temporaryFolder } from "../../support/files.js";
 import { libraryHeaders, navigationHeaders } from "../../support/headers.js";
 import { freePort } from "../../support/network.js";
-import { findProgram, startListening } from "../../support/processes.js";
+import { startNginx } from "../../support/nginx.js";
 import { assertRefusal, getBlocked, getRefused, passCheck } from "../../support/scene.js";
 import { ALLOWED, CONTACT, DENIED, OPERATOR, PROXY } from "./stage.js";
 
 /** A stock nginx that keeps every answer it is allowed to keep. */
 async function startCache(upstream) {
   const port = await freePort();
-  const paths = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map(
-    (each) => `${each}_temp_path ${each};`,
-  );
-  const folder = temporaryFolder({
-    "nginx.conf": `daemon off; pid pid; events {}
-      http {
-        access_log off; ${paths.join(" ")}
-        proxy_cache_path cache keys_zone=all:1m;
-        server {
-          listen 127.0.0.1:${port};
-          location / {
-            proxy_pass ${upstream}; proxy_bind ${PROXY};
-            proxy_set_header X-Forwarded-For $remote_addr;
-            proxy_cache all; proxy_cache_valid any 10m; proxy_ignore_headers Set-Cookie;
-            add_header Cache-Status $upstream_cache_status always;
-          }
-        }
-      }`,
-  });
-  const nginx = await startListening(port, findProgram("nginx"), [
-    "-p",
-    folder,
-    "-c",
-    "nginx.conf",
-    "-e",
-    "stderr",
-  ]);
-  return { url: `http://127.0.0.1:${port}`, stop: nginx.stop };
+  const http = `access_log off;
+    proxy_cache_path cache keys_zone=all:1m;
+    server {
+      listen 127.0.0.1:${port};
+      location / {
+        proxy_pass ${upstream}; proxy_bind ${PROXY};
+        proxy_set_header X-Forwarded-For $remote_addr;
+        proxy_cache all; proxy_cache_valid any 10m; proxy_ignore_headers Set-Cookie;
+        add_header Cache-Status $upstream_cache_status always;
+      }
+    }`;
+  return startNginx(port, { http });
 }
 
 export function refusalCases(stage) {

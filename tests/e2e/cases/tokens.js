@@ -90,10 +90,10 @@ export function tokenCases(stage) {
   });
 
   it("gives nothing to one who does not wait", async () => {
-    const { client, token } = await newSuspect();
-    const started = Date.now();
-    const answer = await wait({ client, token }, "/");
-    assert.ok(!clearanceOf(answer) || Date.now() - started > 2000);
+    const suspect = await newSuspect();
+    const answer = await wait(suspect, "/");
+    const waited = Date.parse(answer.headers.date) - Date.parse(suspect.refusal.headers.date);
+    assert.ok(!clearanceOf(answer) || waited >= 4000);
   });
 
   it("takes no clearance with a character changed", async () => {
