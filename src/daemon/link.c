@@ -66,11 +66,19 @@ static bool listen_in(reeve_link *link, int folder, reeve_error *error)
     return true;
 }
 
-static int enter(reeve_link *link, int outer, reeve_error *error)
+static bool is_private(int folder, const reeve_account *owner)
 {
     struct stat status;
-    if (fstat(outer, &status) != 0 || (status.st_mode & S_IROTH)) {
-        reeve_error_set(error, "every user can list the link folder %s; name a folder of its own",
+    return fstat(folder, &status) == 0 && !(status.st_mode & S_IROTH) &&
+           (!(status.st_mode & S_IRGRP) || status.st_gid == owner->group || status.st_gid == 0);
+}
+
+static int enter(reeve_link *link, int outer, reeve_error *error)
+{
+    if (!is_private(outer, &link->owner)) {
+        reeve_error_set(error,
+                        "other users can list the link folder %s; empty it, or name a folder of "
+                        "its own",
                         link->name);
         return -1;
     }

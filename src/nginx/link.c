@@ -10,7 +10,7 @@ static bool hand_over(int folder, mode_t mode)
     struct stat parent;
     return fstat(folder, &status) == 0 && fstatat(folder, "..", &parent, 0) == 0 &&
            (status.st_uid != 0 ||
-            (fchown(folder, parent.st_uid, parent.st_gid) == 0 && fchmod(folder, mode) == 0));
+            (fchown(folder, parent.st_uid, 0) == 0 && fchmod(folder, mode) == 0));
 }
 
 /* Where every user can list it, the name would be no secret. */

@@ -1,7 +1,7 @@
 // The folder in which the daemon and an nginx of one's own meet.
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { existsSync, readFileSync, rmSync, statSync } from "node:fs";
+import { chmodSync, chownSync, existsSync, readFileSync, rmSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { describe, test } from "node:test";
 import { startDaemon } from "../support/daemon.js";
@@ -64,10 +64,15 @@ describe("the link folder", { concurrency: true }, () => {
     await assertLinked(rig);
   });
 
-  test("is refused if every user can list it", async (t) => {
+  test("is refused if other users can list it", async (t) => {
     const rig = await startDaemon(t);
     await rig.daemon.stop();
     const listable = temporaryFolder({ theirs: "" });
-    assertRefused(await rig.launch("--link", listable).exited, /every user can list/);
+    assertRefused(await rig.launch("--link", listable).exited, /other users can list/);
+    if (!needsRoot.skip) {
+      chmodSync(listable, 0o750);
+      chownSync(listable, 0, 4002);
+      assertRefused(await rig.launch("--link", listable).exited, /other users can list/);
+    }
   });
 });

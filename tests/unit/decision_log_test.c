@@ -41,12 +41,13 @@ TEST(a_line_is_kept_for_at_least_half_the_retention_and_no_longer_than_all)
     reeve_decision_log log = open_log();
     assert_true(write_line(&log, START));
     off_t line = size_of(&log, "log");
+    assert_true(line > 0);
     for (int day = 1; day <= 30; day++) {
         reeve_time now = START + day * REEVE_DAY + 1;
         assert_true(reeve_decision_log_expire(&log, now, WEEK, &error));
         assert_true(write_line(&log, now));
-        assert_in_range((size_of(&log, "log") + size_of(&log, "log.old")) / line,
-                        REEVE_MIN(day + 1, 4), 8);
+        assert_in_range(size_of(&log, "log") + size_of(&log, "log.old"),
+                        REEVE_MIN(day + 1, 4) * line, 8 * line);
     }
     assert_true(reeve_decision_log_expire(&log, START + 40 * REEVE_DAY, WEEK, &error));
     assert_int_equal(size_of(&log, "log") + size_of(&log, "log.old"), 0);
