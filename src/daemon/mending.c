@@ -18,24 +18,11 @@ static void tell_of_removal(reeve_daemon *daemon, bool has_new_nginx)
                                             : "");
 }
 
-/* A runner that outlives the removal says so itself, but a new one finds only an empty folder. */
-static void notify_of_baselines(reeve_daemon *daemon)
-{
-    if (daemon->config->components.count > 0) {
-        reeve_notifier_send(daemon->notifier, "patrol_trouble",
-                            "The patrol is in trouble: files in the state folder were removed, and "
-                            "a component that lost its baseline is trusted as it is next seen; "
-                            "check the sites by other means.",
-                            NULL);
-    }
-}
-
 void reeve_daemon_tell_of_start(reeve_daemon *daemon)
 {
     reeve_start_cause cause = daemon->options->cause;
     if (cause == REEVE_START_AFTER_REMOVAL || cause == REEVE_START_WITH_NEW_NGINX) {
         tell_of_removal(daemon, cause == REEVE_START_WITH_NEW_NGINX);
-        notify_of_baselines(daemon);
     } else if (cause == REEVE_START_AFTER_HANG) {
         reeve_troubles_tell(&daemon->troubles, REEVE_TROUBLE_RESTART,
                             "the daemon before this one was stopped or stuck, and was replaced");

@@ -133,6 +133,7 @@ describe("outages", { concurrency: true }, () => {
         await until("the new order", async () => (await scene.get("/", after)).status === 403);
         assert.equal((await scene.get("/", before)).status, 403);
         assert.equal(await query(join(state, "patrol.db"), "SELECT count(*) FROM incidents"), "1");
+        await patrol.probe("site");
         await until("word of the baselines", () => /baseline/.test(linesOf(told).join()));
         await visitors.stop();
         assert.deepEqual(
