@@ -23,8 +23,7 @@ bool call_send(virtual_stage *stage, virtual_client *client, const call_kind *ki
 /* A client at a new address, in the one version that all of that software have here. */
 virtual_client call_newcomer(virtual_stage *stage, virtual_software software);
 
-/* A newcomer asks for so many paths that nobody has asked for. Returns how many reached the site.
- */
+/* A newcomer asks for so many new paths. Returns how many reached the site. */
 unsigned call_scan(virtual_stage *stage, virtual_software software, const call_kind *kind,
                    unsigned paths, reeve_time gap);
 

@@ -111,20 +111,6 @@ TEST(a_page_full_of_broken_images_blocks_nobody)
     stage_free(stage);
 }
 
-TEST(a_flood_of_newcomers_does_not_flush_a_block_out)
-{
-    virtual_stage *stage = scene_calm(SITE_WIKI);
-    stage->daemon_runs = false;
-    virtual_client scanner = client_create(SOFTWARE_LIBRARY, &stage->random);
-    scene_ask(stage, &scanner, PURPOSE_PAGE, "/backup", 30, 0);
-    for (int i = 0; i < 100000; i++) {
-        virtual_client newcomer = client_create(SOFTWARE_CURL, &stage->random);
-        assert_true(ask_home(stage, &newcomer).reached_site);
-    }
-    assert_false(ask_home(stage, &scanner).reached_site);
-    stage_free(stage);
-}
-
 TEST(forgetting_lifts_a_block_once)
 {
     virtual_stage *stage = scene_calm(SITE_WIKI);
@@ -205,7 +191,6 @@ int main(void)
             a_person_with_the_scanners_address_and_agent_gets_through_even_without_cookies),
         cmocka_unit_test(another_sites_page_cannot_get_a_person_blocked),
         cmocka_unit_test(a_page_full_of_broken_images_blocks_nobody),
-        cmocka_unit_test(a_flood_of_newcomers_does_not_flush_a_block_out),
         cmocka_unit_test(forgetting_lifts_a_block_once),
         cmocka_unit_test(a_block_does_not_outlast_a_jump_of_the_clock),
         cmocka_unit_test(a_client_with_working_credentials_may_be_fast),

@@ -1,6 +1,7 @@
 /*
- * The filter's promises, each in many worlds that a seed makes up. The patrol's are in
- * deadline_test.c. An argument gives the number of worlds.
+ * The filter's promises, each in many worlds that a seed makes up. Bounded memory is in
+ * overflow_test.c, and the patrol's promises are in deadline_test.c. An argument gives the number
+ * of worlds.
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -26,14 +27,14 @@ static void in_every_world(unsigned (*story)(world *here))
 }
 
 /* A browser like one of the abusers', and sometimes the lone abuser's very address and agent. */
-static virtual_client invent_person(world *here, bool may_share)
+static virtual_client invent_person(world *here)
 {
     const world_abuse *abuse = &here->abuses[world_pick(here, here->abuse_count)];
     bool is_twin = abuse->first.software <= SOFTWARE_SAFARI;
     virtual_client person =
         client_create(is_twin ? abuse->first.software : world_pick(here, SOFTWARE_SAFARI + 1),
                       &here->stage->random);
-    if (may_share && !abuse->is_swarm) {
+    if (!abuse->is_swarm) {
         person = is_twin ? abuse->first : person;
         person.address = abuse->first.address;
     }
@@ -79,7 +80,7 @@ static unsigned people_read(world *here)
     unsigned refusals = 0;
     world_besiege(here);
     for (int i = 0; i < 3; i++) {
-        virtual_client person = invent_person(here, true);
+        virtual_client person = invent_person(here);
         refusals += get_through(here, &person, PURPOSE_PAGE, "/page/1");
         world_run(here, REEVE_SECOND);
         /* Without cookies, nothing tells the abuser's twin from the abuser. */
@@ -104,7 +105,7 @@ static unsigned people_write(world *here)
     here->abuses[1].prefix = "/login?";
     world_besiege(here);
     for (int i = 0; i < 3; i++) {
-        virtual_client person = invent_person(here, true);
+        virtual_client person = invent_person(here);
         refusals += get_through(here, &person, PURPOSE_FORM, "/login?right");
     }
     return refusals;
@@ -207,28 +208,6 @@ TEST(long_after_the_daemon_died_only_own_conduct_restricts)
     in_every_world(daemon_dies);
 }
 
-/* The tables' memory is fixed, so what must hold is that they neither overflow nor shut anyone out.
- */
-TEST(more_visitors_and_shapes_than_any_table_holds_leave_the_filter_working)
-{
-    world here = world_invent(1);
-    size_t capacity = reeve_trainer_model_capacity(here.stage->trainer);
-    size_t saved = reeve_trainer_save(here.stage->trainer, here.stage->now).length;
-    size_t flood = 2 * here.stage->filter.visits.set_count * REEVE_TABLE_WAYS;
-    for (size_t i = 0; i < flood; i++) {
-        virtual_client client = client_create(i % SOFTWARE_KINDS, &here.stage->random);
-        client.shuffle = i;
-        client_make_up_name(&client, &here.stage->random);
-        scene_ask(here.stage, &client, i % PURPOSE_FOREIGN_IMAGE, client.agent, 1, i % 2);
-    }
-    assert_in_range(reeve_trainer_publish(here.stage->trainer, here.stage->now, here.stage->model),
-                    1, capacity);
-    assert_int_equal(reeve_trainer_save(here.stage->trainer, here.stage->now).length, saved);
-    virtual_client person = invent_person(&here, false);
-    get_through(&here, &person, PURPOSE_PAGE, "/page/1");
-    stage_free(here.stage);
-}
-
 static bool holds_secret(const void *bytes, size_t size)
 {
     return memmem(bytes, size, SECRET, strlen(SECRET)) != NULL;
@@ -266,7 +245,6 @@ int main(int count, char **arguments)
         cmocka_unit_test(resemblance_alone_never_blocks),
         cmocka_unit_test(a_refusal_looks_like_one),
         cmocka_unit_test(long_after_the_daemon_died_only_own_conduct_restricts),
-        cmocka_unit_test(more_visitors_and_shapes_than_any_table_holds_leave_the_filter_working),
         cmocka_unit_test(no_query_cookie_or_credential_leaves_nginx),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -118,14 +118,14 @@ TEST(the_first_names_that_a_swarm_made_up_are_not_taken_for_honest_products)
     stage_free(stage);
 }
 
-static void assert_slow_scenario_meets_its_targets(const char *name, int site)
+static void assert_slow_scenario_meets_its_targets(const char *name)
 {
     const virtual_scenario *scenario = virtual_scenarios;
     while (strcmp(scenario->name, name) != 0) {
         scenario++;
     }
     virtual_run run = {scenario,
-                       &virtual_sites[site],
+                       &virtual_sites[SITE_WIKI],
                        .seed = 3,
                        .abuse_rate = 0.7,
                        .people_rate = 0.1,
@@ -139,12 +139,12 @@ static void assert_slow_scenario_meets_its_targets(const char *name, int site)
 
 TEST(a_slow_swarm_that_goes_round_its_disguises_is_held_in_all)
 {
-    assert_slow_scenario_meets_its_targets("changing-disguise", SITE_WIKI);
+    assert_slow_scenario_meets_its_targets("changing-disguise");
 }
 
 TEST(tools_with_a_record_that_turn_to_a_slow_crawl_are_held_and_a_monitor_like_them_is_not)
 {
-    assert_slow_scenario_meets_its_targets("good-tools-then-bad", SITE_WIKI);
+    assert_slow_scenario_meets_its_targets("good-tools-then-bad");
 }
 
 int main(void)
