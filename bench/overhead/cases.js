@@ -6,7 +6,8 @@ import { curlHeaders } from "../../tests/support/headers.js";
 import { newAddress } from "../../tests/support/network.js";
 import { passCheck } from "../../tests/support/scene.js";
 import { until } from "../../tests/support/wait.js";
-import { CHROME, HOST, urlOf } from "./load.js";
+import { CHROME, urlOf } from "./load.js";
+import { HOST } from "./servers.js";
 
 const VISITORS = 50_000;
 
@@ -86,6 +87,10 @@ export const CASES = {
     1.1,
     proxied({ disguise: LONG_HEADERS, path: LONG_PATH }),
   ),
+  rules: row("50,000 networks, 900 paths and 100 agents in the rules", 1.1, proxied(), [
+    "many rules",
+    "nginx",
+  ]),
   visitors: row("50,000 visitors in turn", 1.2, proxied({ visitors: VISITORS })),
   "visitors-long": row(
     "The same with 40 cookies each",

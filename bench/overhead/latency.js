@@ -4,8 +4,8 @@ import { newAddress } from "../../tests/support/network.js";
 import { output } from "../../tests/support/processes.js";
 import { sleep } from "../../tests/support/wait.js";
 import { marked, median, repeat } from "../support/figures.js";
-import { CHROME, HOST, benchProgram, onLoadCore, startLoad, urlOf } from "./load.js";
-import { withServers } from "./servers.js";
+import { CHROME, benchProgram, onLoadCore, startLoad, urlOf } from "./load.js";
+import { HOST, withServers } from "./servers.js";
 
 const VISITORS = 10_000;
 const ORDER_INTERVAL_MS = 400;

@@ -7,12 +7,11 @@ import { buildFolder } from "../../tests/support/portreeve.js";
 import { descendants, findProgram, isAlive, start } from "../../tests/support/processes.js";
 import { sleep } from "../../tests/support/wait.js";
 import { threadsOf } from "../support/threads.js";
-import { LOAD_CORE } from "./servers.js";
+import { HOST, LOAD_CORE } from "./servers.js";
 
 const CONNECTIONS = 32;
 const TURN_MS = 100;
 
-export const HOST = "www.example.test";
 export const CHROME = {
   ...navigationHeaders(),
   "sec-ch-ua": '"Chromium";v="140", "Not=A?Brand";v="24", "Google Chrome";v="140"',

@@ -7,6 +7,7 @@ import { modulePath, portreeveJson, startPortreeve } from "../../tests/support/p
 import { findProgram, startListening } from "../../tests/support/processes.js";
 import { until } from "../../tests/support/wait.js";
 import { modSecurity, startNginx, upstream } from "../support/nginx.js";
+import { denyAgents, largeConfig } from "./rules.js";
 
 const cores = /Cpus_allowed_list:(.*)/.exec(readFileSync("/proc/self/status"))[1].match(/\d+/g);
 
@@ -16,6 +17,7 @@ export const LOAD_CORE = cores.at(-1);
 const mask = (core) => `1${"0".repeat(core)}`;
 const pinned = (...each) => `worker_cpu_affinity ${each.map(mask).join(" ")};`;
 
+export const HOST = "www.example.test";
 const PAGE = "<p>The tide turns at six.</p>\n".repeat(34);
 
 export async function startSite() {
@@ -49,19 +51,21 @@ async function startFront(site, { main = "", http = "", strict = "", workers = 1
       proxy_buffers 8 16k;
       set_real_ip_from 127.0.0.1;
       real_ip_header X-Forwarded-For;
-      server { listen 127.0.0.1:${ports.http1} reuseport; listen 127.0.0.1:${ports.http2} http2; ${locations} }
-      server { listen 127.0.0.1:${ports.strict}; ${strict} ${locations} }`,
+      server { listen 127.0.0.1:${ports.http1} reuseport; listen 127.0.0.1:${ports.http2} http2;
+        server_name ${HOST}; ${locations} }
+      server { listen 127.0.0.1:${ports.strict}; server_name ${HOST}; ${strict} ${locations} }`,
   });
   return { ports, files, pids: [nginx.pid], stop: () => nginx.stop() };
 }
 
-async function startFiltered(site, workers) {
+async function startFiltered(site, workers, flags = []) {
   const folder = temporaryFolder();
   const link = join(folder, "link");
   const state = join(folder, "state");
   const daemon = startPortreeve([
     ...["daemon", "--state", state, "--link", link],
     ...["--admin", `127.0.0.1:${await freePort()}`],
+    ...flags,
   ]);
   await until("the daemon's model", () => {
     if (daemon.ended) {
@@ -96,10 +100,17 @@ async function startCaddy(site) {
   return { ports: { http1: port }, pids: [caddy.pid], stop: () => caddy.stop() };
 }
 
+async function startWithRules(site) {
+  const filter = await startFiltered(site, 1, ["--config", largeConfig(HOST)]);
+  await denyAgents(filter);
+  return filter;
+}
+
 const SERVERS = {
   nginx: (site) => startFront(site),
   Portreeve: (site) => startFiltered(site, 1),
   "two workers": (site) => startFiltered(site, 2),
+  "many rules": startWithRules,
   ModSecurity: (site) => startFront(site, modSecurity()),
   Caddy: startCaddy,
 };

@@ -15,8 +15,8 @@
 #define FLEET_SAVE_DELAY (2 * REEVE_SECOND)
 
 _Static_assert((REEVE_NETWORK_RULES_MAX + REEVE_OVERRIDES_MAX + REEVE_CRAWLERS_VERIFIED_MAX) *
-                       sizeof(reeve_network_rule) <=
-                   REEVE_MODEL_SIZE_MAX / 2,
+                       (sizeof(reeve_network_rule) + sizeof(reeve_network_key)) <=
+                   REEVE_MODEL_SIZE_MAX * 3 / 4,
                "nginx takes a model with the most networks of every sort, and all else");
 
 static void on_outcome(const reeve_outcome *outcome, void *user)

@@ -10,6 +10,11 @@
 #define REEVE_ECHO_DELAY ((reeve_time)300)
 #define REEVE_ECHO_LIFETIME (10 * REEVE_SECOND)
 
+/* For so long, a visit's first page may yet turn out to have come from another node. */
+#define REEVE_NEW_VISIT_AGE (3 * REEVE_SECOND)
+/* For so long after assets outran their page's check, a site's checks wait for their echo. */
+#define REEVE_ORPHANS_REMEMBERED (5 * REEVE_MINUTE)
+
 enum {
     REEVE_ECHO_BEACON_OFFERED = 1,
     REEVE_ECHO_BEACON_FETCHED = 2,

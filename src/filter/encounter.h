@@ -80,14 +80,21 @@ static inline bool reeve_encounter_is_fetch_of_page(const reeve_encounter *encou
            reeve_visit_has_page(encounter->visit, encounter->now);
 }
 
+static inline bool reeve_encounter_asks_again(const reeve_encounter *encounter)
+{
+    return reeve_visit_remembers(encounter->visit, encounter->decision->context.target);
+}
+
 /* identity.c: who is asking. */
 void reeve_encounter_identify(reeve_encounter *encounter);
 reeve_visit *reeve_filter_claim_visit(reeve_filter *filter, uint64_t key, reeve_time now);
 reeve_conduct_scopes reeve_encounter_scopes(const reeve_encounter *encounter);
-void reeve_encounter_recognise_member(const reeve_encounter *encounter);
-void reeve_encounter_note_cookies(const reeve_encounter *encounter, const reeve_response *response);
 bool reeve_encounter_is_confirmed(const reeve_encounter *encounter);
 bool reeve_encounter_has_record(const reeve_encounter *encounter, reeve_time before);
+
+/* members.c */
+void reeve_encounter_recognise_member(const reeve_encounter *encounter);
+void reeve_encounter_note_cookies(const reeve_encounter *encounter, const reeve_response *response);
 
 /* preload.c: starts loading the entries of the decision's keys. */
 void reeve_encounter_preload(const reeve_encounter *encounter);
@@ -122,11 +129,20 @@ void reeve_encounter_charge_pace(const reeve_encounter *encounter, reeve_sort so
 bool reeve_filter_note_reading(reeve_filter *filter, uint64_t address_key, uint32_t target,
                                reeve_time now);
 
+/* overrides.c: true if the operator or a standard settles the request, which is then not judged. */
+bool reeve_encounter_apply_overrides(const reeve_encounter *encounter);
+
 /* kind_rules.c: the operator's word on a kind of visitor. True if that settles the request. */
 bool reeve_encounter_apply_kind_rules(const reeve_encounter *encounter);
 
 /* gate.c: what other visits have done. */
 void reeve_encounter_apply_model(const reeve_encounter *encounter);
+
+/* scanners.c: the first is true for a visit that a wary cohort need not wait for any longer. */
+bool reeve_encounter_looks_like_scanner(const reeve_encounter *encounter,
+                                        const reeve_model_cohort *cohort);
+bool reeve_encounter_may_yet_find_something(const reeve_encounter *encounter,
+                                            const reeve_model_cohort *cohort);
 
 /* rationing.c: the first two are true if they let the request through. */
 bool reeve_encounter_continue_admission(const reeve_encounter *encounter,

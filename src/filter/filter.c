@@ -50,39 +50,9 @@ bool reeve_filter_take_model(reeve_filter *filter, reeve_span bytes)
     }
     filter->model = model;
     memset(filter->clearances, 0, sizeof filter->clearances);
+    memset(filter->kind_matches, 0, sizeof filter->kind_matches);
     filter->learner = model.learner.length > 0 ? reeve_learner_open(model.learner) : NULL;
     return true;
-}
-
-/* The site gets the target as sent, and may resolve dots and escapes otherwise than nginx did. */
-static bool target_is_plain(const reeve_request *request)
-{
-    reeve_span sent = request->target;
-    sent = reeve_span_cut(&sent, '?');
-    return !reeve_span_contains(sent, REEVE_SPAN("..")) &&
-           !reeve_span_contains(sent, REEVE_SPAN("%2e")) &&
-           !reeve_span_contains(sent, REEVE_SPAN("%2E")) &&
-           !reeve_span_contains(request->path, REEVE_SPAN("\\"));
-}
-
-static bool is_acme_challenge(reeve_span path)
-{
-    const reeve_span folder = REEVE_SPAN("/.well-known/acme-challenge/");
-    reeve_span token = reeve_span_after(path, folder.length);
-    return reeve_span_starts(path, folder) && !reeve_span_contains(token, REEVE_SPAN("/")) &&
-           !reeve_span_contains(token, REEVE_SPAN("."));
-}
-
-static bool is_exempt(const reeve_encounter *encounter)
-{
-    const reeve_request *request = encounter->request;
-    const reeve_context *context = &encounter->decision->context;
-    bool standard = !reeve_kind_writes(context->kind) && request->query.length == 0 &&
-                    (reeve_span_equals(request->path, REEVE_SPAN("/robots.txt")) ||
-                     is_acme_challenge(request->path));
-    return (standard || reeve_model_marks_path(&encounter->filter->model, context->site,
-                                               request->path, REEVE_PATH_EXEMPT)) &&
-           target_is_plain(request);
 }
 
 static void issue_challenge(const reeve_encounter *encounter)
@@ -103,37 +73,13 @@ static void issue_challenge(const reeve_encounter *encounter)
     reeve_challenge_seal(reeve_encounter_signer(encounter), &challenge, decision->token);
 }
 
-/* True if the operator or a standard has settled the request, which is then not judged. */
-static bool apply_rules(const reeve_encounter *encounter)
-{
-    reeve_decision *decision = encounter->decision;
-    const reeve_network_rule *rule =
-        reeve_model_find_network(&encounter->filter->model, decision->context.site,
-                                 &decision->context.address, encounter->now);
-    decision->crawler = rule && rule->effect == REEVE_NETWORK_CRAWLER;
-    if (rule && rule->effect == REEVE_NETWORK_DENY) {
-        reeve_encounter_choose(encounter, REEVE_POLICY_BLOCK, REEVE_REASON_DENIED);
-        decision->action = REEVE_ACTION_DENY;
-    } else if (rule && rule->effect == REEVE_NETWORK_ALLOW) {
-        reeve_encounter_choose(encounter, REEVE_POLICY_PASS, REEVE_REASON_ALLOWED);
-    } else if (is_exempt(encounter)) {
-        reeve_encounter_choose(encounter, REEVE_POLICY_PASS, REEVE_REASON_EXEMPT);
-    } else {
-        return false;
-    }
-    return true;
-}
-
 static void choose_policy(const reeve_encounter *encounter)
 {
     reeve_decision *decision = encounter->decision;
-    if (apply_rules(encounter)) {
+    if (reeve_encounter_apply_overrides(encounter)) {
         return;
     }
     decision->judged = true;
-    decision->context.sensitive =
-        reeve_model_marks_path(&encounter->filter->model, decision->context.site,
-                               encounter->request->path, REEVE_PATH_SENSITIVE);
     if (reeve_encounter_apply_conduct(encounter) || reeve_encounter_apply_kind_rules(encounter)) {
         return;
     }

@@ -16,7 +16,8 @@
 enum {
     REEVE_MEMORY_MIN = 1 << 20,
     REEVE_MEMORY_DEFAULT = 16 << 20,
-    REEVE_CLEARANCES_REMEMBERED = 256
+    REEVE_CLEARANCES_REMEMBERED = 256,
+    REEVE_KIND_MATCHES_REMEMBERED = 1024
 };
 
 typedef struct {
@@ -39,6 +40,10 @@ typedef struct {
         uint64_t token; /* its keyed hash */
         reeve_clearance clearance;
     } clearances[REEVE_CLEARANCES_REMEMBERED];
+    struct reeve_kind_match {
+        uint64_t visitor;            /* all that a rule can ask about it, hashed */
+        const reeve_kind_rule *rule; /* in this model; NULL for none */
+    } kind_matches[REEVE_KIND_MATCHES_REMEMBERED];
 } reeve_filter;
 
 typedef enum {
@@ -75,7 +80,7 @@ typedef struct {
 
     reeve_context context;
     reeve_reading reading;
-    uint64_t site_key, address_key, plain_key, visit_key;
+    uint64_t site_key, address_key, agent_key, plain_key, visit_key;
     reeve_preloaded preloaded[REEVE_SCOPES + 2];
     uint64_t check_budget;
     uint64_t record;

@@ -45,11 +45,6 @@ static const reeve_model_cohort *settle_cohort(const reeve_encounter *encounter,
     return context->standing == REEVE_STANDING_NEW ? newcomers : find_cohort(encounter, keys);
 }
 
-static bool asks_again(const reeve_encounter *encounter)
-{
-    return reeve_visit_remembers(encounter->visit, encounter->decision->context.target);
-}
-
 static bool check_as_sample(const reeve_encounter *encounter, const reeve_model_cohort *cohort)
 {
     const reeve_context *context = &encounter->decision->context;
@@ -57,7 +52,7 @@ static bool check_as_sample(const reeve_encounter *encounter, const reeve_model_
         return false;
     }
     /* A monitor with a browser's headers would report the check as an outage. */
-    if (asks_again(encounter)) {
+    if (reeve_encounter_asks_again(encounter)) {
         return false;
     }
     if (cohort->grant_is_aimed) {
@@ -95,44 +90,6 @@ static reeve_policy ask_learner(const reeve_encounter *encounter, const reeve_tr
     return reeve_learner_choose(filter->learner, &description, allowed, &filter->random);
 }
 
-/* A person may follow one dead link, and an honest tool may try a few URLs for what it wants. */
-static unsigned misses_allowed(const reeve_context *context)
-{
-    if (!(context->fit & REEVE_FIT_NAME)) {
-        return REEVE_TELLING_MISSES - 1;
-    }
-    return context->kind == REEVE_KIND_NAVIGATION ? 1 : 0;
-}
-
-/* A wary cohort takes a visit for a scanner sooner than the visit's own conduct would show it. */
-static bool looks_like_scanner(const reeve_encounter *encounter, const reeve_model_cohort *cohort)
-{
-    const reeve_visit *visit = encounter->visit;
-    reeve_context *context = &encounter->decision->context;
-    unsigned misses = visit->same_answers > 0 ? visit->same_answers + 1U
-                      : visit->successes == 0 ? visit->misses
-                                              : 0;
-    if (!cohort->wary || misses <= misses_allowed(context) || context->kind == REEVE_KIND_FETCH ||
-        reeve_encounter_is_confirmed(encounter) || asks_again(encounter)) {
-        return false;
-    }
-    reeve_traits traits = reeve_encounter_traits(encounter);
-    bool suspect = reeve_profile_shows(&cohort->profile, &traits, REEVE_TRAIT_SHAPE) &&
-                   ((context->fit & REEVE_FIT_NAME) ||
-                    reeve_profile_shows(&cohort->profile, &traits, REEVE_TRAIT_PRODUCT));
-    context->progress = suspect ? REEVE_PROGRESS_MISSES : context->progress;
-    return suspect;
-}
-
-/* One request at a time, and not in a fleet, where every node would give a scanner its probe. */
-static bool may_yet_find_something(const reeve_encounter *encounter,
-                                   const reeve_model_cohort *cohort)
-{
-    const reeve_visit *visit = encounter->visit;
-    return cohort->waits_for_miss && !reeve_encounter_is_in_fleet(encounter) &&
-           visit->misses == 0 && (visit->requests == 0 || visit->successes > 0);
-}
-
 /* What was withheld earlier in the visit can call for a check on a later page. */
 static bool demand_owed_check(const reeve_encounter *encounter)
 {
@@ -167,7 +124,7 @@ static bool withhold_orphan_fetch(const reeve_encounter *encounter)
 void reeve_encounter_apply_model(const reeve_encounter *encounter)
 {
     const reeve_model *model = &encounter->filter->model;
-    const reeve_context *context = &encounter->decision->context;
+    reeve_context *context = &encounter->decision->context;
     bool has_own_policies = model->rules.settings.own_policy_count > 0;
     if ((model->cohort_count == 0 && !has_own_policies) ||
         !reeve_second_within(reeve_second_of(model->published), REEVE_MODEL_LIFETIME,
@@ -181,7 +138,11 @@ void reeve_encounter_apply_model(const reeve_encounter *encounter)
     reeve_cohort_keys keys = reeve_context_cohort(context, encounter->decision->site_key);
     const reeve_model_cohort *cohort =
         encounter->decision->cleared ? NULL : settle_cohort(encounter, &keys);
-    bool alarmed = cohort && (looks_like_scanner(encounter, cohort) || cohort->alarmed);
+    bool alarmed = cohort && cohort->alarmed;
+    if (cohort && reeve_encounter_looks_like_scanner(encounter, cohort)) {
+        context->progress = REEVE_PROGRESS_MISSES;
+        alarmed = true;
+    }
     if (cohort && !alarmed && check_as_sample(encounter, cohort)) {
         return;
     }
@@ -191,7 +152,7 @@ void reeve_encounter_apply_model(const reeve_encounter *encounter)
     reeve_traits traits = reeve_encounter_traits(encounter);
     if (!alarmed) {
         encounter->decision->id.policy = ask_learner(encounter, &traits, &keys, false);
-    } else if (may_yet_find_something(encounter, cohort) ||
+    } else if (reeve_encounter_may_yet_find_something(encounter, cohort) ||
                reeve_encounter_spare_if_different(encounter, cohort, &traits)) {
         reeve_encounter_choose(encounter, REEVE_POLICY_PASS, REEVE_REASON_DIFFERS);
         check_as_sample(encounter, cohort);

@@ -11,8 +11,7 @@ enum {
 static bool matches(const reeve_kind_rule *rule, const reeve_encounter *encounter)
 {
     const reeve_context *context = &encounter->decision->context;
-    if ((rule->site[0] && strcmp(rule->site, context->site) != 0) ||
-        (rule->expires != 0 && encounter->now >= rule->expires)) {
+    if (!reeve_rule_is_in_force(rule->site, rule->expires, context->site, encounter->now)) {
         return false;
     }
     /* A verified crawler is caught by its name, but not by the looks that impostors share. */
@@ -26,7 +25,7 @@ static int precedence(const reeve_kind_rule *rule)
     return 2 * (rule->site[0] != '\0') + (rule->denies != 0);
 }
 
-static const reeve_kind_rule *find_rule(const reeve_encounter *encounter)
+static const reeve_kind_rule *search_rules(const reeve_encounter *encounter)
 {
     const reeve_rules *rules = &encounter->filter->model.rules;
     const reeve_kind_rule *best = NULL;
@@ -37,6 +36,24 @@ static const reeve_kind_rule *find_rule(const reeve_encounter *encounter)
         }
     }
     return best;
+}
+
+/* A list of crawlers' names has a hundred entries, each of which takes a search of the agent. */
+static const reeve_kind_rule *find_rule(const reeve_encounter *encounter)
+{
+    const reeve_decision *decision = encounter->decision;
+    if (encounter->filter->model.rules.kind_count == 0) {
+        return NULL;
+    }
+    uint64_t visitor =
+        reeve_hash_mix(reeve_hash_mix(decision->site_key, decision->agent_key),
+                       reeve_context_kind_id(&decision->context) << 1 | decision->crawler);
+    struct reeve_kind_match *match =
+        &encounter->filter->kind_matches[visitor % REEVE_KIND_MATCHES_REMEMBERED];
+    if (match->visitor != visitor || (match->rule && !matches(match->rule, encounter))) {
+        *match = (struct reeve_kind_match){visitor, search_rules(encounter)};
+    }
+    return match->rule;
 }
 
 static bool deny(const reeve_encounter *encounter)

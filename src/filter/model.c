@@ -3,13 +3,8 @@
 
 #include <stdlib.h>
 
-static int compare_networks(const void *a, const void *b)
-{
-    return memcmp(&((const reeve_network_rule *)a)->network,
-                  &((const reeve_network_rule *)b)->network, sizeof(reeve_network));
-}
-
-static int compare_modes(const void *a, const void *b)
+/* Of modes or path rules, each of which begins with its site. */
+static int compare_sites(const void *a, const void *b)
 {
     return strcmp(a, b);
 }
@@ -21,14 +16,14 @@ static int compare_cohorts(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-void reeve_model_sort_networks(reeve_network_rule *networks, size_t count)
+void reeve_model_sort_paths(reeve_path_rule *paths, size_t count)
 {
-    qsort(networks, count, sizeof *networks, compare_networks);
+    qsort(paths, count, sizeof *paths, compare_sites);
 }
 
 void reeve_model_sort_modes(reeve_site_mode *modes, size_t count)
 {
-    qsort(modes, count, sizeof *modes, compare_modes);
+    qsort(modes, count, sizeof *modes, compare_sites);
 }
 
 void reeve_model_sort_cohorts(reeve_model_cohort *cohorts, size_t count)
@@ -74,53 +69,7 @@ const reeve_site_mode *reeve_model_find_mode(const reeve_model *model, const cha
     const reeve_rules *rules = &model->rules;
     return rules->mode_count == 0 ? NULL
                                   : bsearch(site, rules->modes, rules->mode_count,
-                                            sizeof *rules->modes, compare_modes);
-}
-
-static bool covers_site(const char *rule_site, const char *site)
-{
-    return rule_site[0] == '\0' || strcmp(rule_site, site) == 0;
-}
-
-static int precedence(const reeve_network_rule *rule)
-{
-    return (rule->effect != REEVE_NETWORK_CRAWLER) * 512 + rule->network.bits * 2 +
-           (rule->site[0] != '\0');
-}
-
-/* The stronger of `best` and the rules in force for exactly the probe's network. */
-static const reeve_network_rule *strongest(const reeve_rules *rules,
-                                           const reeve_network_rule *probe, const char *site,
-                                           reeve_time now, const reeve_network_rule *best)
-{
-    const reeve_network_rule *end = rules->networks + rules->network_count;
-    const reeve_network_rule *rule =
-        bsearch(probe, rules->networks, rules->network_count, sizeof *rule, compare_networks);
-    while (rule && rule > rules->networks && compare_networks(rule - 1, probe) == 0) {
-        rule--;
-    }
-    for (; rule && rule < end && compare_networks(rule, probe) == 0; rule++) {
-        if (covers_site(rule->site, site) && (rule->expires == 0 || now < rule->expires) &&
-            (!best || precedence(rule) > precedence(best))) {
-            best = rule;
-        }
-    }
-    return best;
-}
-
-const reeve_network_rule *reeve_model_find_network(const reeve_model *model, const char *site,
-                                                   const reeve_address *address, reeve_time now)
-{
-    const reeve_network_rule *best = NULL;
-    for (unsigned word = 0; word < REEVE_COUNT(model->prefix_lengths); word++) {
-        for (uint64_t left = model->prefix_lengths[word]; left != 0; left &= left - 1) {
-            unsigned bits = word * 64 + (unsigned)__builtin_ctzll(left);
-            reeve_network_rule probe;
-            probe.network = (reeve_network){reeve_address_mask(address, bits), (uint8_t)bits};
-            best = strongest(&model->rules, &probe, site, now, best);
-        }
-    }
-    return best;
+                                            sizeof *rules->modes, compare_sites);
 }
 
 static bool matches_path(reeve_span rule, reeve_span path)
@@ -135,17 +84,30 @@ static bool matches_path(reeve_span rule, reeve_span path)
             path.data[rule.length] == '/');
 }
 
-bool reeve_model_marks_path(const reeve_model *model, const char *site, reeve_span path,
-                            reeve_path_effect effect)
+/* Of the site's rules from `rule` on. */
+static unsigned effects_from(const reeve_rules *rules, const reeve_path_rule *rule,
+                             const char *site, reeve_span path)
 {
-    for (size_t i = 0; i < model->rules.path_count; i++) {
-        const reeve_path_rule *rule = &model->rules.paths[i];
-        if (rule->effect == effect && covers_site(rule->site, site) &&
-            matches_path(reeve_span_of(rule->path), path)) {
-            return true;
-        }
+    unsigned effects = 0;
+    for (; rule < rules->paths + rules->path_count && strcmp(rule->site, site) == 0; rule++) {
+        effects |= matches_path(reeve_span_of(rule->path), path) ? rule->effect : 0;
     }
-    return false;
+    return effects;
+}
+
+unsigned reeve_model_path_effects(const reeve_model *model, const char *site, reeve_span path)
+{
+    const reeve_rules *rules = &model->rules;
+    if (rules->path_count == 0) {
+        return 0;
+    }
+    const reeve_path_rule *own =
+        site[0] ? bsearch(site, rules->paths, rules->path_count, sizeof *own, compare_sites) : NULL;
+    while (own && own > rules->paths && strcmp(own[-1].site, site) == 0) {
+        own--;
+    }
+    return effects_from(rules, rules->paths, "", path) |
+           (own ? effects_from(rules, own, site, path) : 0);
 }
 
 reeve_time reeve_model_find_pardon(const reeve_model *model, const reeve_address *address)

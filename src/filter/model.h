@@ -5,6 +5,7 @@
 #pragma once
 
 #include "filter/keys.h"
+#include "filter/networks.h"
 #include "filter/profile.h"
 #include "filter/seconds.h"
 #include "filter/table.h"
@@ -44,18 +45,18 @@ typedef struct {
     reeve_keys keys;
     reeve_fleet_terms fleet;
     reeve_rules rules;
+    const reeve_network_key *network_keys; /* only in an opened model */
     const reeve_pardon *pardons;
     size_t pardon_count;
     const reeve_model_cohort *cohorts;
     size_t cohort_count;
-    reeve_span records;         /* a table from a record's key to its first second, or empty */
-    reeve_span learner;         /* empty while no decision needs it */
-    uint64_t prefix_lengths[3]; /* bit n is set if a network rule has n bits; filled by open */
-    uint64_t cohort_marks[REEVE_COHORT_MARKS / 64]; /* a bit for each cohort's key; likewise */
+    reeve_span records; /* a table from a record's key to its first second, or empty */
+    reeve_span learner; /* empty while no decision needs it */
+    uint64_t cohort_marks[REEVE_COHORT_MARKS / 64]; /* a bit for each cohort's key */
 } reeve_model;
 
 /* Into the order in which they are searched. */
-void reeve_model_sort_networks(reeve_network_rule *networks, size_t count);
+void reeve_model_sort_paths(reeve_path_rule *paths, size_t count);
 void reeve_model_sort_modes(reeve_site_mode *modes, size_t count);
 void reeve_model_sort_cohorts(reeve_model_cohort *cohorts, size_t count);
 
@@ -74,10 +75,9 @@ REEVE_MUST_CHECK bool reeve_model_open(reeve_span bytes, reeve_model *model);
 const reeve_model_cohort *reeve_model_find_cohort(const reeve_model *model, uint64_t key);
 reeve_second reeve_model_find_record(const reeve_model *model, uint64_t key);
 const reeve_site_mode *reeve_model_find_mode(const reeve_model *model, const char *site);
-const reeve_network_rule *reeve_model_find_network(const reeve_model *model, const char *site,
-                                                   const reeve_address *address, reeve_time now);
-bool reeve_model_marks_path(const reeve_model *model, const char *site, reeve_span path,
-                            reeve_path_effect effect);
+
+/* The reeve_path_effect of each rule that matches, together. */
+unsigned reeve_model_path_effects(const reeve_model *model, const char *site, reeve_span path);
 
 /* When the operator last had the address forgotten. */
 reeve_time reeve_model_find_pardon(const reeve_model *model, const reeve_address *address);

@@ -11,6 +11,7 @@ typedef enum {
     TEMPLATE,
     PATHS,
     NETWORKS,
+    NETWORK_KEYS,
     MODES,
     KINDS,
     PARDONS,
@@ -43,6 +44,8 @@ static void list_sections(const reeve_model *model, reeve_span sections[SECTIONS
     sections[TEMPLATE] = model->rules.page_template;
     sections[PATHS] = BYTES_OF(model->rules.paths, model->rules.path_count);
     sections[NETWORKS] = BYTES_OF(model->rules.networks, model->rules.network_count);
+    sections[NETWORK_KEYS] =
+        (reeve_span){NULL, model->rules.network_count * sizeof(reeve_network_key)};
     sections[MODES] = BYTES_OF(model->rules.modes, model->rules.mode_count);
     sections[KINDS] = BYTES_OF(model->rules.kinds, model->rules.kind_count);
     sections[PARDONS] = BYTES_OF(model->pardons, model->pardon_count);
@@ -84,13 +87,15 @@ void reeve_model_write(const reeve_model *model, void *bytes)
     char *starts[SECTIONS + 1] = {(char *)(header + 1)};
     for (int i = 0; i < SECTIONS; i++) {
         header->sizes[i] = sections[i].length;
-        if (sections[i].length > 0) {
+        if (sections[i].data) {
             memcpy(starts[i], sections[i].data, sections[i].length);
         }
         starts[i + 1] = starts[i] + padded(sections[i].length);
         memset(starts[i] + sections[i].length, 0, padded(sections[i].length) - sections[i].length);
     }
-    reeve_model_sort_networks((reeve_network_rule *)starts[NETWORKS], model->rules.network_count);
+    reeve_model_sort_paths((reeve_path_rule *)starts[PATHS], model->rules.path_count);
+    reeve_networks_index((reeve_network_rule *)starts[NETWORKS], model->rules.network_count,
+                         (reeve_network_key *)starts[NETWORK_KEYS]);
     reeve_model_sort_modes((reeve_site_mode *)starts[MODES], model->rules.mode_count);
     reeve_model_sort_cohorts((reeve_model_cohort *)starts[COHORTS], model->cohort_count);
     checksum_of(header, size, header->checksum);
@@ -127,10 +132,6 @@ static bool rules_are_sound(const reeve_rules *rules)
     for (size_t i = 0; i < rules->path_count; i++) {
         sound = sound && REEVE_TEXT_IS_CLOSED(rules->paths[i].site) &&
                 REEVE_TEXT_IS_CLOSED(rules->paths[i].path);
-    }
-    for (size_t i = 0; i < rules->network_count; i++) {
-        sound = sound && REEVE_TEXT_IS_CLOSED(rules->networks[i].site) &&
-                rules->networks[i].network.bits <= 128;
     }
     for (size_t i = 0; i < rules->mode_count; i++) {
         sound = sound && REEVE_TEXT_IS_CLOSED(rules->modes[i].site);
@@ -169,6 +170,7 @@ bool reeve_model_open(reeve_span bytes, reeve_model *model)
                   .mode_count = sections[MODES].length / sizeof(reeve_site_mode),
                   .kinds = (const reeve_kind_rule *)sections[KINDS].data,
                   .kind_count = sections[KINDS].length / sizeof(reeve_kind_rule)},
+        .network_keys = (const reeve_network_key *)sections[NETWORK_KEYS].data,
         .pardons = (const reeve_pardon *)sections[PARDONS].data,
         .pardon_count = sections[PARDONS].length / sizeof(reeve_pardon),
         .records = sections[RECORDS],
@@ -176,14 +178,10 @@ bool reeve_model_open(reeve_span bytes, reeve_model *model)
     };
     reeve_model_set_cohorts(model, (const reeve_model_cohort *)sections[COHORTS].data,
                             sections[COHORTS].length / sizeof(reeve_model_cohort));
-    if (!rules_are_sound(&model->rules) ||
-        (model->records.length != 0 && model->records.length != REEVE_RECORDS_SIZE) ||
-        (model->learner.length != 0 && !learner_is_sound(model->learner))) {
-        return false;
-    }
-    for (size_t i = 0; i < model->rules.network_count; i++) {
-        unsigned bits = model->rules.networks[i].network.bits;
-        model->prefix_lengths[bits / 64] |= (uint64_t)1 << (bits % 64);
-    }
-    return true;
+    return rules_are_sound(&model->rules) &&
+           sections[NETWORK_KEYS].length ==
+               model->rules.network_count * sizeof(reeve_network_key) &&
+           reeve_networks_are_sound(&model->rules, model->network_keys) &&
+           (model->records.length == 0 || model->records.length == REEVE_RECORDS_SIZE) &&
+           (model->learner.length == 0 || learner_is_sound(model->learner));
 }

@@ -33,8 +33,8 @@ typedef struct {
 } reeve_settings;
 
 typedef enum {
-    REEVE_PATH_EXEMPT,
-    REEVE_PATH_SENSITIVE
+    REEVE_PATH_EXEMPT = 1,
+    REEVE_PATH_SENSITIVE = 2
 } reeve_path_effect;
 
 /* Matches the normalised path itself and all below it; a closing `*` matches any ending. */
@@ -85,6 +85,13 @@ typedef struct {
     const reeve_kind_rule *kinds;
     size_t kind_count;
 } reeve_rules;
+
+static inline bool reeve_rule_is_in_force(const char *rule_site, reeve_time expires,
+                                          const char *site, reeve_time now)
+{
+    return (rule_site[0] == '\0' || strcmp(rule_site, site) == 0) &&
+           (expires == 0 || now < expires);
+}
 
 #define REEVE_RULES_DEFAULT ((reeve_rules){.settings = {.beacon = 1}})
 

@@ -13,7 +13,8 @@ static void end_delay(ngx_http_request_t *r)
     }
 }
 
-/* As limit_req delays a request. The phase's handler is then called again. */
+/* As limit_req delays a request, but too briefly to watch for a client that leaves. The phase's
+ * handler is then called again. */
 static ngx_int_t begin_delay(ngx_http_request_t *r, reeve_decision *decision)
 {
     r->write_event_handler = end_delay;
