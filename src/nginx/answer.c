@@ -55,16 +55,24 @@ static bool add_headers(ngx_http_request_t *r, const reeve_answer *answer, reeve
     return true;
 }
 
+/* A CDN heeds a header of its own, such as CDN-Cache-Control, in place of Cache-Control. */
+static bool allows_storing(const ngx_table_elt_t *header)
+{
+    const reeve_span ending = REEVE_SPAN("cache-control");
+    reeve_span name = reeve_span_of_ngx(header->key);
+    reeve_span end = reeve_span_after(name, name.length - REEVE_MIN(name.length, ending.length));
+    return (reeve_span_equals_caseless(end, ending) ||
+            reeve_span_equals_caseless(name, REEVE_SPAN("surrogate-control")) ||
+            reeve_span_equals_caseless(name, REEVE_SPAN("x-accel-expires"))) &&
+           !reeve_span_equals(reeve_span_of_ngx(header->value), REEVE_SPAN("no-store"));
+}
+
 void reeve_nginx_forbid_storing(ngx_http_request_t *r)
 {
     for (ngx_list_part_t *part = &r->headers_out.headers.part; part; part = part->next) {
         ngx_table_elt_t *header = part->elts;
         for (const ngx_table_elt_t *end = header + part->nelts; header < end; header++) {
-            if (header == r->headers_out.expires ||
-                (header->hash != 0 &&
-                 reeve_span_equals_caseless(reeve_span_of_ngx(header->key),
-                                            REEVE_SPAN("Cache-Control")) &&
-                 !reeve_span_equals(reeve_span_of_ngx(header->value), REEVE_SPAN("no-store")))) {
+            if (header->hash != 0 && (header == r->headers_out.expires || allows_storing(header))) {
                 header->hash = 0;
             }
         }

@@ -117,7 +117,10 @@ static bool describe_request(ngx_http_request_t *r, reeve_exchange *exchange)
     };
     exchange->host = &headers[count];
     if (!r->headers_in.host) {
-        reeve_exchange_set_host(exchange, reeve_span_of_ngx(r->headers_in.server));
+        /* HTTP/3's :authority. Unlike `headers_in.server` it has its port, as a referrer does. */
+        reeve_span authority = {(const char *)r->host_start,
+                                r->host_end ? r->host_end - r->host_start : 0};
+        reeve_exchange_set_host(exchange, authority);
     }
     return true;
 }

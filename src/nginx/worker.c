@@ -35,9 +35,13 @@ static struct {
     void *model;
 } worker;
 
+/* In 32 bits ngx_current_msec wraps after 49 days, which must not pass for a step of the date. */
 static reeve_time clock_offset(void)
 {
-    return reeve_nginx_now() - (reeve_time)ngx_current_msec;
+    struct timespec steady;
+    clock_gettime(CLOCK_MONOTONIC, &steady);
+    reeve_time now = steady.tv_sec * REEVE_SECOND + steady.tv_nsec / 1000000;
+    return reeve_nginx_now() - (now - (ngx_msec_int_t)((ngx_msec_t)now - ngx_current_msec));
 }
 
 ngx_int_t reeve_worker_prepare_zone(ngx_shm_zone_t *zone, void *earlier)

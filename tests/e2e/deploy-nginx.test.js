@@ -37,6 +37,9 @@ const oddSite = (port, files) => `server {
   error_page 404 /index.html;
   rewrite ^/hooks/ /index.html;
   location /strict/ { add_header Content-Security-Policy "default-src 'none'"; try_files /index.html =404; }
+  add_header CDN-Cache-Control max-age=600 always;
+  add_header Surrogate-Control max-age=600 always;
+  add_header X-Accel-Expires 600 always;
   location /free/ { portreeve off; }
   location /app/ { portreeve off; try_files $uri /index.html; }
   location ~ \\.php$ { return 444; }
@@ -166,6 +169,17 @@ describe("an nginx with the recipes", { concurrency: true }, () => {
     assertRefusal(await get("/articles/8", tool));
     assert.equal((await get("/articles/8", reader)).status, 200);
     assert.equal(shop.requests.filter(({ url }) => url === "/articles/7").length, 1);
+  });
+
+  it("lets no CDN store its answers by a header that is meant for the site's", async () => {
+    const lifetimes = async (path) => {
+      const { headers } = await get(path, visitor("odd"));
+      return ["cdn-cache-control", "surrogate-control", "x-accel-expires"].filter(
+        (name) => headers[name],
+      );
+    };
+    assert.equal((await lifetimes("/index.html")).length, 3);
+    assert.deepEqual(await lifetimes("/.portreeve/seen"), []);
   });
 
   it("offers no beacon that a policy from add_header forbids", async () => {
