@@ -17,6 +17,7 @@
 #include "patrol/job.h"
 #include "system/clock.h"
 #include "system/json.h"
+#include "system/memory.h"
 
 enum {
     ROUNDS = 7
@@ -47,7 +48,12 @@ static _Noreturn void run_probe(void)
     reeve_error error;
     reeve_config_component settings = {.files = true, .timeout = REEVE_HOUR};
     reeve_component component = {.name = "tree", .path = tree, .settings = &settings};
-    reeve_job job = {.component = &component, .baselines = reeve_baselines_open(scratch, &error)};
+    static const reeve_config config;
+    json_set_alloc_funcs(reeve_allocate, free); /* as the runner does */
+    reeve_job job = {.config = &config,
+                     .components = &(reeve_components){&component, 1},
+                     .component = &component,
+                     .baselines = reeve_baselines_open(scratch, &error)};
     json_t *probes = json_object_get(reeve_job_run(&job, REEVE_TASK_PROBE), "probes");
     _exit(strcmp(reeve_json_get_text(json_object_get(probes, "files"), "state"), "clean") != 0);
 }
@@ -58,7 +64,7 @@ static _Noreturn void run_aide(const char *hash, bool is_first)
     const char *rules = reeve_pool_format(
         &pool,
         "database_in=file:%1$s/%2$s.db\ndatabase_out=file:%1$s/%2$s.%3$s\ndatabase_attrs=E\n"
-        "report_url=file:/dev/null\nroot_prefix=%4$s\n/ ftype+p+u+g+l+%2$s\n",
+        "report_url=file:%1$s/report\nroot_prefix=%4$s\n/ ftype+p+u+g+l+%2$s\n",
         scratch, hash, is_first ? "db" : "new", tree);
     const char *config = reeve_pool_format(&pool, "%s/aide.conf", scratch);
     FILE *file = fopen(config, "w");
