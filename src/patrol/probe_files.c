@@ -5,6 +5,9 @@
 #include "patrol/probe.h"
 #include "patrol/tree.h"
 
+/* Of the time-out. The rest is for listing, or one endless file would hide every other change. */
+#define READING_SHARE 0.9
+
 /* Owners stay out of the identity, since they differ between sites that changed alike. */
 static void add(reeve_findings *findings, const char *kind, const char *key,
                 const reeve_entry *entry)
@@ -142,8 +145,9 @@ static void find_removals(const reeve_comparison *comparison, const json_t *surv
 void reeve_probe_files(const reeve_comparison *comparison, reeve_findings *findings)
 {
     reeve_tree tree;
-    bool is_whole = reeve_tree_survey(comparison->target, &comparison->settings->ignore, &tree,
-                                      &findings->trouble);
+    reeve_time patience = (reeve_time)(READING_SHARE * (double)comparison->settings->timeout);
+    bool is_whole = reeve_tree_survey(comparison->target, &comparison->settings->ignore, patience,
+                                      &tree, &findings->trouble);
     /* Also in the part before a limit, or filling the folder would hide a break-in. */
     if (comparison->baseline) {
         find_changes(comparison, tree.survey, findings);
@@ -151,9 +155,10 @@ void reeve_probe_files(const reeve_comparison *comparison, reeve_findings *findi
     if (is_whole) {
         find_removals(comparison, tree.survey, findings);
         if (tree.unread > 0) {
-            reeve_error_set(&findings->trouble,
-                            "cannot read %s (%zu unread in all); `ignore` it or set `user`",
-                            tree.first_unread.text, tree.unread);
+            reeve_error_set(
+                &findings->trouble,
+                "cannot read %s (%zu unread in all); `ignore` it, or see to `user` or `timeout`",
+                tree.first_unread.text, tree.unread);
         }
         /* Harmless differences renew the baseline, unless that would forget what was not read. */
         if (!comparison->baseline || findings->list.count > 0 ||

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "system/clock.h"
 
 enum {
     ENTRIES_MAX = 1000000,
@@ -25,6 +26,7 @@ enum {
 typedef struct {
     reeve_tree *tree;
     const reeve_texts *ignore;
+    reeve_time deadline;
     size_t paths_size;
     char key[KEY_SIZE];
     char buffer[READ_SIZE];
@@ -129,6 +131,9 @@ static const char *digest_file(walk *w, int file, struct stat *status, reeve_dig
     off_t total = 0;
     ssize_t count;
     do {
+        if (reeve_clock_steady() >= w->deadline) {
+            return "the `timeout` is nearly over";
+        }
         count = read(file, w->buffer, READ_SIZE);
         if (count < 0) {
             return strerror(errno);
@@ -238,8 +243,8 @@ static char survey_folder(walk *w, int folder, int depth)
     return type;
 }
 
-bool reeve_tree_survey(const char *root, const reeve_texts *ignore, reeve_tree *tree,
-                       reeve_error *error)
+bool reeve_tree_survey(const char *root, const reeve_texts *ignore, reeve_time patience,
+                       reeve_tree *tree, reeve_error *error)
 {
     *tree = (reeve_tree){.survey = json_object()};
     struct stat status;
@@ -252,6 +257,7 @@ bool reeve_tree_survey(const char *root, const reeve_texts *ignore, reeve_tree *
     walk *w = reeve_pool_allocate(&pool, sizeof *w);
     w->tree = tree;
     w->ignore = ignore;
+    w->deadline = reeve_clock_steady() + patience;
     record(w, survey_folder(w, folder, 0), &status, "");
     bool fits = has_room(w);
     reeve_pool_free(&pool);

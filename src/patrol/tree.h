@@ -3,6 +3,7 @@
 
 #include <jansson.h>
 
+#include "base/time.h"
 #include "config/config.h"
 #include "patrol/digest.h"
 
@@ -29,9 +30,12 @@ typedef struct {
     reeve_error first_unread; /* the first of them, and why */
 } reeve_tree;
 
-/* On failure the survey holds what was seen until then. The caller releases it either way. */
+/*
+ * Once `patience` has run out, files are listed but left unread. On failure the survey holds what
+ * was seen until then. The caller releases it either way.
+ */
 REEVE_MUST_CHECK bool reeve_tree_survey(const char *root, const reeve_texts *ignore,
-                                        reeve_tree *tree, reeve_error *error);
+                                        reeve_time patience, reeve_tree *tree, reeve_error *error);
 
 /* False if the value is no entry. The result borrows from it. */
 REEVE_MUST_CHECK bool reeve_entry_parse(const json_t *value, reeve_entry *entry);

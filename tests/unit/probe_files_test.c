@@ -48,7 +48,7 @@ static void begin(const char **ignore, size_t count)
 {
     json_decref(comparison.baseline);
     json_decref((json_t *)comparison.checksums);
-    settings = (reeve_config_component){.ignore = {ignore, count}};
+    settings = (reeve_config_component){.ignore = {ignore, count}, .timeout = REEVE_HOUR};
     comparison = (reeve_comparison){.settings = &settings, .target = "site"};
     scratch_write("site/index.php", "home");
     scratch_write("site/lib/a.php", "a");
@@ -187,6 +187,17 @@ TEST(nesting_past_the_limit_is_a_finding)
     assert_non_null(strstr(trouble.text, "nested too deeply"));
 }
 
+TEST(a_file_too_large_to_read_in_time_hides_no_other)
+{
+    begin(NULL, 0);
+    scratch_write("site/huge", "");
+    scratch_write("site/lib/shell.php", "x");
+    assert_int_equal(truncate("site/huge", (off_t)1 << 40) | unlink("site/lib/a.php"), 0);
+    settings.timeout = 100;
+    assert_string_equal(probe(), "added huge; added lib/shell.php; removed lib/a.php");
+    assert_non_null(strstr(trouble.text, "`timeout` is nearly over"));
+}
+
 static json_t *read_sums(const char *text, reeve_error *error)
 {
     scratch_write("sums/1", text);
@@ -241,6 +252,7 @@ int main(void)
         TEST_IN_FOLDER(a_folder_that_is_read_for_the_first_time_joins_the_baseline),
         TEST_IN_FOLDER(a_missing_tree_is_trouble_and_no_finding),
         TEST_IN_FOLDER(nesting_past_the_limit_is_a_finding),
+        TEST_IN_FOLDER(a_file_too_large_to_read_in_time_hides_no_other),
         TEST_IN_FOLDER(files_that_the_operator_vouches_for_join_the_baseline),
         TEST_IN_FOLDER(checksums_are_read_in_each_form_that_tools_write),
     };
