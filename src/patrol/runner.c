@@ -2,13 +2,10 @@
 
 #include <errno.h>
 #include <event2/buffer.h>
-#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/queue.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -16,9 +13,9 @@
 #include <unistd.h>
 
 #include "patrol/baselines.h"
+#include "patrol/crew.h"
 #include "patrol/description.h"
 #include "patrol/spare.h"
-#include "system/json.h"
 #include "system/memory.h"
 
 #define PROCESS_NAME "portreeve-run"
@@ -28,13 +25,6 @@ enum {
     UNREAD_MAX = 64 * 1024 /* bytes of one line from the daemon */
 };
 
-typedef struct running_job {
-    LIST_ENTRY(running_job) link;
-    pid_t pid;
-    int answer; /* a file in memory, so that a job never waits for the runner */
-    char component[];
-} running_job;
-
 typedef struct {
     const reeve_daemon_options *options;
     const reeve_config *config;
@@ -42,26 +32,11 @@ typedef struct {
     reeve_pool pool;
     reeve_components components;
     int baselines;
-    FILE *answers;
-    LIST_HEAD(, running_job) jobs;
+    reeve_crew crew;
     struct evbuffer *orders;
     pid_t spare;       /* not above 0 while there is none */
     bool is_replacing; /* and the daemon has yet to answer, so tasks are the earlier runner's */
 } runner;
-
-static void answer(runner *r, json_t *message)
-{
-    json_dumpf(message, r->answers, JSON_COMPACT);
-    fputc('\n', r->answers);
-    fflush(r->answers);
-    json_decref(message);
-}
-
-static void answer_error(runner *r, const char *component, const char *text)
-{
-    answer(r, json_pack("{so* so}", "component", component ? reeve_json_text(component) : NULL,
-                        "error", reeve_json_text(text)));
-}
 
 static reeve_job job_for(const runner *r, const reeve_component *component)
 {
@@ -81,7 +56,7 @@ static bool adopt(runner *r, const reeve_config *config)
     }
     if (!listed) {
         reeve_pool_free(&pool);
-        answer_error(r, NULL, error.text);
+        reeve_crew_answer_error(&r->crew, NULL, error.text);
         return false;
     }
     reeve_spare_dismiss(&r->spare);
@@ -90,7 +65,7 @@ static bool adopt(runner *r, const reeve_config *config)
     r->config = config;
     r->components = components;
     reeve_job all = job_for(r, NULL);
-    answer(r, reeve_description_make(&all, r->options->claim->account.user));
+    reeve_crew_answer(&r->crew, reeve_description_make(&all, r->options->claim->account.user));
     return true;
 }
 
@@ -99,58 +74,13 @@ static void reload(runner *r)
     reeve_error error;
     reeve_config *config = r->options->reload(r->options->user, &error);
     if (!config) {
-        answer_error(r, NULL, error.text);
+        reeve_crew_answer_error(&r->crew, NULL, error.text);
     } else if (adopt(r, config)) {
         reeve_config_free(r->reloaded);
         r->reloaded = config;
     } else {
         reeve_config_free(config);
     }
-}
-
-static _Noreturn void do_job(runner *r, const reeve_component *component, reeve_task task, int file)
-{
-    close(LINK);
-    prctl(PR_SET_PDEATHSIG, SIGTERM);
-    reeve_job job = job_for(r, component);
-    json_t *result = reeve_job_run(&job, task);
-    json_object_set_new(result, "component", json_string(component->name));
-    FILE *output = fdopen(file, "w");
-    _exit(output && json_dumpf(result, output, JSON_COMPACT) == 0 && fputc('\n', output) != EOF &&
-                  fflush(output) == 0
-              ? EXIT_SUCCESS
-              : EXIT_FAILURE);
-}
-
-static void start_job(runner *r, const reeve_component *component, reeve_task task)
-{
-    size_t size = strlen(component->name) + 1;
-    running_job *job = malloc(sizeof *job + size);
-    int file = job ? memfd_create("answer", MFD_CLOEXEC) : -1;
-    pid_t pid = file >= 0 ? fork() : -1;
-    if (pid == 0) {
-        do_job(r, component, task, file);
-    }
-    if (pid < 0) {
-        answer_error(r, component->name, strerror(errno));
-        if (file >= 0) {
-            close(file);
-        }
-        free(job);
-        return;
-    }
-    *job = (running_job){.pid = pid, .answer = file};
-    memcpy(job->component, component->name, size);
-    LIST_INSERT_HEAD(&r->jobs, job, link);
-}
-
-static bool is_busy(const runner *r, const char *component)
-{
-    const running_job *job = LIST_FIRST(&r->jobs);
-    while (job && strcmp(job->component, component) != 0) {
-        job = LIST_NEXT(job, link);
-    }
-    return job != NULL;
 }
 
 /* The state folder may have been removed and made again. */
@@ -172,12 +102,13 @@ static void take_order(runner *r, reeve_task task, const char *name)
 {
     reeve_error error;
     const reeve_component *component = reeve_components_find(&r->components, name);
-    if (!component || is_busy(r, name)) {
-        answer_error(r, name, component ? "it is busy" : "it is no longer in the config");
+    if (!component || reeve_crew_is_busy(&r->crew, name)) {
+        reeve_crew_answer_error(&r->crew, name,
+                                component ? "it is busy" : "it is no longer in the config");
     } else if (!mend_baselines(r, &error)) {
-        answer_error(r, name, error.text);
+        reeve_crew_answer_error(&r->crew, name, error.text);
     } else {
-        start_job(r, component, task);
+        reeve_crew_start(&r->crew, job_for(r, component), task);
     }
 }
 
@@ -201,43 +132,6 @@ static void obey(runner *r, char *line)
     }
 }
 
-static void forward(runner *r, int file)
-{
-    char bytes[BUFSIZ];
-    lseek(file, 0, SEEK_SET);
-    for (ssize_t count; (count = read(file, bytes, sizeof bytes)) > 0;) {
-        fwrite(bytes, 1, (size_t)count, r->answers);
-    }
-    fflush(r->answers);
-}
-
-static void forget(running_job *job)
-{
-    LIST_REMOVE(job, link);
-    close(job->answer);
-    free(job);
-}
-
-static void reap(runner *r)
-{
-    if (r->spare > 0 && waitpid(r->spare, NULL, WNOHANG) != 0) {
-        r->spare = 0;
-    }
-    for (running_job *job = LIST_FIRST(&r->jobs), *next; job; job = next) {
-        next = LIST_NEXT(job, link);
-        int status;
-        if (waitpid(job->pid, &status, WNOHANG) != job->pid) {
-            continue;
-        }
-        if (status == 0) {
-            forward(r, job->answer);
-        } else {
-            answer_error(r, job->component, "the process that ran the probes crashed");
-        }
-        forget(job);
-    }
-}
-
 static bool read_orders(runner *r)
 {
     if (evbuffer_read(r->orders, LINK, -1) <= 0) {
@@ -253,14 +147,11 @@ static bool read_orders(runner *r)
 static void take_over(runner *r)
 {
     prctl(PR_SET_NAME, PROCESS_NAME);
-    for (running_job *job = LIST_FIRST(&r->jobs), *next; job; job = next) {
-        next = LIST_NEXT(job, link);
-        forget(job);
-    }
+    reeve_crew_forget(&r->crew);
     evbuffer_drain(r->orders, evbuffer_get_length(r->orders));
     r->is_replacing = true;
-    fputc('\n', r->answers);
-    answer(r, json_pack("{si}", "successor", getpid()));
+    fputc('\n', r->crew.answers);
+    reeve_crew_answer(&r->crew, json_pack("{si}", "successor", getpid()));
 }
 
 /* When it returns, each job gets SIGTERM as its parent-death signal. */
@@ -276,7 +167,10 @@ static void serve(runner *r, int signals)
         }
         struct signalfd_siginfo info;
         if (polled[1].revents && read(signals, &info, sizeof info) > 0) {
-            reap(r);
+            reeve_crew_reap(&r->crew);
+            if (r->spare > 0 && waitpid(r->spare, NULL, WNOHANG) != 0) {
+                r->spare = 0;
+            }
         }
         going = !polled[0].revents || read_orders(r);
     }
@@ -300,10 +194,10 @@ static _Noreturn void run(const reeve_daemon_options *options, int link)
     closefrom(LINK + 1);
     runner r = {.options = options,
                 .baselines = -1,
-                .answers = fdopen(LINK, "w"),
+                .crew.answers = fdopen(LINK, "w"),
                 .orders = evbuffer_new()};
     int signals = signalfd(-1, &watched, SFD_CLOEXEC);
-    if (r.answers && r.orders && signals >= 0 && adopt(&r, options->config)) {
+    if (r.crew.answers && r.orders && signals >= 0 && adopt(&r, options->config)) {
         serve(&r, signals);
     }
     _exit(EXIT_SUCCESS);
