@@ -9,7 +9,7 @@
 
 enum {
     CHECKSUM_SIZE = 16,
-    SIZES_END = 96, /* the file begins with its format and the sizes of its sections */
+    SIZES_END = 104, /* the file begins with its format and the sizes of its sections */
     LEARNER_HEAD_SIZE = 128
 };
 
@@ -37,6 +37,7 @@ static void edit_part(reeve_span *input, reeve_span file, const reeve_model *mod
         rules->page_template,
         BYTES_OF(rules->paths, rules->path_count),
         BYTES_OF(rules->networks, rules->network_count),
+        BYTES_OF(model->network_keys, rules->network_count),
         BYTES_OF(rules->modes, rules->mode_count),
         BYTES_OF(rules->kinds, rules->kind_count),
         BYTES_OF(model->pardons, model->pardon_count),
