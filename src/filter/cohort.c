@@ -152,6 +152,12 @@ float reeve_cohort_abuse_rate(const reeve_cohort *cohort)
     return rate_of(cohort->pressure);
 }
 
+uint8_t reeve_cohort_reports_one_in(const reeve_cohort *cohort)
+{
+    return (uint8_t)fminf(fmaxf(reeve_cohort_abuse_rate(cohort) / reported_visits_per_second, 1),
+                          UINT8_MAX);
+}
+
 /* People who look just like the scanners then need no check, at the price of one probe each. */
 static bool can_wait_for_miss(const reeve_cohort *cohort)
 {
@@ -166,8 +172,7 @@ reeve_model_cohort reeve_cohort_publish(const reeve_cohort *cohort, reeve_time n
     return (reeve_model_cohort){
         .key = cohort->key,
         .alarmed = cohort->alarmed_since != 0,
-        .reports_one_in = (uint8_t)fmaxf(
-            fminf(rate_of(cohort->pressure) / reported_visits_per_second, UINT8_MAX), 0),
+        .reports_one_in = reeve_cohort_reports_one_in(cohort),
         .wary = cohort->wary != 0,
         .waits_for_miss = can_wait_for_miss(cohort),
         .onset = cohort->onset,

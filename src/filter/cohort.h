@@ -99,6 +99,9 @@ bool reeve_cohort_needs_attention(const reeve_cohort *cohort);
 /* In visits a second. */
 float reeve_cohort_abuse_rate(const reeve_cohort *cohort);
 
+/* Of the visits that it refuses: 1 unless they are a flood. */
+uint8_t reeve_cohort_reports_one_in(const reeve_cohort *cohort);
+
 /* Why it is alarmed, in words for the operator. */
 const char *reeve_cohort_cause(const reeve_cohort *cohort);
 

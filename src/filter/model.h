@@ -24,7 +24,7 @@ typedef struct {
     uint64_t key;
     reeve_time onset; /* when the abuse began: a record from before it counts */
     uint16_t alarmed;
-    uint8_t reports_one_in;  /* of the visits that it refuses; 0 for all */
+    uint8_t reports_one_in;  /* of the visits that it refuses */
     uint8_t wary;            /* as good as alarmed, for visits that have only missed so far */
     uint32_t waits_for_miss; /* its abuse is scanners, whose first request gives them away */
     float visits_per_second; /* of the abuse */

@@ -4,6 +4,7 @@
 #define READING_MEMORY REEVE_HOUR
 #define OPENING (6 * REEVE_SECOND)
 #define YOUNG_ALARM (30 * REEVE_SECOND)
+#define FLOOD_PUBLISH_INTERVAL (2 * REEVE_SECOND)
 #define STEADY_PUBLISH_INTERVAL (10 * REEVE_SECOND)
 
 enum {
@@ -90,13 +91,19 @@ static reeve_judgement judge(reeve_trainer *trainer, reeve_episode *episode, ree
     return judgement;
 }
 
-/* Abuse that is being refused as expected changes no decision, and may go on for weeks. */
-static bool is_news(const reeve_cohort *cohort, const reeve_report *report,
-                    const reeve_judgement *judgement, reeve_time now)
+/*
+ * How long what a judgement teaches can wait for the next model. Abuse that is being refused as
+ * expected changes no decision, and may go on for weeks. A flood would never let nginx rest.
+ */
+static reeve_time patience_of(const reeve_cohort *cohort, const reeve_report *report,
+                              const reeve_judgement *judgement, reeve_time now)
 {
     bool refused_rightly =
         judgement->unwanted >= REEVE_SUSPECT_FROM && report->policy != REEVE_POLICY_PASS;
-    return !refused_rightly || now - cohort->alarmed_since < YOUNG_ALARM;
+    if (refused_rightly && now - cohort->alarmed_since >= YOUNG_ALARM) {
+        return STEADY_PUBLISH_INTERVAL;
+    }
+    return reeve_cohort_reports_one_in(cohort) > 1 ? FLOOD_PUBLISH_INTERVAL : 0;
 }
 
 /* Adds the judgement to the cohort. False if its address had had its say already. */
@@ -113,10 +120,9 @@ static bool weigh(reeve_trainer *trainer, reeve_cohort *cohort, uint64_t site_ke
         reeve_cohort_accept_surge(cohort, OPENING);
     }
     reeve_trainer_follow_sieges(trainer, cohort, site_key, &report->context, now);
-    trainer->changed |=
-        reeve_cohort_review(cohort, now) ||
-        (reeve_cohort_is_pressing(cohort) && (is_news(cohort, report, judgement, now) ||
-                                              now - trainer->published >= STEADY_PUBLISH_INTERVAL));
+    trainer->changed |= reeve_cohort_review(cohort, now) ||
+                        (reeve_cohort_is_pressing(cohort) &&
+                         now - trainer->published >= patience_of(cohort, report, judgement, now));
     reeve_table_rank(&trainer->cohorts, cohort,
                      reeve_second_of(now) +
                          (reeve_cohort_is_troubled(cohort) ? KEEP_TROUBLED_SECONDS : 0));
