@@ -2,8 +2,9 @@
  * paced_load RATE SECONDS PORT < REQUESTS
  *
  * Sends the HTTP requests round and round at a steady rate to a server on loopback, and prints the
- * 99th percentile of their latency in milliseconds. A request's time counts from when it was due,
- * so a stall delays every request that falls into it, as it would a site's visitors.
+ * 99th percentile of their latency in each half second, in milliseconds. A request's time counts
+ * from when it was due, so a stall of the server delays every request that falls into it, as it
+ * would a site's visitors. When this program itself is kept from running, the schedule waits.
  */
 #include <arpa/inet.h>
 #include <err.h>
@@ -16,6 +17,7 @@
 #include "base/span.h"
 
 #define SECOND_NS INT64_C(1000000000)
+#define OWN_STALL_NS (SECOND_NS / 2000)
 #define PATIENCE_NS (10 * SECOND_NS)
 
 enum {
@@ -118,10 +120,15 @@ static void collect(int64_t until)
 static void pace(int64_t rate, int64_t count)
 {
     int64_t began = nanoseconds();
+    bool held_back = false; /* by the server, which had every connection */
     for (int64_t sent = 0; answered < count;) {
         int64_t due = began + sent * SECOND_NS / rate;
+        int64_t late = nanoseconds() - due;
+        held_back = !idle || (held_back && late > 0);
         bool may_send = sent < count && idle;
-        if (may_send && nanoseconds() >= due) {
+        if (may_send && late > OWN_STALL_NS && !held_back) {
+            began += late;
+        } else if (may_send && late >= 0) {
             send_request(due);
             sent++;
         } else {
@@ -141,7 +148,7 @@ int main(int count, char **arguments)
     int64_t rate = count == 4 ? (int)strtol(arguments[1], NULL, 10) : 0;
     int64_t seconds = count == 4 ? (int)strtol(arguments[2], NULL, 10) : 0;
     char *text = NULL;
-    if (rate < 1 || seconds < 1 || rate * seconds > REQUESTS_MAX ||
+    if (rate < 2 || seconds < 1 || rate * seconds > REQUESTS_MAX ||
         getdelim(&text, &(size_t){0}, '\0', stdin) <= 0) {
         errx(EXIT_FAILURE, "give RATE SECONDS PORT, for %d requests at most, and those as input",
              REQUESTS_MAX);
@@ -151,8 +158,11 @@ int main(int count, char **arguments)
     poller = epoll_create1(0);
     connect_all(arguments[3]);
     pace(rate, rate * seconds);
-    qsort(latencies, (size_t)answered, sizeof *latencies, compare_latencies);
-    int64_t p99 = latencies[answered * 99 / 100];
-    printf("%.4f\n", (double)p99 / 1e6);
+    int64_t window = rate / 2;
+    for (int64_t *first = latencies; first + window <= latencies + answered; first += window) {
+        qsort(first, (size_t)window, sizeof *first, compare_latencies);
+        int64_t p99 = first[window * 99 / 100];
+        printf("%.4f\n", (double)p99 / 1e6);
+    }
     return EXIT_SUCCESS;
 }

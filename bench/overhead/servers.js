@@ -1,7 +1,7 @@
 // The servers under comparison. Each gives `{ ports, pids, stop }`; `pids` are those to charge.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { temporaryFolder } from "../../tests/support/files.js";
+import { temporaryFile, temporaryFolder } from "../../tests/support/files.js";
 import { freePort } from "../../tests/support/network.js";
 import { modulePath, portreeveJson, startPortreeve } from "../../tests/support/portreeve.js";
 import { findProgram, startListening } from "../../tests/support/processes.js";
@@ -111,6 +111,9 @@ const SERVERS = {
   Portreeve: (site) => startFiltered(site, 1),
   "two workers": (site) => startFiltered(site, 2),
   "many rules": startWithRules,
+  // With a policy of the operator's, a new model comes twice a second whatever the traffic.
+  "ever learning": (site) =>
+    startFiltered(site, 1, ["--config", temporaryFile("config", "policy own { }\n")]),
   ModSecurity: (site) => startFront(site, modSecurity()),
   Caddy: startCaddy,
 };
