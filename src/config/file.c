@@ -59,6 +59,8 @@ static int on_value(cfg_t *cfg, cfg_opt_t *option, const char *text, void *resul
     reeve_value value = {reeve_setting_find(table, option->name), text, reading.folder,
                          &reading.config->pool};
     *(const char **)result = text;
+    /* Its own copy of a list is of no use here, and would grow by one realloc a value. */
+    option->flags |= CFGF_RESET;
     if (!value.setting->list && reeve_setting_is_given(table, option->name, target)) {
         reeve_error_set(reading.error, "is set twice; keep one");
         return fail(cfg->line, option->name);
