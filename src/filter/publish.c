@@ -61,7 +61,9 @@ static reeve_model current_model(reeve_trainer *trainer, reeve_time now)
     for (size_t i = 0; i < trainer->watched_count; i++) {
         const reeve_cohort *cohort = reeve_table_find(&trainer->cohorts, trainer->watched[i]);
         if (cohort && reeve_cohort_needs_attention(cohort)) {
-            trainer->outgoing[count++] = reeve_cohort_publish(cohort, now);
+            reeve_model_cohort *published = &trainer->outgoing[count++];
+            *published = reeve_cohort_publish(cohort, now);
+            published->reports_one_in = trainer->options.judges_all ? 1 : published->reports_one_in;
             any_alarm = any_alarm || cohort->alarmed_since != 0;
             any_wary = any_wary || cohort->wary;
             any_family = any_family || cohort->key == cohort->family;

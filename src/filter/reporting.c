@@ -1,5 +1,6 @@
 /* Gathers reports into batches for the daemon. */
 #include "filter/encounter.h"
+#include "filter/episodes.h"
 
 #define HEIR_REPORTS_AS_PARTNER (20 * REEVE_SECOND)
 
@@ -70,10 +71,10 @@ void reeve_encounter_report(const reeve_encounter *encounter, bool urgent)
     if (!urgent && !offended && can_wait(encounter)) {
         return;
     }
-    /* The sample goes by key, so that all workers and nodes report the same visits, and whole. */
+    /* All workers and nodes sample the same visits, and each visit has its turn. */
     unsigned one_in = offended ? 1 : REEVE_MAX(encounter->decision->reports_one_in, 1);
     uint64_t key = reported_key(encounter);
-    if ((uint32_t)key % one_in == 0) {
+    if ((key + (uint64_t)(encounter->now / REEVE_EPISODE_LENGTH)) % one_in == 0) {
         add_report(encounter, key, one_in - 1);
     }
     memset(visit->pending, 0, sizeof visit->pending);

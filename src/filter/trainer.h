@@ -27,6 +27,7 @@ typedef struct {
     reeve_secret secret;
     reeve_learner_kind learner;
     bool frozen;            /* the learner is never trained */
+    bool judges_all;        /* nginx reports every visit, even in a flood */
     uint32_t ignored_signs; /* bit n hides reeve_sign n from verdicts, to measure its worth */
     void (*on_outcome)(const reeve_outcome *outcome, void *user); /* may be NULL */
     void *user;

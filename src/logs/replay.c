@@ -51,7 +51,8 @@ static bool start(replay *run, reeve_error *error)
     run->progress_due = reeve_clock_steady() + PROGRESS_DELAY;
 
     /* The secret is fixed, unless it is the state folder's, so that a replay can be repeated. */
-    reeve_trainer_options trainer = {.on_outcome = reeve_census_judge, .user = run->census};
+    reeve_trainer_options trainer = {
+        .judges_all = true, .on_outcome = reeve_census_judge, .user = run->census};
     if (config) {
         trainer.learner = config->learner;
         trainer.frozen = !config->learn;

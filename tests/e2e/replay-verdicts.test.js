@@ -147,6 +147,22 @@ describe("replay's verdicts", () => {
     assertHonestPass(list);
   });
 
+  it("cover each visit of a flood, of which nginx would report a sample", async () => {
+    const flood = log.swarm({
+      first: 1e5,
+      count: 40_000,
+      gap: 0.0005,
+      time: log.START + 3600,
+      random: log.seeded(6),
+    });
+    const last = new Set(flood.slice(-10_000).map(({ address }) => address));
+    const { list } = await replayText(log.logOf([crowd(), flood]));
+    const unwanted = list.filter(
+      ({ address, verdict }) => last.has(address) && verdict === "unwanted",
+    );
+    assert.ok(unwanted.length > 0.9 * last.size, `${unwanted.length} of ${last.size}`);
+  });
+
   it("do not hold it against people that their assets are cached", async () => {
     const { list } = await replayText(log.logOf([crowd({ count: 10000, cachedShare: 0.8 })]));
     assert.ok(restrictedShare(list) < 0.01);

@@ -77,11 +77,34 @@ TEST(each_person_in_a_flood_gets_in_and_counts_once)
     stage_free(stage);
 }
 
+TEST(a_visit_that_keeps_asking_in_a_flood_is_heard_of)
+{
+    virtual_stage *stage = flooded(12);
+    stage->daemon_runs = false;
+    virtual_client steady[8];
+    for (size_t i = 0; i < REEVE_COUNT(steady); i++) {
+        steady[i] = client_create(SOFTWARE_CHROME, &stage->random);
+    }
+    unsigned reported = 0;
+    for (int second = 0; second < 60; second++) {
+        for (size_t i = 0; i < REEVE_COUNT(steady); i++) {
+            reeve_filter_flush(&stage->filter);
+            virtual_reply reply = stage_send(stage, &steady[i], PURPOSE_PAGE, "/page/1");
+            reported |= (reply.decision.reports_one_in > 1 && stage->filter.batch.report_count > 0)
+                        << i;
+        }
+        scene_pass_time(stage, REEVE_SECOND);
+    }
+    assert_int_equal(reported, 0xff);
+    stage_free(stage);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_sample_of_a_flood_gives_its_rate_and_its_visits),
         cmocka_unit_test(each_person_in_a_flood_gets_in_and_counts_once),
+        cmocka_unit_test(a_visit_that_keeps_asking_in_a_flood_is_heard_of),
     };
     return sodium_init() < 0 || cmocka_run_group_tests(tests, NULL, NULL);
 }
