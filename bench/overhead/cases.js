@@ -55,6 +55,12 @@ const proxied =
     return servers.map((server) => ({ url: url(server), headers, http2, script }));
   };
 
+/** So many new browsers raise an alarm. Allowed by name, they are still judged and reported. */
+const welcomed = (loads) => async (filter, bare) => {
+  await filter.command("allow", "agent:Chrome/");
+  return loads(filter, bare);
+};
+
 const refusal = (disguise) => async (filter, bare) => {
   const headers = client(disguise);
   writeFiles(bare.files, { page: (await provoke(filter, headers)).body });
@@ -91,9 +97,10 @@ export const CASES = {
     "many rules",
     "nginx",
   ]),
-  visitors: row("50,000 visitors in turn", 1.2, proxied({ visitors: VISITORS })),
-  "visitors-long": row(
-    "The same with 40 cookies each",
+  visitors: row("50,000 visitors in turn", 1.2, welcomed(proxied({ visitors: VISITORS }))),
+  flood: row("The same under an alarm", 1.2, proxied({ visitors: VISITORS })),
+  "flood-long": row(
+    "Under an alarm, with 40 cookies each",
     1.2,
     proxied({ visitors: VISITORS, disguise: LONG_HEADERS }),
   ),
