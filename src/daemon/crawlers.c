@@ -18,7 +18,7 @@ enum {
     /* Only for addresses that came back, so that a swarm of impostors cannot starve a crawler. */
     LOOKUPS_RESERVED = LOOKUPS_MAX / 2,
     CACHE_SIZE = 32768,
-    ORDINARY_AGENTS = 512,
+    ORDINARY_AGENTS = 4096,
     FAILURES_TO_WARN = 8 /* in a row: one may be the fault of the visitor's own name server */
 };
 

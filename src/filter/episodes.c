@@ -24,7 +24,7 @@ static episode_manner manner_of(const reeve_context *context)
 
 static reeve_table index_of(reeve_episodes *episodes)
 {
-    return reeve_table_view(episodes->index, 2 * REEVE_EPISODES_MAX, sizeof(uint64_t));
+    return reeve_table_view_grouped(episodes->index, 2 * REEVE_EPISODES_MAX, sizeof(uint64_t));
 }
 
 static reeve_episode *find_open(reeve_episodes *episodes, uint64_t visit, episode_manner manner)
@@ -101,8 +101,9 @@ static void place(reeve_episodes *episodes, const reeve_report *report, episode_
     uint64_t *serial = reeve_table_claim(&index, reeve_hash_mix(report->visit, manner),
                                          (uint32_t)(episodes->next / REEVE_TABLE_WAYS + 1));
     *serial = episodes->next++;
-    episodes->ring[*serial % REEVE_EPISODES_MAX] =
-        (reeve_episode){.report = *report, .opened = now};
+    reeve_episode *episode = &episodes->ring[*serial % REEVE_EPISODES_MAX];
+    *episode = (reeve_episode){.opened = now};
+    episode->report = *report; /* within the literal, it would be copied twice */
     if (report->reason == REEVE_REASON_SAMPLED && report->tally.counts[REEVE_SIGN_CHECKS] > 0 &&
         episodes->next_sample - episodes->first_sample < REEVE_SAMPLES_AWAITED_MAX) {
         episodes->samples[episodes->next_sample++ % REEVE_SAMPLES_AWAITED_MAX] = *serial;

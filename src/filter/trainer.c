@@ -12,7 +12,8 @@ enum {
 /* Enough to tip a doubtful context, and too little to condemn a good one. */
 static const float odds_of_blamed_visit = 0.7F;
 
-#define VIEW(memory, capacity, type) reeve_table_view(memory, capacity, sizeof(type))
+#define SAVED_VIEW(memory, capacity, type) reeve_table_view(memory, capacity, sizeof(type))
+#define VIEW(memory, capacity, type) reeve_table_view_grouped(memory, capacity, sizeof(type))
 
 static reeve_learner_options learner_options(const reeve_trainer_options *options)
 {
@@ -36,9 +37,9 @@ reeve_trainer *reeve_trainer_init(void *memory, const reeve_trainer_options *opt
     trainer->options = *options;
     trainer->keys = reeve_keys_derive(&options->secret);
     trainer->rules = REEVE_RULES_DEFAULT;
-    trainer->cohorts = VIEW(knowledge->cohorts, REEVE_COHORTS_CAPACITY, reeve_cohort);
-    trainer->shapes = VIEW(knowledge->shapes, REEVE_SHAPES_CAPACITY, reeve_young_shape);
-    trainer->records = VIEW(knowledge->records, REEVE_RECORDS_CAPACITY, reeve_second);
+    trainer->cohorts = SAVED_VIEW(knowledge->cohorts, REEVE_COHORTS_CAPACITY, reeve_cohort);
+    trainer->shapes = SAVED_VIEW(knowledge->shapes, REEVE_SHAPES_CAPACITY, reeve_young_shape);
+    trainer->records = SAVED_VIEW(knowledge->records, REEVE_RECORDS_CAPACITY, reeve_second);
     trainer->targets = VIEW(trainer->target_memory, REEVE_TARGETS_CAPACITY, reeve_second);
     trainer->voices = VIEW(trainer->voice_memory, REEVE_VOICES_CAPACITY, reeve_voice);
     trainer->examples = VIEW(trainer->example_memory, REEVE_EXAMPLES_CAPACITY, reeve_context);
