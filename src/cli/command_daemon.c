@@ -1,3 +1,4 @@
+#include <signal.h>
 #include <stdio.h>
 
 #include "cli/command.h"
@@ -27,6 +28,11 @@ static void announce(void *user)
 static bool run(int argc, char **argv, reeve_error *error)
 {
     static invocation self;
+    /* An early reload then waits for the daemon, rather than ending it. */
+    sigset_t hangup;
+    sigemptyset(&hangup);
+    sigaddset(&hangup, SIGHUP);
+    sigprocmask(SIG_BLOCK, &hangup, NULL);
     reeve_config_flags_init(&self.flags, REEVE_FLAGS_DAEMON, NULL);
     const reeve_usage usage = {"daemon [OPTION]...",
                                "Learns from an nginx of your own that has loaded the module, and "

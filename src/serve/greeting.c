@@ -2,6 +2,9 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "admin/client.h"
 #include "base/text.h"
@@ -67,6 +70,20 @@ static bool only_observes(const reeve_config *config)
     return observes;
 }
 
+/* As systemd.exec(5) says: the variable is inherited, also where the output goes elsewhere. */
+static bool prints_to_journal(void)
+{
+    const char *journal = getenv("JOURNAL_STREAM");
+    struct stat output;
+    if (!journal || fstat(STDOUT_FILENO, &output) != 0) {
+        return false;
+    }
+    char identity[48];
+    snprintf(identity, sizeof identity, "%ju:%ju", (uintmax_t)output.st_dev,
+             (uintmax_t)output.st_ino);
+    return strcmp(identity, journal) == 0;
+}
+
 void reeve_greeting_print(const reeve_config *config, const reeve_workspace *workspace,
                           const reeve_claim *claim)
 {
@@ -76,7 +93,10 @@ void reeve_greeting_print(const reeve_config *config, const reeve_workspace *wor
     printf("Portreeve is %s %s.\n\n", observes ? "only observing" : "protecting",
            printable(&pool, subject(&pool, config)));
     printf("  %-10s %s\n", config->forward_auth ? "Ask at" : "Open", url);
-    if (claim->admin_url[0]) {
+    /* More people can read the journal than the store. */
+    if (prints_to_journal()) {
+        printf("  Dashboard  %s/ (`portreeve dashboard` prints the token)\n", claim->admin_url);
+    } else {
         printf("  Dashboard  %s/?token=%s\n", claim->admin_url, claim->admin_token);
     }
     printf("  State      %s\n\n", printable(&pool, config->state));

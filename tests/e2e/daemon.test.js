@@ -8,6 +8,7 @@ import {
   statSync,
   writeFileSync,
 } from "node:fs";
+import { open } from "node:fs/promises";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import { request } from "../support/client.js";
@@ -18,7 +19,7 @@ import { curlHeaders } from "../support/headers.js";
 import { newAddress } from "../support/network.js";
 import { reply, startOrigin } from "../support/origin.js";
 import { operate } from "../support/patrol.js";
-import { assertRefused } from "../support/portreeve.js";
+import { assertRefused, startPortreeve } from "../support/portreeve.js";
 import { output, run } from "../support/processes.js";
 import { oneRequestEach, startSwarm } from "../support/swarm.js";
 import { sleep, until } from "../support/wait.js";
@@ -106,6 +107,17 @@ describe("the daemon", { concurrency: true }, () => {
     rig.configure("deny = {");
     process.kill(rig.daemon.pid, "SIGHUP");
     assert.equal((await rig.warns("config")).networks.denied, 1);
+  });
+
+  test("is not ended by a SIGHUP that comes while it starts", async () => {
+    const pipe = join(temporaryFolder(), "portreeve.conf");
+    await output("mkfifo", [pipe]);
+    const daemon = startPortreeve(["daemon", "--config", pipe]);
+    const config = await open(pipe, "w");
+    process.kill(daemon.pid, "SIGHUP");
+    await config.writeFile("unknown = 1");
+    await config.close();
+    await assertGivesUp(daemon, /unknown/);
   });
 
   test("makes removed folders again, or says that it cannot", async (t) => {

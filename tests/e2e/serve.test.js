@@ -25,7 +25,7 @@ import {
   projectFolder,
   withRuntime,
 } from "../support/portreeve.js";
-import { descendants, isAlive, run, startListening } from "../support/processes.js";
+import { descendants, isAlive, run, start, startListening } from "../support/processes.js";
 import { serveDuring } from "../support/serve.js";
 import { until } from "../support/wait.js";
 
@@ -298,4 +298,14 @@ test("check-config judges a file as serve would, and changes nothing", async () 
   assert.equal(existsSync(state), false);
   const example = join(projectFolder, "docs/portreeve.conf");
   assert.equal((await portreeveJson(["check-config", "--config", example])).valid, true);
+});
+
+test("the greeting keeps the admin token out of systemd's journal", async (t) => {
+  const asService = 'JOURNAL_STREAM=$(stat -Lc %d:%i /proc/$$/fd/1) exec "$0" "$@"';
+  const flags = ["--listen", "127.0.0.1:0", "--admin", "127.0.0.1:0", "--state", temporaryFolder()];
+  const server = start("sh", ["-c", asService, programPath, "serve", ...flags], withRuntime());
+  t.after(() => server.stop());
+  await until("the greeting", () => server.stdout.includes("Ctrl-C"));
+  assert.match(server.stdout, /Dashboard .* prints the token/);
+  assert.doesNotMatch(server.stdout, /[0-9a-f]{32}/);
 });
