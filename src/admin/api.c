@@ -16,7 +16,8 @@
 
 enum {
     VISITS_DEFAULT = 100,
-    VISITS_MAX = 1000
+    VISITS_MAX = 1000,
+    OVERRIDES_SHOWN = 1000
 };
 
 /* NULL if it is missing or empty, as a form leaves it. */
@@ -100,7 +101,8 @@ static json_t *get_explanation(const reeve_api_call *call, const char *site, ree
 static json_t *get_orders(const reeve_api_call *call, const char *site, reeve_error *error)
 {
     reeve_db *db = store_of(call);
-    return reeve_db_finish_with(db, reeve_orders_json(db, site, reeve_clock_now()), error);
+    return reeve_db_finish_with(db, reeve_orders_json(db, site, OVERRIDES_SHOWN, reeve_clock_now()),
+                                error);
 }
 
 static json_t *get_kinds(const reeve_api_call *call, const char *site, reeve_error *error)

@@ -140,8 +140,10 @@ static const json_t *find_visit(const json_t *visits, const char *key, bool is, 
 static json_t *find_overrides(reeve_db *db, const reeve_network *network, const json_t *visit,
                               const char *site, reeve_time now)
 {
-    json_t *found = network ? reeve_overrides_json(db, network, site, now) : json_array();
-    json_t *all = visit ? reeve_overrides_json(db, NULL, TEXT(visit, "site"), now) : NULL;
+    reeve_override_filter overlapping = {.site = site, .touching = network};
+    reeve_override_filter kinds = {.site = TEXT(visit, "site"), .only_kinds = true};
+    json_t *found = network ? reeve_overrides_json(db, overlapping, now) : json_array();
+    json_t *all = visit ? reeve_overrides_json(db, kinds, now) : NULL;
     for (size_t i = 0; i < json_array_size(all); i++) {
         json_t *override = json_array_get(all, i);
         const char *subject = TEXT(override, "subject");

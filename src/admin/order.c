@@ -251,9 +251,10 @@ static json_t *of_site(json_t *rows, const char *site)
     return rows;
 }
 
-json_t *reeve_orders_json(reeve_db *db, const char *site, reeve_time now)
+json_t *reeve_orders_json(reeve_db *db, const char *site, size_t most, reeve_time now)
 {
-    return json_pack("{so so so}", "overrides", reeve_overrides_json(db, NULL, site, now), "modes",
+    reeve_override_filter filter = {.site = site, .most = most};
+    return json_pack("{so so so}", "overrides", reeve_overrides_json(db, filter, now), "modes",
                      of_site(reeve_modes_json(db), site), "actions",
                      of_site(reeve_actions_json(db, ACTIONS_SHOWN), site));
 }

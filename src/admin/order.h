@@ -50,5 +50,6 @@ REEVE_MUST_CHECK bool reeve_site_parse(const char *text, char site[REEVE_SITE_SI
 REEVE_MUST_CHECK bool reeve_duration_parse(const char *text, reeve_time *duration,
                                            reeve_error *error);
 
-/* What is ordered now, and the latest actions: {"overrides", "modes", "actions"}. */
-json_t *reeve_orders_json(reeve_db *db, const char *site, reeve_time now);
+/* {"overrides", "modes", "actions"}: the newest `most` overrides (0 for all), and the latest
+ * actions. */
+json_t *reeve_orders_json(reeve_db *db, const char *site, size_t most, reeve_time now);

@@ -109,7 +109,7 @@ static bool list_orders(reeve_operator *call, const char *site_text, reeve_error
     if (!reeve_site_parse(site_text, site, error) || !reeve_operator_open(call, error)) {
         return false;
     }
-    json_t *orders = reeve_orders_json(call->db, site, reeve_clock_now());
+    json_t *orders = reeve_orders_json(call->db, site, 0, reeve_clock_now());
     return reeve_operator_print(call, reeve_db_finish_with(call->db, orders, error), print_orders);
 }
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "store/kind_overrides.h"
+#include "system/clock.h"
 #include "system/json.h"
 #include "system/memory.h"
 
@@ -35,7 +36,8 @@ int64_t reeve_overrides_remove(reeve_db *db, const char *subject, const char *si
 
 int64_t reeve_overrides_remove_within(reeve_db *db, const reeve_network *network, const char *site)
 {
-    json_t *overrides = reeve_overrides_json(db, network, site, 0);
+    json_t *overrides =
+        reeve_overrides_json(db, (reeve_override_filter){.site = site, .touching = network}, 0);
     int64_t removed = 0;
     for (size_t i = 0; i < json_array_size(overrides); i++) {
         const json_t *override = json_array_get(overrides, i);
@@ -53,28 +55,45 @@ int64_t reeve_overrides_count(reeve_db *db)
     return reeve_db_integer(db, "SELECT count(*) FROM overrides", NULL);
 }
 
-json_t *reeve_overrides_json(reeve_db *db, const reeve_network *touching, const char *site,
-                             reeve_time now)
+static bool passes(const reeve_override_filter *filter, reeve_span subject)
 {
-    json_t *all = reeve_db_json(
-        db,
-        "SELECT subject, site, effect, iso_time(time) AS time, iso_time(expires) AS expires"
-        " FROM overrides AS o WHERE (?1 = '' OR site IN ('', ?1))"
-        " AND (o.expires = 0 OR o.expires > ?2) ORDER BY o.time DESC",
-        REEVE_DB_VALUES(REEVE_DB_TEXT(site), REEVE_DB_INTEGER(now)));
-    if (!touching) {
-        return all;
+    reeve_network network;
+    if (!reeve_network_parse(subject, &network)) {
+        return !filter->touching;
     }
-    json_t *overlapping = json_array();
-    for (size_t i = 0; i < json_array_size(all); i++) {
-        reeve_network network;
-        if (network_of(json_array_get(all, i), &network) &&
-            (covers(&network, touching) || covers(touching, &network))) {
-            json_array_append(overlapping, json_array_get(all, i));
+    const reeve_network *other = filter->touching;
+    return other ? covers(&network, other) || covers(other, &network) : !filter->only_kinds;
+}
+
+static json_t *time_json(reeve_time time)
+{
+    char text[REEVE_TIME_TEXT_SIZE];
+    return time ? json_string(reeve_clock_format(time, text)) : json_null();
+}
+
+/* JSON for each of 65,536 would take 60 MB and a fifth of a second. */
+json_t *reeve_overrides_json(reeve_db *db, reeve_override_filter filter, reeve_time now)
+{
+    json_t *found = json_array();
+    sqlite3_stmt *row =
+        reeve_db_query(db,
+                       "SELECT subject, site, effect, time, expires FROM overrides"
+                       " WHERE (?1 = '' OR site IN ('', ?1)) AND (expires = 0 OR expires > ?2)"
+                       " ORDER BY time DESC",
+                       REEVE_DB_VALUES(REEVE_DB_TEXT(filter.site), REEVE_DB_INTEGER(now)));
+    while (reeve_db_row(db, row)) {
+        if ((filter.most == 0 || json_array_size(found) < filter.most) &&
+            passes(&filter, reeve_db_bytes(row, 0))) {
+            json_array_append_new(found,
+                                  json_pack("{so so so so so}", "subject",
+                                            reeve_json_span(reeve_db_bytes(row, 0)), "site",
+                                            reeve_json_span(reeve_db_bytes(row, 1)), "effect",
+                                            reeve_json_span(reeve_db_bytes(row, 2)), "time",
+                                            time_json(sqlite3_column_int64(row, 3)), "expires",
+                                            time_json(sqlite3_column_int64(row, 4))));
         }
     }
-    json_decref(all);
-    return overlapping;
+    return found;
 }
 
 void reeve_modes_set(reeve_db *db, const char *site, const char *mode, reeve_time now)

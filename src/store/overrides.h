@@ -25,9 +25,15 @@ int64_t reeve_overrides_remove_within(reeve_db *db, const reeve_network *network
 
 int64_t reeve_overrides_count(reeve_db *db);
 
-/* Those in force, newest first. Unless `touching` is NULL, only those that overlap it. */
-json_t *reeve_overrides_json(reeve_db *db, const reeve_network *touching, const char *site,
-                             reeve_time now);
+typedef struct {
+    const char *site;
+    const reeve_network *touching; /* unless NULL, only networks that overlap it */
+    bool only_kinds;
+    size_t most; /* 0 for all */
+} reeve_override_filter;
+
+/* Those in force, newest first. */
+json_t *reeve_overrides_json(reeve_db *db, reeve_override_filter filter, reeve_time now);
 
 /* `mode` is "on", "observe", or NULL to go back to the config. */
 void reeve_modes_set(reeve_db *db, const char *site, const char *mode, reeve_time now);

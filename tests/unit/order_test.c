@@ -3,6 +3,7 @@
 #include "addresses.h"
 #include "scratch_store.h"
 #include "store/overrides.h"
+#include "system/json.h"
 #include "test.h"
 
 #define NOW (20000 * REEVE_DAY)
@@ -87,6 +88,32 @@ TEST(forgetting_spares_wider_networks)
     assert_string_equal(effects(&REEVE_RULES_DEFAULT, NOW), "a");
 }
 
+static void assert_listed(reeve_override_filter filter, size_t count, const char *subject)
+{
+    filter.site = "";
+    json_t *found = reeve_overrides_json(scratch_db, filter, NOW);
+    assert_true(reeve_db_finish(scratch_db, &error));
+    assert_int_equal(json_array_size(found), count);
+    if (subject) {
+        assert_string_equal(reeve_json_get_text(json_array_get(found, 0), "subject"), subject);
+    }
+    json_decref(found);
+}
+
+TEST(overrides_are_listed_by_network_by_kind_or_in_part)
+{
+    assert_true(order(REEVE_ORDER_DENY, "192.0.2.0/24", NULL, NULL));
+    assert_true(order(REEVE_ORDER_DENY, "a000::/16", NULL, NULL));
+    assert_true(order(REEVE_ORDER_DENY, "agent:tidebot", NULL, NULL));
+    const reeve_network inner = test_network("192.0.2.7");
+    const reeve_network outer = test_network("192.0.0.0/8");
+    assert_listed((reeve_override_filter){0}, 3, NULL);
+    assert_listed((reeve_override_filter){.most = 2}, 2, NULL);
+    assert_listed((reeve_override_filter){.only_kinds = true}, 1, "agent:tidebot");
+    assert_listed((reeve_override_filter){.touching = &inner}, 1, "192.0.2.0/24");
+    assert_listed((reeve_override_filter){.touching = &outer}, 1, "192.0.2.0/24");
+}
+
 TEST(a_bad_order_is_neither_stored_nor_recorded)
 {
     const char *const durations[] = {"", "5", "0s", "-1h", "1.5h", "1hour", "h", "999999999999w"};
@@ -133,6 +160,7 @@ int main(void)
         STORE_TEST(an_override_hides_the_config_until_it_expires),
         STORE_TEST(an_override_of_a_kind_is_kept_apart_from_networks),
         STORE_TEST(forgetting_spares_wider_networks),
+        STORE_TEST(overrides_are_listed_by_network_by_kind_or_in_part),
         STORE_TEST(a_bad_order_is_neither_stored_nor_recorded),
         STORE_TEST(of_the_config_and_a_command_the_later_sets_the_mode),
     };
