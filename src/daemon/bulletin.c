@@ -5,6 +5,8 @@
 #include "system/json.h"
 
 #define NOTIFICATION_INTERVAL (30 * REEVE_SECOND)
+/* Longer than the fleet's speaker may gather changes, and then take to be missed if it dies. */
+#define SPEAKER_AWAITED_FOR (NOTIFICATION_INTERVAL + 15 * REEVE_SECOND)
 #define FACT "abuse of " /* and the site's name */
 
 void reeve_bulletin_load(reeve_bulletin *bulletin, reeve_db *db)
@@ -29,7 +31,7 @@ void reeve_bulletin_save(const reeve_bulletin *bulletin, reeve_db *db)
 }
 
 /* Tells of the sites of `these` that `those` lacks, if there are any. */
-static bool tell(reeve_notifier *notifier, json_t *these, const json_t *those, bool started)
+static void tell(reeve_notifier *notifier, json_t *these, const json_t *those, bool started)
 {
     json_t *sites = json_array();
     const char *cause = "";
@@ -43,7 +45,7 @@ static bool tell(reeve_notifier *notifier, json_t *these, const json_t *those, b
     size_t count = json_array_size(sites);
     if (count == 0) {
         json_decref(sites);
-        return false;
+        return;
     }
     const char *first = json_string_value(json_array_get(sites, 0));
     char others[48] = "";
@@ -55,7 +57,23 @@ static bool tell(reeve_notifier *notifier, json_t *these, const json_t *those, b
              others, started ? "started, by many visits: " : "ended", started ? cause : "");
     reeve_notifier_send(notifier, started ? "abuse_started" : "abuse_ended", text,
                         json_pack("{so}", "sites", sites));
-    return true;
+}
+
+static void take_as_told(reeve_bulletin *bulletin, json_t *sites)
+{
+    json_decref(bulletin->sites);
+    bulletin->sites = json_incref(sites);
+    bulletin->is_unsaved = true;
+    bulletin->awaited_until = 0;
+}
+
+static bool have_same_keys(json_t *a, const json_t *b)
+{
+    void *entry = json_object_iter(a);
+    while (entry && json_object_get(b, json_object_iter_key(entry))) {
+        entry = json_object_iter_next(a, entry);
+    }
+    return !entry && json_object_size(a) == json_object_size(b);
 }
 
 void reeve_bulletin_update(reeve_bulletin *bulletin, const reeve_alarm *alarms, size_t count,
@@ -68,13 +86,19 @@ void reeve_bulletin_update(reeve_bulletin *bulletin, const reeve_alarm *alarms, 
     for (size_t i = 0; i < count; i++) {
         json_object_set_new_nocheck(sites, alarms[i].example.site, json_string(alarms[i].cause));
     }
-    bool started = tell(notifier, sites, bulletin->sites, true);
-    if (tell(notifier, bulletin->sites, sites, false) || started) {
+    if (have_same_keys(sites, bulletin->sites)) {
+        bulletin->awaited_until = 0;
+    } else if (notifier) {
+        tell(notifier, sites, bulletin->sites, true);
+        tell(notifier, bulletin->sites, sites, false);
         bulletin->quiet_until = steady_now + NOTIFICATION_INTERVAL;
-        bulletin->is_unsaved = true;
+        take_as_told(bulletin, sites);
+    } else if (bulletin->awaited_until == 0) {
+        bulletin->awaited_until = steady_now + SPEAKER_AWAITED_FOR;
+    } else if (steady_now >= bulletin->awaited_until) {
+        take_as_told(bulletin, sites);
     }
-    json_decref(bulletin->sites);
-    bulletin->sites = sites;
+    json_decref(sites);
 }
 
 void reeve_bulletin_free(reeve_bulletin *bulletin)

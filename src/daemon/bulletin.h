@@ -9,6 +9,7 @@ typedef struct {
     json_t *sites; /* its keys are the sites that the operator believes to be under abuse */
     bool is_unsaved;
     reeve_time quiet_until;
+    reeve_time awaited_until; /* unless 0, a change is left to another node until then */
 } reeve_bulletin;
 
 /*
@@ -18,6 +19,7 @@ typedef struct {
 void reeve_bulletin_load(reeve_bulletin *bulletin, reeve_db *db);
 void reeve_bulletin_save(const reeve_bulletin *bulletin, reeve_db *db);
 
+/* `notifier` is NULL while another node speaks. What that leaves untold by dying is told here. */
 void reeve_bulletin_update(reeve_bulletin *bulletin, const reeve_alarm *alarms, size_t count,
                            reeve_notifier *notifier, reeve_time steady_now);
 

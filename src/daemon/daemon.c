@@ -30,7 +30,8 @@ static void look_around(reeve_daemon *daemon)
     reeve_troubles_drop_old_events(&daemon->troubles);
     reeve_daemon_follow_orders(daemon);
     reeve_bulletin_update(&daemon->bulletin, daemon->alarms, reeve_daemon_list_alarms(daemon),
-                          daemon->notifier, reeve_clock_steady());
+                          reeve_fleet_speaks(daemon->fleet) ? daemon->notifier : NULL,
+                          reeve_clock_steady());
     reeve_admin_tick(daemon->admin);
 }
 

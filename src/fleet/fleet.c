@@ -46,6 +46,16 @@ static void note_health(reeve_fleet *fleet)
     }
 }
 
+static bool is_cut_off(const reeve_fleet *fleet)
+{
+    return reeve_clock_steady() - fleet->nodes_read_at > ALONE_AFTER;
+}
+
+bool reeve_fleet_speaks(const reeve_fleet *fleet)
+{
+    return !fleet || is_cut_off(fleet) || reeve_handover_is_eldest(fleet);
+}
+
 static void on_tick(evutil_socket_t unused, short what, void *user)
 {
     (void)unused, (void)what;
@@ -58,7 +68,7 @@ static void on_tick(evutil_socket_t unused, short what, void *user)
     if (fleet->is_unsaved) {
         reeve_facts_save(fleet);
     }
-    if (reeve_clock_steady() - fleet->nodes_read_at > ALONE_AFTER) {
+    if (is_cut_off(fleet)) {
         reeve_patrol_lose_peers(fleet->host.patrol);
     }
     /* A slow server is not given more to do. */

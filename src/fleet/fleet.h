@@ -39,6 +39,10 @@ void reeve_fleet_configure(reeve_fleet *fleet, const reeve_config *config);
 void reeve_fleet_share_reports(reeve_fleet *fleet, const reeve_batch *batch);
 void reeve_fleet_share_echoes(reeve_fleet *fleet, const reeve_echo_batch *batch);
 
+/* Whether it is this node that tells of what all nodes see. True for a NULL fleet, or one cut off.
+ */
+bool reeve_fleet_speaks(const reeve_fleet *fleet);
+
 /* Adds `fleet`, and extends `warnings`. */
 void reeve_fleet_add_status(const reeve_fleet *fleet, json_t *status);
 

@@ -130,15 +130,21 @@ static bool is_snapshot_wanted(const reeve_fleet *fleet)
     return false;
 }
 
-void reeve_handover_beat(reeve_fleet *fleet)
+bool reeve_handover_is_eldest(const reeve_fleet *fleet)
 {
     const json_t *eldest = find_eldest(fleet->nodes);
-    if (!eldest || reeve_node_is_this(fleet, eldest)) {
+    return !eldest || reeve_node_is_this(fleet, eldest);
+}
+
+void reeve_handover_beat(reeve_fleet *fleet)
+{
+    if (reeve_handover_is_eldest(fleet)) {
         if (is_snapshot_wanted(fleet)) {
             give_snapshot(fleet);
         }
         return;
     }
+    const json_t *eldest = find_eldest(fleet->nodes);
     /* If all were away alike, each keeps what it has learnt meanwhile. */
     fleet->wants_snapshot |=
         fleet->snapshots_refused == 0 && reeve_clock_steady() >= fleet->catch_up_at &&

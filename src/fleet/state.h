@@ -83,6 +83,7 @@ bool reeve_node_has_this_version(const json_t *node);
 void reeve_handover_begin(reeve_fleet *fleet, reeve_time learning_since);
 void reeve_handover_note_touch(reeve_fleet *fleet);
 void reeve_handover_beat(reeve_fleet *fleet);
+bool reeve_handover_is_eldest(const reeve_fleet *fleet);
 
 /* patrolling.c: what the nodes' patrols tell each other. */
 void reeve_patrolling_load(reeve_fleet *fleet);

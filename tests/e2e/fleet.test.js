@@ -7,6 +7,7 @@ import { request } from "../support/client.js";
 import { startBalancer, startFleet } from "../support/fleet.js";
 import { curlHeaders, navigationHeaders } from "../support/headers.js";
 import { newAddress } from "../support/network.js";
+import { startOrigin } from "../support/origin.js";
 import {
   admitted,
   getBlocked,
@@ -30,7 +31,7 @@ const AGE_CHARTER = `local charter = redis.call('ZRANGE', KEYS[1], 0, 0)[1]
   redis.call('ZADD', KEYS[1], 0, struct.pack('>I8I4', founded - 1, weeks_left + 1) .. charter:sub(13))`;
 
 describe("a fleet", () => {
-  let site, fleet, browser;
+  let site, hook, fleet, browser;
   const swarms = [];
   const swarm = (member) => swarms[swarms.push(startSwarm(member, { rate: 40, backlog: 100 })) - 1];
   const onEach = (send) => Promise.all(fleet.nodes.map(send));
@@ -45,7 +46,9 @@ describe("a fleet", () => {
 
   before(async () => {
     site = await startSite(storageRoutes());
-    [fleet, browser] = await Promise.all([startFleet(3, { upstream: site.url }), launchBrowser()]);
+    hook = await startOrigin();
+    const options = { upstream: site.url, config: `notify_webhook = "${hook.url}"` };
+    [fleet, browser] = await Promise.all([startFleet(3, options), launchBrowser()]);
   });
   after(async () => {
     await Promise.all([browser?.close(), ...swarms.map((each) => each.stop())]);
@@ -53,6 +56,7 @@ describe("a fleet", () => {
       assert.doesNotMatch(stderr, /exited on signal/);
     }
     site.stop();
+    hook.stop();
   });
 
   async function read(path, title, options) {
@@ -213,6 +217,12 @@ describe("a fleet", () => {
         [{}, { cookies: false }, { javaScriptEnabled: false }].map(browse),
       );
       assert.ok(checks.includes(1), "nobody met a check, so nothing was shown");
+    });
+
+    it("one node has told the operator", async () => {
+      await until("the notification", () => hook.requests.length > 0);
+      const events = hook.requests.map(({ body }) => JSON.parse(body).event).join(" ");
+      assert.match(events, /^abuse_started( abuse_ended abuse_started)*$/);
     });
 
     it("a form that is sent again as told, to the next node, arrives once", async () => {

@@ -33,14 +33,29 @@ TEST(starts_and_ends_are_told_once_and_gathered)
     const struct {
         reeve_time second;
         size_t count;
-        bool restarts;
-    } moments[] = {{0, 1, true},   {1, 3, false}, {2, 3, true},  {3, 4, false},
-                   {40, 4, false}, {80, 4, true}, {81, 0, true}, {200, 0, true}};
+        bool restarts, another_speaks;
+    } moments[] = {
+        {0, 1, true, false},
+        {1, 3, false, false},
+        {2, 3, true, false},
+        {3, 4, false, false},
+        {40, 4, false, false},
+        {80, 4, true, false},
+        {81, 0, true, false},
+        {200, 0, true, false},
+        /* The first of these alarms is another node's to tell. That node dies before the second. */
+        {300, 1, false, true},
+        {345, 1, false, true},
+        {346, 3, false, true},
+        {354, 3, false, false},
+        {400, 0, false, false}};
     const char expected[] =
         "abuse_started Abuse of a.test has started, by many visits: they fail.\n"
         "abuse_started Abuse of b.test has started, by many visits: they fail.\n"
         "abuse_started Abuse of c.test has started, by many visits: they fail.\n"
-        "abuse_ended Abuse of a.test and 2 more has ended.\n";
+        "abuse_ended Abuse of a.test and 2 more has ended.\n"
+        "abuse_started Abuse of b.test has started, by many visits: they fail.\n"
+        "abuse_ended Abuse of a.test and 1 more has ended.\n";
     static reeve_troubles troubles;
     reeve_notifier *notifier = reeve_notifier_new(scratch_db, &troubles);
     reeve_notifier_configure(notifier, &config);
@@ -49,13 +64,14 @@ TEST(starts_and_ends_are_told_once_and_gathered)
         if (moments[i].restarts) {
             restart(&bulletin);
         }
-        reeve_bulletin_update(&bulletin, alarms, moments[i].count, notifier,
+        reeve_bulletin_update(&bulletin, alarms, moments[i].count,
+                              moments[i].another_speaks ? NULL : notifier,
                               moments[i].second * REEVE_SECOND);
     }
     char told[512] = "";
     FILE *file = fopen(path, "a+");
     assert_non_null(file);
-    for (int tries = 0; tries < 3000 && !strstr(told, "ended"); tries++) {
+    for (int tries = 0; tries < 3000 && !strstr(told, "1 more has ended"); tries++) {
         reeve_notifier_tick(notifier, reeve_clock_steady());
         usleep(10000);
         assert_true(pread(fileno(file), told, sizeof told - 1, 0) >= 0);
