@@ -15,12 +15,6 @@ enum {
     FORWARDED_TO_WARN = 5
 };
 
-static json_t *time_json(reeve_time time)
-{
-    char text[REEVE_TIME_TEXT_SIZE];
-    return time ? json_string(reeve_clock_format(time, text)) : json_null();
-}
-
 static void warn(json_t *warnings, const char *name, const char *text)
 {
     json_array_append_new(warnings,
@@ -120,7 +114,7 @@ static json_t *alarm_json(const reeve_alarm *alarm, const reeve_rules *rules, co
     return json_pack(
         "{so ss ss so sf ss ss so so ss*}", "site", reeve_json_text(example->site), "mode",
         example->observed ? mode_name(true) : mode_of(rules, *site ? site : example->site), "kind",
-        reeve_kind_name(example->kind), "since", time_json(alarm->since), "visits_per_second",
+        reeve_kind_name(example->kind), "since", reeve_json_time(alarm->since), "visits_per_second",
         alarm->visits_per_second, "cause", alarm->cause, "policy",
         reeve_settings_policy_name(&rules->settings, alarm->policy), "agent",
         reeve_json_text(example->agent), "path", reeve_json_text(example->path), "visitor_kind",
@@ -166,13 +160,13 @@ static void add_rules(const reeve_daemon *daemon, const char *site, json_t *stat
 json_t *reeve_daemon_status(reeve_daemon *daemon, const char *site)
 {
     const reeve_config *first = daemon->options->config;
-    json_t *status =
-        json_pack("{sb si ss so ss ss sb so so sI}", "running", true, "pid", getpid(), "version",
-                  REEVE_VERSION, "started", time_json(daemon->started), "admin",
-                  daemon->options->claim->admin_url, "learner",
-                  reeve_learner_kind_name(first->learner), "learning", first->learn,
-                  "last_evidence", time_json(daemon->last_evidence), "model_published",
-                  time_json(daemon->published), "model_bytes", (json_int_t)daemon->model_size);
+    json_t *status = json_pack(
+        "{sb si ss so ss ss sb so so sI}", "running", true, "pid", getpid(), "version",
+        REEVE_VERSION, "started", reeve_json_time(daemon->started), "admin",
+        daemon->options->claim->admin_url, "learner", reeve_learner_kind_name(first->learner),
+        "learning", first->learn, "last_evidence", reeve_json_time(daemon->last_evidence),
+        "model_published", reeve_json_time(daemon->published), "model_bytes",
+        (json_int_t)daemon->model_size);
     const char *observed = !daemon->observed ? "none" : daemon->acted ? "some" : "all";
     json_object_set_new(status, "observed_by_nginx", json_string(observed));
     add_rules(daemon, site, status);

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "store/kind_overrides.h"
-#include "system/clock.h"
 #include "system/json.h"
 #include "system/memory.h"
 
@@ -65,12 +64,6 @@ static bool passes(const reeve_override_filter *filter, reeve_span subject)
     return other ? covers(&network, other) || covers(other, &network) : !filter->only_kinds;
 }
 
-static json_t *time_json(reeve_time time)
-{
-    char text[REEVE_TIME_TEXT_SIZE];
-    return time ? json_string(reeve_clock_format(time, text)) : json_null();
-}
-
 /* JSON for each of 65,536 would take 60 MB and a fifth of a second. */
 json_t *reeve_overrides_json(reeve_db *db, reeve_override_filter filter, reeve_time now)
 {
@@ -84,13 +77,13 @@ json_t *reeve_overrides_json(reeve_db *db, reeve_override_filter filter, reeve_t
     while (reeve_db_row(db, row)) {
         if ((filter.most == 0 || json_array_size(found) < filter.most) &&
             passes(&filter, reeve_db_bytes(row, 0))) {
-            json_array_append_new(found,
-                                  json_pack("{so so so so so}", "subject",
-                                            reeve_json_span(reeve_db_bytes(row, 0)), "site",
-                                            reeve_json_span(reeve_db_bytes(row, 1)), "effect",
-                                            reeve_json_span(reeve_db_bytes(row, 2)), "time",
-                                            time_json(sqlite3_column_int64(row, 3)), "expires",
-                                            time_json(sqlite3_column_int64(row, 4))));
+            json_array_append_new(
+                found,
+                json_pack("{so so so so so}", "subject", reeve_json_span(reeve_db_bytes(row, 0)),
+                          "site", reeve_json_span(reeve_db_bytes(row, 1)), "effect",
+                          reeve_json_span(reeve_db_bytes(row, 2)), "time",
+                          reeve_json_time(sqlite3_column_int64(row, 3)), "expires",
+                          reeve_json_time(sqlite3_column_int64(row, 4))));
         }
     }
     return found;

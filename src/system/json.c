@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "system/clock.h"
 #include "system/memory.h"
 
 json_t *reeve_json_span(reeve_span bytes)
@@ -17,6 +18,12 @@ json_t *reeve_json_span(reeve_span bytes)
 json_t *reeve_json_text(const char *text)
 {
     return reeve_json_span(reeve_span_of(text));
+}
+
+json_t *reeve_json_time(reeve_time time)
+{
+    char text[REEVE_TIME_TEXT_SIZE];
+    return time ? json_string(reeve_clock_format(time, text)) : json_null();
 }
 
 const char *reeve_json_get_text(const json_t *object, const char *key)
