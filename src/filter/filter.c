@@ -42,16 +42,21 @@ void reeve_filter_init(reeve_filter *filter, void *memory, size_t size, uint64_t
     lay_table(&filter->marks, next, size, 1, sizeof(reeve_second));
 }
 
+void reeve_filter_use_model(reeve_filter *filter, const reeve_model *model)
+{
+    filter->model = *model;
+    memset(filter->clearances, 0, sizeof filter->clearances);
+    memset(filter->kind_matches, 0, sizeof filter->kind_matches);
+    filter->learner = model->learner.length > 0 ? reeve_learner_open(model->learner) : NULL;
+}
+
 bool reeve_filter_take_model(reeve_filter *filter, reeve_span bytes)
 {
     reeve_model model;
     if (!reeve_model_open(bytes, &model)) {
         return false;
     }
-    filter->model = model;
-    memset(filter->clearances, 0, sizeof filter->clearances);
-    memset(filter->kind_matches, 0, sizeof filter->kind_matches);
-    filter->learner = model.learner.length > 0 ? reeve_learner_open(model.learner) : NULL;
+    reeve_filter_use_model(filter, &model);
     return true;
 }
 

@@ -103,6 +103,9 @@ void reeve_filter_init(reeve_filter *filter, void *memory, size_t size, uint64_t
 /* The bytes must stay until the next model is taken. False, keeping the last, if damaged. */
 REEVE_MUST_CHECK bool reeve_filter_take_model(reeve_filter *filter, reeve_span bytes);
 
+/* The same, for a model that the caller has opened. */
+void reeve_filter_use_model(reeve_filter *filter, const reeve_model *model);
+
 void reeve_filter_decide(reeve_filter *filter, const reeve_request *request, reeve_time now,
                          reeve_decision *decision);
 

@@ -14,6 +14,7 @@
 
 enum {
     REEVE_MODEL_SIZE_MAX = 64 << 20,
+    REEVE_MODEL_SLICE = 128 << 10, /* bytes, which take about 0.1 ms to read and sum */
     REEVE_COHORT_MARKS = 8192,
     REEVE_RECORDS_CAPACITY = 8192,
     REEVE_RECORDS_SIZE = REEVE_TABLE_SIZE(REEVE_RECORDS_CAPACITY, sizeof(reeve_second))
@@ -68,8 +69,22 @@ size_t reeve_model_size(const reeve_model *model);
 /* `bytes` is aligned to 8 and has room for reeve_model_size(). */
 void reeve_model_write(const reeve_model *model, void *bytes);
 
+/* Puts the checksum at the head of a file that has room for it. */
+void reeve_model_seal(void *bytes, size_t size);
+
 /* The model points into `bytes`, which are aligned to 8. False if they are damaged. */
 REEVE_MUST_CHECK bool reeve_model_open(reeve_span bytes, reeve_model *model);
+
+/* A file's checksum so far. Starts zeroed. */
+typedef struct {
+    size_t length;
+    uint8_t value[16];
+} reeve_model_sum;
+
+/* For a reader that must not pause for long: sums the next slice, which has arrived in `file`. */
+void reeve_model_sum_slice(reeve_model_sum *sum, reeve_span file);
+REEVE_MUST_CHECK bool reeve_model_open_summed(reeve_span bytes, reeve_model_sum sum,
+                                              reeve_model *model);
 
 /* These take an opened model, and return NULL or 0 if it has no such entry. */
 const reeve_model_cohort *reeve_model_find_cohort(const reeve_model *model, uint64_t key);

@@ -65,12 +65,30 @@ size_t reeve_model_size(const reeve_model *model)
     return size;
 }
 
-static void checksum_of(const void *file, size_t size, uint8_t checksum[16])
+/* It guards against damage, not forgery. SipHash is twice as fast as BLAKE2; each sum keys the
+ * next. */
+void reeve_model_sum_slice(reeve_model_sum *sum, reeve_span file)
 {
-    size_t start = offsetof(model_header, format);
-    /* It guards against damage, not forgery, and SipHash is twice as fast as BLAKE2. */
-    crypto_shorthash_siphashx24(checksum, (const uint8_t *)file + start, size - start,
-                                (const uint8_t[16]){0});
+    const reeve_model_sum before = *sum;
+    sum->length = REEVE_MIN(before.length + REEVE_MODEL_SLICE, file.length);
+    reeve_span slice = reeve_span_after((reeve_span){file.data, sum->length},
+                                        REEVE_MAX(before.length, offsetof(model_header, format)));
+    crypto_shorthash_siphashx24(sum->value, (const uint8_t *)slice.data, slice.length,
+                                before.value);
+}
+
+static reeve_model_sum sum_rest(reeve_model_sum sum, reeve_span file)
+{
+    while (sum.length < file.length) {
+        reeve_model_sum_slice(&sum, file);
+    }
+    return sum;
+}
+
+void reeve_model_seal(void *bytes, size_t size)
+{
+    reeve_model_sum sum = sum_rest((reeve_model_sum){0}, (reeve_span){bytes, size});
+    memcpy(bytes, sum.value, sizeof sum.value);
 }
 
 void reeve_model_write(const reeve_model *model, void *bytes)
@@ -98,10 +116,10 @@ void reeve_model_write(const reeve_model *model, void *bytes)
                          (reeve_network_key *)starts[NETWORK_KEYS]);
     reeve_model_sort_modes((reeve_site_mode *)starts[MODES], model->rules.mode_count);
     reeve_model_sort_cohorts((reeve_model_cohort *)starts[COHORTS], model->cohort_count);
-    checksum_of(header, size, header->checksum);
+    reeve_model_seal(bytes, size);
 }
 
-static bool split_sections(reeve_span bytes, reeve_span sections[SECTIONS])
+static bool split_sections(reeve_span bytes, reeve_model_sum sum, reeve_span sections[SECTIONS])
 {
     const model_header *header = (const model_header *)bytes.data;
     if (bytes.length < sizeof *header || header->format != MODEL_FORMAT) {
@@ -115,9 +133,8 @@ static bool split_sections(reeve_span bytes, reeve_span sections[SECTIONS])
         sections[i] = (reeve_span){bytes.data + offset, header->sizes[i]};
         offset += padded(header->sizes[i]);
     }
-    uint8_t checksum[sizeof header->checksum];
-    checksum_of(header, bytes.length, checksum);
-    return offset == bytes.length && memcmp(checksum, header->checksum, sizeof checksum) == 0;
+    sum = sum_rest(sum, bytes);
+    return offset == bytes.length && memcmp(sum.value, header->checksum, sizeof sum.value) == 0;
 }
 
 static bool rules_are_sound(const reeve_rules *rules)
@@ -151,8 +168,13 @@ static bool learner_is_sound(reeve_span bytes)
 
 bool reeve_model_open(reeve_span bytes, reeve_model *model)
 {
+    return reeve_model_open_summed(bytes, (reeve_model_sum){0}, model);
+}
+
+bool reeve_model_open_summed(reeve_span bytes, reeve_model_sum sum, reeve_model *model)
+{
     reeve_span sections[SECTIONS];
-    if (!split_sections(bytes, sections)) {
+    if (!split_sections(bytes, sum, sections)) {
         return false;
     }
     const model_header *header = (const model_header *)bytes.data;

@@ -69,11 +69,23 @@ static inline reeve_time reeve_nginx_now(void)
     return now->sec * REEVE_SECOND + (reeve_time)now->msec;
 }
 
+/* Cancelable, or a worker that is told to quit would wait for the timer for ever. */
+static inline ngx_event_t reeve_nginx_timer(ngx_event_handler_pt handler, ngx_log_t *log)
+{
+    static ngx_connection_t no_connection = {.fd = -1};
+    return (ngx_event_t){.handler = handler, .data = &no_connection, .log = log, .cancelable = 1};
+}
+
 /* worker.c: this worker's filter, kept in touch with the daemon. NULL outside a worker. */
 extern reeve_filter *reeve_worker_filter;
 ngx_int_t reeve_worker_prepare_zone(ngx_shm_zone_t *zone, void *earlier);
 ngx_int_t reeve_worker_start(ngx_cycle_t *cycle);
 void reeve_worker_stop(ngx_cycle_t *cycle);
+
+/* loading.c: begins to load the model at `path` if it is new. The errno if it cannot be opened. */
+int reeve_loading_begin(const char *path, const reeve_main_conf *conf, ngx_log_t *log);
+/* Loads the rest at once, for a worker that has no requests yet. */
+void reeve_loading_finish(void);
 
 /* link.c: a master with root learns the inner folder's name; without, each worker looks for it. */
 ngx_int_t reeve_nginx_enter_link(ngx_cycle_t *cycle);

@@ -30,9 +30,7 @@ static struct {
     ngx_socket_t socket;
     struct sockaddr_un daemon_address;
     char model_path[sizeof(struct sockaddr_un)], echoes_path[sizeof(struct sockaddr_un)];
-    struct stat model_file; /* the last one read, good or bad */
     int open_error;
-    void *model;
 } worker;
 
 /* In 32 bits ngx_current_msec wraps after 49 days, which must not pass for a step of the date. */
@@ -88,28 +86,6 @@ static void deliver_echoes(const reeve_echo_batch *batch, void *user)
     send_to_daemon(batch, reeve_echo_batch_size(batch));
 }
 
-static bool is_last_read(const struct stat *file)
-{
-    const struct stat *last = &worker.model_file;
-    return file->st_ino == last->st_ino && file->st_size == last->st_size &&
-           file->st_ctim.tv_sec == last->st_ctim.tv_sec &&
-           file->st_ctim.tv_nsec == last->st_ctim.tv_nsec;
-}
-
-/* Read rather than mapped: a mapped file that is cut short kills the worker. */
-static bool read_model(int descriptor, off_t size)
-{
-    void *bytes = size > 0 && size <= REEVE_MODEL_SIZE_MAX ? malloc((size_t)size) : NULL;
-    if (!bytes || read(descriptor, bytes, (size_t)size) != size ||
-        !reeve_filter_take_model(&worker.filter, (reeve_span){bytes, (size_t)size})) {
-        free(bytes);
-        return false;
-    }
-    free(worker.model);
-    worker.model = bytes;
-    return true;
-}
-
 static void set_path(char *path, const char *file)
 {
     ngx_sprintf((u_char *)path, "%V/%s/%s%Z", &worker.conf->link_folder,
@@ -127,8 +103,7 @@ static void find_link(void)
 
 static void look_for_model(ngx_log_t *log)
 {
-    int descriptor = open(worker.model_path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    int error = descriptor < 0 ? errno : 0;
+    int error = reeve_loading_begin(worker.model_path, worker.conf, log);
     if (error != 0 && error != worker.open_error) {
         ngx_log_error(NGX_LOG_ERR, log, error,
                       "portreeve: cannot read the model in \"%V\"; start the daemon, or if it "
@@ -136,21 +111,9 @@ static void look_for_model(ngx_log_t *log)
                       &worker.conf->link_folder);
     }
     worker.open_error = error;
-    if (descriptor < 0) {
+    if (error != 0) {
         find_link();
-        return;
     }
-    struct stat file;
-    if (fstat(descriptor, &file) == 0 && !is_last_read(&file)) {
-        worker.model_file = file;
-        if (!read_model(descriptor, file.st_size)) {
-            ngx_log_error(NGX_LOG_ERR, log, 0,
-                          "portreeve: the model in \"%V\" is damaged or from another release; the "
-                          "last good one stays in use",
-                          &worker.conf->link_folder);
-        }
-    }
-    close(descriptor);
 }
 
 static void read_echoes(int descriptor)
@@ -250,11 +213,9 @@ ngx_int_t reeve_worker_start(ngx_cycle_t *cycle)
     worker.clock_offset = clock_offset();
     take_slot();
     look_for_model(cycle->log);
+    reeve_loading_finish();
 
-    /* Cancelable, or a worker that is told to quit would wait for the timer for ever. */
-    static ngx_connection_t no_connection = {.fd = -1};
-    worker.timer =
-        (ngx_event_t){.handler = tick, .data = &no_connection, .log = cycle->log, .cancelable = 1};
+    worker.timer = reeve_nginx_timer(tick, cycle->log);
     ngx_add_timer(&worker.timer, TICK_MS);
     return NGX_OK;
 }

@@ -2,7 +2,6 @@
  * The model file. The input picks a genuine one and edits its parts; the checksum is then mended.
  * A model that nginx accepts must keep every promise that a genuine one does.
  */
-#include <sodium.h>
 #include <stdlib.h>
 
 #include "node.h"
@@ -22,9 +21,7 @@ static struct {
 static void mend_checksum(reeve_span file)
 {
     if (file.length >= CHECKSUM_SIZE) {
-        crypto_shorthash_siphashx24((uint8_t *)file.data,
-                                    (const uint8_t *)file.data + CHECKSUM_SIZE,
-                                    file.length - CHECKSUM_SIZE, (const uint8_t[16]){0});
+        reeve_model_seal((void *)file.data, file.length);
     }
 }
 
@@ -75,9 +72,6 @@ static void check_texts(const reeve_rules *rules)
 
 void fuzz_prepare(void)
 {
-    reeve_span file = fuzz_copy(node_model(MODEL_RULES));
-    mend_checksum(file);
-    EXPECT(reeve_span_equals(file, node_model(MODEL_RULES)));
     for (fuzz_model which = 0; which < MODELS; which++) {
         size_t size = node_model(which).length;
         drafts[which].file = (reeve_span){memcpy(malloc(size), node_model(which).data, size), size};

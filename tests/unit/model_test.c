@@ -22,6 +22,30 @@ TEST(a_damaged_or_cut_model_is_rejected_and_the_last_stays_in_use)
     stage_free(stage);
 }
 
+TEST(a_model_that_arrives_in_slices_is_summed_as_a_whole_one_is)
+{
+    virtual_stage *stage = scene_besieged(SOFTWARE_CHROME, PURPOSE_PAGE);
+    size_t size = reeve_trainer_publish(stage->trainer, stage->now, stage->model);
+    assert_in_range(size, 3 * REEVE_MODEL_SLICE, SIZE_MAX);
+    for (size_t damaged = 0; damaged < size + REEVE_MODEL_SLICE; damaged += REEVE_MODEL_SLICE) {
+        char *arriving = calloc(1, size);
+        reeve_model_sum sum = {0};
+        for (size_t at = 0; at < size; at += REEVE_MODEL_SLICE) {
+            memcpy(arriving + at, (char *)stage->model + at,
+                   REEVE_MIN(size - at, REEVE_MODEL_SLICE));
+            if (damaged == at) {
+                arriving[damaged + 1000] ^= 1;
+            }
+            reeve_model_sum_slice(&sum, (reeve_span){arriving, size});
+        }
+        reeve_model model;
+        assert_int_equal(reeve_model_open_summed((reeve_span){arriving, size}, sum, &model),
+                         damaged >= size);
+        free(arriving);
+    }
+    stage_free(stage);
+}
+
 TEST(saved_knowledge_is_refused_when_damaged_or_from_another_secret_or_learner)
 {
     virtual_stage *stage = scene_besieged(SOFTWARE_CURL, PURPOSE_PAGE);
@@ -114,6 +138,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_damaged_or_cut_model_is_rejected_and_the_last_stays_in_use),
+        cmocka_unit_test(a_model_that_arrives_in_slices_is_summed_as_a_whole_one_is),
         cmocka_unit_test(saved_knowledge_is_refused_when_damaged_or_from_another_secret_or_learner),
         cmocka_unit_test(neither_the_model_nor_what_is_saved_holds_a_visitors_text),
         cmocka_unit_test(garbage_in_the_shared_values_crashes_nothing),
