@@ -83,9 +83,9 @@ void reeve_claim_link_from_nginx(const char *path, const reeve_account *owner)
     int outer = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     struct stat status;
     reeve_link_name name;
-    if (fstat(outer, &status) == 0 && status.st_uid == 0 &&
-        (status.st_mode & ALLPERMS) == REEVE_LINK_FOLDER_MODE &&
-        reeve_link_folder_find(outer, &name) &&
+    /* Where every user could list it, the name is no secret any more. */
+    if (fstat(outer, &status) == 0 && !(status.st_mode & S_IROTH) &&
+        reeve_link_folder_is_dedicated(outer) && reeve_link_folder_find(outer, &name) &&
         fchownat(outer, name.text, owner->user, owner->group, AT_SYMLINK_NOFOLLOW) == 0) {
         reeve_file_give(outer, owner, REEVE_LINK_FOLDER_MODE);
     }

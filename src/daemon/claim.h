@@ -35,7 +35,7 @@ int reeve_claim_folder(const reeve_claim *claim, int held, const char *path, ree
 /* Moves the claim to that folder. */
 REEVE_MUST_CHECK bool reeve_claim_renew(reeve_claim *claim, const char *path, reeve_error *error);
 
-/* Takes over a link folder that nginx's master had to make, and that is therefore root's. */
+/* Takes over a link folder that nginx's master entered first, and that holds nothing else. */
 void reeve_claim_link_from_nginx(const char *path, const reeve_account *owner);
 
 /* Makes the state and link folders where they are missing, for a daemon that may not. */

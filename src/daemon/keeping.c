@@ -4,6 +4,7 @@
 #include "daemon/parts.h"
 #include "store/actions.h"
 #include "store/learnt.h"
+#include "store/state.h"
 #include "store/traffic.h"
 #include "system/clock.h"
 
@@ -115,6 +116,10 @@ void reeve_daemon_keep(reeve_daemon *daemon)
     if (daemon->bulletin.is_unsaved && begin(daemon)) {
         reeve_bulletin_save(&daemon->bulletin, daemon->home.db);
         daemon->bulletin.is_unsaved = !finish(daemon);
+    }
+    if (daemon->link.is_unsaved && begin(daemon)) {
+        reeve_state_set_link(daemon->home.db, daemon->link.name, &daemon->link.inner);
+        daemon->link.is_unsaved = !finish(daemon);
     }
     /* After a fault, a save that succeeds is also what clears it. */
     bool is_wanted =

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -41,17 +42,20 @@ static void on_readable(evutil_socket_t socket, short what, void *user)
     }
 }
 
+static bool is_in_use(const char *path)
+{
+    int folder = reeve_link_folder_open(path);
+    int socket = folder < 0 ? -1 : reeve_socket_connect(folder, REEVE_LINK_SOCKET, SOCK_DGRAM);
+    bool answers = socket >= 0;
+    reeve_descriptor_close(&socket);
+    reeve_descriptor_close(&folder);
+    return answers;
+}
+
 static bool listen_in(reeve_link *link, int folder, reeve_error *error)
 {
-    int socket = reeve_socket_connect(folder, REEVE_LINK_SOCKET, SOCK_DGRAM);
-    if (socket >= 0) {
-        close(socket);
-        return REEVE_FAIL(error,
-                          "another daemon uses the link folder %s; stop it, or set another --link",
-                          link->name);
-    }
-    socket = reeve_socket_bind(folder, REEVE_LINK_SOCKET, SOCK_DGRAM, REEVE_LINK_SOCKET_MODE,
-                               &link->owner);
+    int socket = reeve_socket_bind(folder, REEVE_LINK_SOCKET, SOCK_DGRAM, REEVE_LINK_SOCKET_MODE,
+                                   &link->owner);
     if (socket < 0) {
         return REEVE_FAIL(error,
                           "cannot create " REEVE_LINK_SOCKET " in the link folder %s: %s; give the "
@@ -93,6 +97,12 @@ static int enter(reeve_link *link, int outer, reeve_error *error)
 
 bool reeve_link_open(reeve_link *link, reeve_error *error)
 {
+    /* Asked first, since what follows gives the folders to this daemon's user. */
+    if (is_in_use(link->path)) {
+        return REEVE_FAIL(error,
+                          "another daemon uses the link folder %s; stop it, or set another --link",
+                          realpath(link->path, link->name) ? link->name : link->path);
+    }
     reeve_claim_link_from_nginx(link->path, &link->owner);
     int outer =
         reeve_folder_open(link->path, "link folder", &link->owner, REEVE_LINK_FOLDER_MODE, error);
@@ -107,9 +117,18 @@ bool reeve_link_open(reeve_link *link, reeve_error *error)
     return folder >= 0;
 }
 
+/* The open folder shows a removal where the path is closed to this user, and the path a move. */
+static bool is_lost(const reeve_link *link)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s/" REEVE_LINK_SOCKET, link->path, link->inner.text);
+    return reeve_folder_lacks(link->folder, REEVE_LINK_SOCKET) ||
+           reeve_folder_lacks(AT_FDCWD, path);
+}
+
 bool reeve_link_mend(reeve_link *link, reeve_error *error)
 {
-    if (!reeve_folder_lacks(link->folder, REEVE_LINK_SOCKET)) {
+    if (!is_lost(link)) {
         return true;
     }
     if (!reeve_link_open(link, error)) {
@@ -118,6 +137,7 @@ bool reeve_link_mend(reeve_link *link, reeve_error *error)
                           "user %u write there, or restart Portreeve",
                           link->name, link->owner.user);
     }
+    link->is_unsaved = true;
     reeve_log("the link in %s was removed; it has been made again", link->name);
     return true;
 }

@@ -24,11 +24,12 @@ typedef struct {
     struct event *readable;
     struct stat model;   /* as last published */
     char name[PATH_MAX]; /* for messages: `path` may lead through /proc */
+    bool is_unsaved;     /* it was made again, perhaps by nginx and so under another inner name */
 } reeve_link;
 
 REEVE_MUST_CHECK bool reeve_link_open(reeve_link *link, reeve_error *error);
 
-/* Makes the folder and the socket again if they were removed. */
+/* Makes the folder and the socket again if they were removed or moved away. */
 REEVE_MUST_CHECK bool reeve_link_mend(reeve_link *link, reeve_error *error);
 
 /* Whether the model that was last published has since been removed, or written over in place. */

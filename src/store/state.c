@@ -1,9 +1,6 @@
 #include "store/state.h"
 
-#include <fcntl.h>
 #include <sodium.h>
-
-#include "system/file.h"
 
 /* Times are milliseconds since the epoch. A released entry never changes: add another. */
 static const char *const migrations[] = {
@@ -84,13 +81,6 @@ reeve_link_name reeve_state_link_name(reeve_db *db)
 int reeve_state_open_link(reeve_db *db)
 {
     sqlite3_stmt *row = reeve_db_query(db, "SELECT value FROM facts WHERE name = 'link'", NULL);
-    int outer = reeve_db_row(db, row) ? open((const char *)sqlite3_column_text(row, 0),
-                                             O_PATH | O_DIRECTORY | O_CLOEXEC)
-                                      : -1;
-    reeve_link_name name;
-    int inner = reeve_link_folder_find(outer, &name)
-                    ? openat(outer, name.text, O_RDONLY | O_DIRECTORY | O_CLOEXEC)
-                    : -1;
-    reeve_descriptor_close(&outer);
-    return inner;
+    return reeve_db_row(db, row) ? reeve_link_folder_open((const char *)sqlite3_column_text(row, 0))
+                                 : -1;
 }

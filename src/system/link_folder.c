@@ -22,24 +22,57 @@ static bool is_name(const char *text)
            text[REEVE_LINK_NAME_LENGTH] == '\0';
 }
 
-bool reeve_link_folder_find(int folder, reeve_link_name *name)
+static int is_inner(const struct dirent *entry)
 {
-    struct dirent **entries;
-    int count = scandirat(folder, ".", &entries, NULL, alphasort);
-    if (count < 0) {
-        return false;
+    return is_name(entry->d_name);
+}
+
+static int is_foreign(const struct dirent *entry)
+{
+    return !is_inner(entry) && strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
+}
+
+/* -1 if it cannot be listed. `first` may be NULL. */
+static int count_entries(int folder, int (*counts)(const struct dirent *), reeve_link_name *first)
+{
+    struct dirent **entries = NULL;
+    int count = scandirat(folder, ".", &entries, counts, alphasort);
+    if (count > 0 && first) {
+        memcpy(first->text, entries[0]->d_name, sizeof first->text);
     }
-    bool found = false;
     for (int i = 0; i < count; i++) {
-        if (!found && is_name(entries[i]->d_name)) {
-            memcpy(name->text, entries[i]->d_name, sizeof name->text);
-            found = true;
-        }
         free(entries[i]);
     }
     free(entries);
-    errno = ENOENT;
-    return found;
+    return count;
+}
+
+bool reeve_link_folder_find(int folder, reeve_link_name *name)
+{
+    int count = count_entries(folder, is_inner, name);
+    errno = count == 0 ? ENOENT : errno;
+    return count > 0;
+}
+
+bool reeve_link_folder_is_dedicated(int folder)
+{
+    struct stat status;
+    return fstat(folder, &status) == 0 && !(status.st_mode & S_ISVTX) &&
+           count_entries(folder, is_foreign, NULL) == 0;
+}
+
+int reeve_link_folder_open(const char *path)
+{
+    int outer = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (outer < 0) {
+        return -1;
+    }
+    reeve_link_name name;
+    int inner = reeve_link_folder_find(outer, &name)
+                    ? openat(outer, name.text, O_RDONLY | O_DIRECTORY | O_CLOEXEC)
+                    : -1;
+    close(outer);
+    return inner;
 }
 
 static bool make(int folder, reeve_link_name *name)

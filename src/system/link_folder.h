@@ -36,6 +36,12 @@ typedef struct {
 /* Lists the open link folder. False with errno set, and `name` as it was, if it finds none. */
 bool reeve_link_folder_find(int folder, reeve_link_name *name);
 
+/* Whether it holds nothing, or only an inner folder, and so can serve no other purpose. */
+bool reeve_link_folder_is_dedicated(int folder);
+
+/* Opens the inner folder of the link folder at `path`. -1 if there is none. */
+int reeve_link_folder_open(const char *path);
+
 /*
  * Opens the inner folder and sets `name`. If there is none, it makes one: under the `name` given,
  * which a running nginx may still know, or else under a new one. -1 with errno set on failure.

@@ -1,7 +1,16 @@
 // The folder in which the daemon and an nginx of one's own meet.
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { chmodSync, chownSync, existsSync, readFileSync, rmSync, statSync } from "node:fs";
+import {
+  chmodSync,
+  chownSync,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+} from "node:fs";
 import { basename, join } from "node:path";
 import { describe, test } from "node:test";
 import { startDaemon } from "../support/daemon.js";
@@ -14,6 +23,23 @@ const needsRoot = { skip: process.getuid() !== 0 && "needs root" };
 
 const workersOf = ({ pid }) =>
   readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").split(" ").filter(Boolean);
+
+async function reload({ nginx }) {
+  const [old] = workersOf(nginx);
+  process.kill(nginx.pid, "SIGHUP");
+  await until("the reload", () => !existsSync(`/proc/${old}`));
+}
+
+/** An nginx that finds the link folder made already, and no daemon yet. */
+async function startOnFolder(t, mode, owner = 0) {
+  const rig = await startDaemon(t, "", undefined, { nginxFirst: true });
+  rmSync(rig.link, { recursive: true });
+  mkdirSync(rig.link);
+  chmodSync(rig.link, mode);
+  chownSync(rig.link, owner, 0);
+  await reload(rig);
+  return rig;
+}
 
 /** An order reaches nginx, and evidence reaches the daemon. */
 async function assertLinked(rig) {
@@ -55,12 +81,38 @@ describe("the link folder", { concurrency: true }, () => {
 
   test("is taken over from an nginx that made it again", needsRoot, async (t) => {
     const rig = await startDaemon(t);
-    const [old] = workersOf(rig.nginx);
     process.kill(rig.daemon.pid, "SIGSTOP");
     rmSync(rig.link, { recursive: true });
-    process.kill(rig.nginx.pid, "SIGHUP");
-    await until("the reload", () => !existsSync(`/proc/${old}`));
+    await reload(rig);
     process.kill(rig.daemon.pid, "SIGCONT");
+    await assertLinked(rig);
+
+    // The name that nginx gave it is now the one to keep.
+    await rig.daemon.stop();
+    rmSync(rig.link, { recursive: true });
+    await rig.start();
+    await assertLinked(rig);
+  });
+
+  test("is made again if it is moved away", async (t) => {
+    const rig = await startDaemon(t);
+    renameSync(rig.link, `${rig.link}.old`);
+    await assertLinked(rig);
+  });
+
+  test("is the daemon's, whoever made it before nginx started", needsRoot, async (t) => {
+    for (const [mode, owner] of [[0o700], [0o750, 4002]]) {
+      const rig = await startOnFolder(t, mode, owner);
+      await rig.start();
+      await assertLinked(rig);
+      assert.equal(statSync(rig.link).uid, statSync(rig.state).uid);
+    }
+  });
+
+  test("is not taken from a running daemon by one of another user", needsRoot, async (t) => {
+    const rig = await startDaemon(t);
+    const second = rig.launch("--state", join(rig.folder, "other"), "--user", "nobody");
+    assertRefused(await second.exited, /another daemon uses/);
     await assertLinked(rig);
   });
 
