@@ -21,10 +21,24 @@ static bool is_private(int folder)
     return fstat(folder, &status) == 0 && (status.st_mode & S_IROTH) == 0;
 }
 
+/* One that was made for it, as a container's volume is, usually has mode 0755. */
+static void close_if_unused(const char *path)
+{
+    int folder = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (folder >= 0) {
+        reeve_link_name name;
+        if (reeve_link_folder_is_dedicated(folder) && !reeve_link_folder_find(folder, &name)) {
+            fchmod(folder, REEVE_LINK_FOLDER_MODE);
+        }
+        close(folder);
+    }
+}
+
 /* The daemon may start later, and the workers must know the name by then. */
 static bool enter(const char *path, reeve_link_name *name)
 {
     bool is_new = mkdir(path, REEVE_LINK_FOLDER_MODE) == 0;
+    close_if_unused(path);
     int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC | (is_new ? O_NOFOLLOW : 0));
     if (folder < 0) {
         return false;

@@ -105,10 +105,10 @@ static void look_for_model(ngx_log_t *log)
 {
     int error = reeve_loading_begin(worker.model_path, worker.conf, log);
     if (error != 0 && error != worker.open_error) {
-        ngx_log_error(NGX_LOG_ERR, log, error,
-                      "portreeve: cannot read the model in \"%V\"; start the daemon, or if it "
-                      "runs, reload nginx",
-                      &worker.conf->link_folder);
+        ngx_log_error(NGX_LOG_ERR, log, error, "portreeve: cannot read the model in \"%V\"; %s",
+                      &worker.conf->link_folder,
+                      error == EACCES ? "let nginx's workers pass through it and the folders above"
+                                      : "start the daemon, or if it runs, reload nginx");
     }
     worker.open_error = error;
     if (error != 0) {

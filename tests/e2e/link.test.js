@@ -101,7 +101,7 @@ describe("the link folder", { concurrency: true }, () => {
   });
 
   test("is the daemon's, whoever made it before nginx started", needsRoot, async (t) => {
-    for (const [mode, owner] of [[0o700], [0o750, 4002]]) {
+    for (const [mode, owner] of [[0o755], [0o700], [0o750, 4002]]) {
       const rig = await startOnFolder(t, mode, owner);
       await rig.start();
       await assertLinked(rig);
