@@ -41,7 +41,7 @@ include(cmake/sources.cmake)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
 pkg_check_modules(libraries REQUIRED IMPORTED_TARGET
-  sqlite3 libevent libconfuse jansson libcurl libcares libarchive gumbo libcrypto hiredis)
+  sqlite3 libevent libconfuse jansson libcurl libcares libarchive gumbo libcrypto hiredis zlib)
 find_library(csv_library csv REQUIRED)
 
 # The core does no I/O and reads no clock: nginx, the daemon and the simulators share it.

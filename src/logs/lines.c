@@ -5,8 +5,8 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
+#include <zlib.h>
 
-#include "system/file.h"
 #include "system/memory.h"
 
 enum {
@@ -15,12 +15,13 @@ enum {
 
 struct reeve_lines {
     const char *path;
-    int descriptor;
+    gzFile file;
     struct archive *archive;
     reeve_span block; /* what is left of libarchive's */
     bool ended, has_line_feeds;
     size_t held; /* bytes of a line that began in an earlier block */
     char holder[REEVE_LINE_MAX];
+    char input[BLOCK_SIZE];
 };
 
 static bool fail(const reeve_lines *lines, reeve_error *error)
@@ -34,17 +35,33 @@ static bool fail(const reeve_lines *lines, reeve_error *error)
                       lines->path, cause ? cause : "its compressed data ends early");
 }
 
+/* libarchive ignores gzip's checksum. zlib verifies it, and passes other files on as they are. */
+static la_ssize_t read_input(struct archive *archive, void *user, const void **data)
+{
+    reeve_lines *lines = user;
+    *data = lines->input;
+    int size = gzread(lines->file, lines->input, sizeof lines->input);
+    int fault;
+    gzerror(lines->file, &fault);
+    if (fault == Z_ERRNO) {
+        archive_set_error(archive, errno, "%s", strerror(errno));
+    } else if (fault != Z_OK) {
+        archive_set_error(archive, EILSEQ, "its compressed data %s",
+                          fault == Z_BUF_ERROR ? "ends early" : "is not as it was written");
+    }
+    return fault == Z_OK ? size : -1;
+}
+
 static bool start(reeve_lines *lines, reeve_error *error)
 {
     struct archive *archive = lines->archive = archive_read_new();
-    archive_read_support_filter_gzip(archive);
     archive_read_support_filter_bzip2(archive);
     archive_read_support_filter_xz(archive);
     archive_read_support_filter_zstd(archive);
     archive_read_support_format_raw(archive);
     archive_read_support_format_empty(archive);
     struct archive_entry *member;
-    int result = archive_read_open_fd(archive, lines->descriptor, BLOCK_SIZE);
+    int result = archive_read_open(archive, lines, NULL, read_input, NULL);
     result = result == ARCHIVE_OK ? archive_read_next_header(archive, &member) : result;
     lines->ended = result == ARCHIVE_EOF;
     return result == ARCHIVE_OK || lines->ended || fail(lines, error);
@@ -54,14 +71,15 @@ reeve_lines *reeve_lines_open(const char *path, reeve_error *error)
 {
     bool standard = strcmp(path, "-") == 0;
     int descriptor = standard ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0) {
+    gzFile file = gzdopen(descriptor, "r");
+    if (!file) {
         reeve_error_set(error, "cannot read %s: %s; check its name and permissions", path,
                         strerror(errno));
         return NULL;
     }
     reeve_lines *lines = reeve_allocate(sizeof *lines);
     lines->path = standard ? "the standard input" : path;
-    lines->descriptor = descriptor;
+    lines->file = file;
     if (!start(lines, error)) {
         reeve_lines_close(lines);
         return NULL;
@@ -141,14 +159,14 @@ reeve_read reeve_lines_next(reeve_lines *lines, reeve_span *line, reeve_error *e
 
 uint64_t reeve_lines_position(const reeve_lines *lines)
 {
-    return (uint64_t)archive_filter_bytes(lines->archive, -1);
+    return (uint64_t)REEVE_MAX(gzoffset(lines->file), 0);
 }
 
 void reeve_lines_close(reeve_lines *lines)
 {
     if (lines) {
         archive_read_free(lines->archive);
-        reeve_descriptor_close(&lines->descriptor);
+        gzclose(lines->file);
         free(lines);
     }
 }

@@ -113,6 +113,7 @@ describe("reading logs", () => {
       empty: "",
       wide: Buffer.from(`\ufeff${text}`, "utf16le"),
       cut: gzipSync(text.repeat(3)).subarray(0, -2000),
+      altered: gzipSync(text, { level: 0 }).fill("7", 500, 502),
       mac: lines.join("\r"),
       errors: "2025/03/03 12:00:00 [error] 7#7: out of luck\n",
       names: lines[0].replace(/^\S+/, "pc.example"),
@@ -126,6 +127,7 @@ describe("reading logs", () => {
     await assertNoReplay(["wide"], /UTF-16/, { cwd });
     await assertNoReplay(["mac"], /CR alone/, { cwd });
     await assertNoReplay(["cut"], /cut short/, { cwd });
+    await assertNoReplay(["altered"], /damaged.*not as it was written/, { cwd });
     await assertNoReplay(["good", "errors"], /errors .*an error log/, { cwd });
     await assertNoReplay(["names"], /do not begin with an IP address/, { cwd });
     await assertNoReplay(["timeless"], /JSON lacks the time/, { cwd });
