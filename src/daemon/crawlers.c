@@ -49,7 +49,7 @@ struct reeve_crawlers {
     reeve_time now;
     reeve_time spent_until; /* the lookups started so far use up the rate until then */
     unsigned failures;
-    bool changed, needs_new_resolver;
+    bool changed;
     size_t pending_count, verified_count;
     pending_lookup pending[LOOKUPS_MAX];
     verified_address verified[REEVE_CRAWLERS_VERIFIED_MAX];
@@ -107,7 +107,6 @@ static void renew_resolver(reeve_crawlers *crawlers)
     reeve_error error;
     reeve_resolver_free(crawlers->resolver);
     crawlers->resolver = reeve_resolver_new(crawlers->events, &crawlers->config->resolver, &error);
-    crawlers->needs_new_resolver = !crawlers->resolver;
     if (!crawlers->resolver) {
         reeve_troubles_note(crawlers->troubles, REEVE_TROUBLE_RESOLVER, false, &error);
     }
@@ -164,7 +163,6 @@ static void on_result(reeve_lookup *lookup, reeve_lookup_result result)
         return;
     }
     crawlers->failures = result == REEVE_LOOKUP_FAILED ? crawlers->failures + 1 : 0;
-    crawlers->needs_new_resolver = result == REEVE_LOOKUP_FAILED;
     reeve_troubles_note(crawlers->troubles, REEVE_TROUBLE_RESOLVER,
                         crawlers->failures < FAILURES_TO_WARN, &silent);
     if (result != REEVE_LOOKUP_FAILED) {
@@ -253,8 +251,7 @@ bool reeve_crawlers_tick(reeve_crawlers *crawlers, reeve_time now)
     if (crawlers->pending_count > 0) {
         reeve_resolver_tick(crawlers->resolver);
     }
-    /* c-ares reads /etc/resolv.conf only once, and at boot that may not have been written yet. */
-    if (crawlers->pending_count == 0 && crawlers->needs_new_resolver) {
+    if (!crawlers->resolver || reeve_resolver_is_outdated(crawlers->resolver)) {
         renew_resolver(crawlers);
     }
     for (size_t i = crawlers->verified_count; i-- > 0;) {

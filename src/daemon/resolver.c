@@ -6,8 +6,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
+#include <sys/stat.h>
 
 #include "system/memory.h"
+
+#define SYSTEM_SETTINGS "/etc/resolv.conf"
 
 enum {
     TRY_TIMEOUT_MS = 2000,
@@ -19,6 +22,7 @@ struct reeve_resolver {
     ares_channel channel;
     struct event_base *events;
     struct event *sockets[SOCKETS_MAX];
+    struct stat settings; /* as they were when c-ares read them */
 };
 
 /* Whether `name` is a plain host name that is `domain` or ends in a dot and `domain`. */
@@ -105,7 +109,10 @@ static void on_names(void *user, int status, int timeouts, unsigned char *answer
             .ai_family = reeve_address_is_ipv4(&lookup->address) ? AF_INET : AF_INET6,
             .ai_flags = ARES_AI_NOSORT, /* sorting would connect a socket to each address */
         };
-        ares_getaddrinfo(lookup->resolver->channel, name, NULL, &hints, on_addresses, lookup);
+        /* Without the dot, a newer c-ares would also search the domain of this machine's name. */
+        char absolute[NI_MAXHOST];
+        snprintf(absolute, sizeof absolute, "%s.", name);
+        ares_getaddrinfo(lookup->resolver->channel, absolute, NULL, &hints, on_addresses, lookup);
     } else {
         lookup->done(lookup, result_of(status));
     }
@@ -164,6 +171,7 @@ reeve_resolver *reeve_resolver_new(struct event_base *events, const reeve_endpoi
 {
     reeve_resolver *resolver = reeve_allocate(sizeof *resolver);
     resolver->events = events;
+    stat(SYSTEM_SETTINGS, &resolver->settings);
     /* DNS alone, with no search domains: the hosts file and local names prove nothing. */
     struct ares_options options = {.timeout = TRY_TIMEOUT_MS,
                                    .tries = TRIES,
@@ -185,6 +193,15 @@ reeve_resolver *reeve_resolver_new(struct event_base *events, const reeve_endpoi
         return NULL;
     }
     return resolver;
+}
+
+bool reeve_resolver_is_outdated(const reeve_resolver *resolver)
+{
+    const struct stat *read = &resolver->settings;
+    struct stat found;
+    return stat(SYSTEM_SETTINGS, &found) == 0 &&
+           (found.st_ino != read->st_ino || found.st_size != read->st_size ||
+            memcmp(&found.st_ctim, &read->st_ctim, sizeof found.st_ctim) != 0);
 }
 
 void reeve_resolver_tick(reeve_resolver *resolver)

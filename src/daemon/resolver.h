@@ -31,5 +31,8 @@ void reeve_resolver_free(reeve_resolver *resolver);
 
 void reeve_resolver_confirm(reeve_resolver *resolver, reeve_lookup *lookup);
 
+/* Whether /etc/resolv.conf has changed, which c-ares reads only once. */
+bool reeve_resolver_is_outdated(const reeve_resolver *resolver);
+
 /* Call a few times a second while lookups are under way, for their time-outs. */
 void reeve_resolver_tick(reeve_resolver *resolver);
