@@ -34,9 +34,23 @@ static size_t discard(const char *bytes, size_t size, size_t count, void *user)
     return size * count;
 }
 
-static int post(const char *url, const char *body)
+/* libcurl would send even a request for this machine to the environment's proxy. */
+static void keep_loopback_direct(CURL *request)
+{
+    const char *others = getenv("no_proxy") ? getenv("no_proxy") : getenv("NO_PROXY");
+    /* A star counts only if it stands alone. */
+    if (!others || strcmp(others, "*") != 0) {
+        curl_easy_setopt(request, CURLOPT_NOPROXY,
+                         reeve_pool_format(&(reeve_pool){0}, "localhost,127.0.0.0/8,::1,%s",
+                                           others ? others : ""));
+    }
+}
+
+static int post(const char *url, const char *body, reeve_time patience)
 {
     CURL *request = curl_easy_init();
+    keep_loopback_direct(request);
+    curl_easy_setopt(request, CURLOPT_TIMEOUT_MS, (long)patience);
     curl_easy_setopt(request, CURLOPT_URL, url);
     curl_easy_setopt(request, CURLOPT_PROTOCOLS_STR, "http,https");
     curl_easy_setopt(request, CURLOPT_USERAGENT, "portreeve/" REEVE_VERSION);
@@ -86,13 +100,14 @@ static void detach(void)
     sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
-pid_t reeve_delivery_start(reeve_channel channel, const reeve_config *config, const json_t *message)
+pid_t reeve_delivery_start(reeve_channel channel, const reeve_config *config, const json_t *message,
+                           reeve_time patience)
 {
     pid_t child = fork();
     if (child == 0) {
         detach();
         _exit(channel == REEVE_CHANNEL_WEBHOOK
-                  ? post(config->notify_webhook, json_dumps(message, JSON_COMPACT))
+                  ? post(config->notify_webhook, json_dumps(message, JSON_COMPACT), patience)
                   : run(&config->notify_command, message));
     }
     if (child > 0) {

@@ -4,6 +4,7 @@
 #include <jansson.h>
 #include <sys/types.h>
 
+#include "base/time.h"
 #include "config/config.h"
 
 typedef enum {
@@ -16,9 +17,12 @@ typedef enum {
 const char *reeve_channel_name(reeve_channel channel);
 bool reeve_channel_is_configured(reeve_channel channel, const reeve_config *config);
 
-/* The child, which leads a process group and exits with 0 on success; -1 if there is none. */
-pid_t reeve_delivery_start(reeve_channel channel, const reeve_config *config,
-                           const json_t *message);
+/*
+ * The child, which leads a process group and exits with 0 on success; -1 if there is none.
+ * A webhook's child stops waiting for its receiver after `patience`.
+ */
+pid_t reeve_delivery_start(reeve_channel channel, const reeve_config *config, const json_t *message,
+                           reeve_time patience);
 
 /* These take the wait status of a child that failed. */
 void reeve_delivery_describe(reeve_channel channel, int status, reeve_error *error);

@@ -53,6 +53,13 @@ static void on_connection(struct evconnlistener *listener, evutil_socket_t conne
     send_rest(connection, EV_WRITE, self);
 }
 
+/* Without a descriptor to spare, libevent would try again at once, and log each failure. */
+static void pause_until_mended(struct evconnlistener *listener, void *unused)
+{
+    (void)unused;
+    evconnlistener_disable(listener);
+}
+
 static bool listen_for_commands(reeve_home *home, reeve_error *error)
 {
     int socket = reeve_socket_bind(home->folder, REEVE_STATE_SOCKET, SOCK_STREAM, 0600,
@@ -67,6 +74,7 @@ static bool listen_for_commands(reeve_home *home, reeve_error *error)
     }
     home->control = evconnlistener_new(home->events, on_connection, home,
                                        LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC, 0, socket);
+    evconnlistener_set_error_cb(home->control, pause_until_mended);
     return true;
 }
 
@@ -121,6 +129,7 @@ bool reeve_home_is_damaged(const reeve_home *home)
 
 bool reeve_home_mend(reeve_home *home, reeve_error *error)
 {
+    evconnlistener_enable(home->control);
     if (reeve_home_is_damaged(home) && !mend_stores(home, error)) {
         return REEVE_FAIL(error, "the store was removed, and a restart would lose it: %s",
                           error->text);

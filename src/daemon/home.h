@@ -30,7 +30,7 @@ bool reeve_home_log_is_overgrown(const reeve_home *home);
 /* Whether the folder, the store or the ledger was removed. */
 bool reeve_home_is_damaged(const reeve_home *home);
 
-/* Makes again what was removed, with all that it held. */
+/* Makes again what was removed, with all that it held, and resumes a paused socket. */
 REEVE_MUST_CHECK bool reeve_home_mend(reeve_home *home, reeve_error *error);
 
 void reeve_home_close(reeve_home *home);

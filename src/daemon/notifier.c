@@ -12,6 +12,7 @@
 #include "system/memory.h"
 
 #define DELIVERY_TIMEOUT (20 * REEVE_SECOND)
+#define EXIT_ALLOWANCE REEVE_SECOND /* for a child that timed out to say whether it got a 2xx */
 #define RETRY_DELAY_FIRST (2 * REEVE_SECOND)
 #define RETRY_DELAY_MOST (5 * REEVE_MINUTE)
 #define RETRIED_FOR REEVE_DAY
@@ -78,9 +79,10 @@ static void start(reeve_notifier *notifier, reeve_channel channel, reeve_time no
         reeve_backlog_clear(&self->backlog);
         return;
     }
-    pid_t child = reeve_delivery_start(channel, notifier->config, self->backlog.entries[0].message);
+    pid_t child = reeve_delivery_start(channel, notifier->config, self->backlog.entries[0].message,
+                                       DELIVERY_TIMEOUT);
     self->child = REEVE_MAX(child, 0);
-    self->due = now + DELIVERY_TIMEOUT;
+    self->due = now + DELIVERY_TIMEOUT + EXIT_ALLOWANCE;
 }
 
 void reeve_notifier_tick(reeve_notifier *notifier, reeve_time now)
