@@ -9,6 +9,9 @@
 #include "system/clock.h"
 #include "system/memory.h"
 
+/* Enough for a command's transaction. The whole loop waits with a write that cannot be put off. */
+#define LOCK_PATIENCE (REEVE_SECOND / 2)
+
 static void tick(reeve_daemon *daemon)
 {
     reeve_daemon_learn(daemon);
@@ -187,6 +190,8 @@ static bool start(reeve_daemon *daemon, reeve_error *error)
     reeve_patrol_attach(daemon->patrol,
                         &(reeve_patrol_host){daemon->events, daemon->notifier, daemon->trainer,
                                              current_store, daemon});
+    reeve_db_set_patience(daemon->home.db, LOCK_PATIENCE);
+    reeve_db_set_patience(daemon->home.ledger, LOCK_PATIENCE);
     reeve_daemon_tell_of_start(daemon);
     look_around(daemon);
     return true;

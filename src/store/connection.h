@@ -6,14 +6,14 @@
 #include "store/db.h"
 
 enum {
-    REEVE_DB_STATEMENTS_MAX = 128,
-    REEVE_DB_PATIENCE_MS = 3000 /* for another process's lock */
+    REEVE_DB_STATEMENTS_MAX = 128
 };
 
 struct reeve_db {
     sqlite3 *connection;
     char path[PATH_MAX + NAME_MAX];
     const char *const *migrations;
+    int patience; /* milliseconds */
     bool failed;
     reeve_error failure;
     size_t statement_count;

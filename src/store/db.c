@@ -7,7 +7,7 @@ const char *reeve_db_cure(int code)
     switch (code) {
     case SQLITE_CORRUPT:
     case SQLITE_NOTADB:
-        return "restore it from a backup, or move it away to start afresh";
+        return "move it and its -wal file away, then restore a backup or start afresh";
     case SQLITE_BUSY:
         return "another process holds it, so try again";
     case SQLITE_CANTOPEN:
@@ -157,7 +157,7 @@ bool reeve_db_begin_if_free(reeve_db *db)
     sqlite3_busy_timeout(db->connection, 0);
     int code = sqlite3_exec(db->connection, beginning(REEVE_DB_QUICK), NULL, NULL, NULL);
     reeve_db_check(db, code == SQLITE_BUSY ? SQLITE_OK : code);
-    sqlite3_busy_timeout(db->connection, REEVE_DB_PATIENCE_MS);
+    sqlite3_busy_timeout(db->connection, db->patience);
     return code != SQLITE_BUSY;
 }
 

@@ -8,6 +8,7 @@
 #include <sqlite3.h>
 #include <stdint.h>
 
+#include "base/time.h"
 #include "system/account.h"
 
 typedef struct reeve_db reeve_db;
@@ -23,6 +24,9 @@ typedef struct {
 /* Root may open another user's file, and keep using it after giving up root. NULL on failure. */
 reeve_db *reeve_db_open(const reeve_db_options *options, reeve_error *error);
 void reeve_db_close(reeve_db *db);
+
+/* How long a write waits for another process's lock; 3 s at first. `db` may be NULL. */
+void reeve_db_set_patience(reeve_db *db, reeve_time patience);
 
 /* The file's name within its folder. */
 const char *reeve_db_name(const reeve_db *db);

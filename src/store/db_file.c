@@ -9,17 +9,27 @@
 #include "system/clock.h"
 #include "system/memory.h"
 
+#define PATIENCE_DEFAULT (3 * REEVE_SECOND)
+
 /* Deleted addresses are overwritten, and a file of another user runs nothing in root's process. */
 static const char settings[] = "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 8388608;"
                                "PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY;"
                                "PRAGMA secure_delete = ON; PRAGMA trusted_schema = OFF";
+
+void reeve_db_set_patience(reeve_db *db, reeve_time patience)
+{
+    if (db) {
+        db->patience = (int)patience;
+        sqlite3_busy_timeout(db->connection, db->patience);
+    }
+}
 
 bool reeve_db_scrub(reeve_db *db)
 {
     sqlite3_busy_timeout(db->connection, 0);
     int code =
         sqlite3_wal_checkpoint_v2(db->connection, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
-    sqlite3_busy_timeout(db->connection, REEVE_DB_PATIENCE_MS);
+    sqlite3_busy_timeout(db->connection, db->patience);
     return code == SQLITE_OK;
 }
 
@@ -94,7 +104,7 @@ static bool connect_to(reeve_db *db, const reeve_db_options *options, reeve_erro
         *error = db->failure;
         return false;
     }
-    sqlite3_busy_timeout(db->connection, REEVE_DB_PATIENCE_MS);
+    reeve_db_set_patience(db, PATIENCE_DEFAULT);
     sqlite3_db_config(db->connection, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
     /* The side files stay when it is closed, as a full disk would have no room to make them. */
     sqlite3_file_control(db->connection, "main", SQLITE_FCNTL_PERSIST_WAL, &(int){1});
@@ -156,6 +166,7 @@ bool reeve_db_write_again(reeve_db *db, const char *folder, const reeve_account 
         remove_file(folder, name, "");
         return false;
     }
+    reeve_db_set_patience(copy, db->patience);
     const reeve_db deleted = *db;
     *db = *copy;
     *copy = deleted;
