@@ -95,13 +95,12 @@ static void compare_redirect(const reeve_comparison *comparison, const char *hos
         reeve_pool_format(findings->pool, "it leads to %s, which is not probed", shown);
 }
 
+/* It gets the bytes after decompression, and stops the transfer once they are past the limit. */
 static size_t keep_body(char *bytes, size_t size, size_t count, void *body)
 {
-    size_t length = size * count;
-    return evbuffer_get_length(body) + length <= PAGE_SIZE_MAX &&
-                   evbuffer_add(body, bytes, length) == 0
-               ? length
-               : 0;
+    bool fits =
+        evbuffer_add(body, bytes, size * count) == 0 && evbuffer_get_length(body) <= PAGE_SIZE_MAX;
+    return fits ? size * count : 0;
 }
 
 /* Returns the status, or 0 with the error set. */
@@ -116,8 +115,10 @@ static long fetch(CURL *curl, const char *url, struct evbuffer *body, reeve_erro
     curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, cause);
     CURLcode code = curl_easy_perform(curl);
     curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, NULL);
-    if (code == CURLE_WRITE_ERROR) {
+    if (evbuffer_get_length(body) > PAGE_SIZE_MAX) {
         reeve_error_set(error, "the page is larger than %d bytes", PAGE_SIZE_MAX);
+    } else if (code == CURLE_WRITE_ERROR) {
+        reeve_error_set(error, "the page has stray bytes after its compressed data");
     } else if (code != CURLE_OK) {
         reeve_error_set(error, "cannot fetch the page: %s",
                         *cause ? cause : curl_easy_strerror(code));
@@ -127,6 +128,21 @@ static long fetch(CURL *curl, const char *url, struct evbuffer *body, reeve_erro
     return status;
 }
 
+static const char *resolve(const char *reference, const char *base, reeve_pool *pool)
+{
+    CURLU *url = curl_url();
+    char *text = NULL;
+    if (curl_url_set(url, CURLUPART_URL, base, 0) == CURLUE_OK &&
+        curl_url_set(url, CURLUPART_URL, reference, CURLU_ALLOW_SPACE | CURLU_URLENCODE) ==
+            CURLUE_OK) {
+        curl_url_get(url, CURLUPART_URL, &text, 0);
+    }
+    const char *resolved = reeve_pool_copy(pool, reeve_span_of(text ? text : ""));
+    curl_free(text);
+    curl_url_cleanup(url);
+    return resolved;
+}
+
 /* Only redirects within the site are followed, since the operator configured no other host. */
 static void follow(CURL *curl, const reeve_comparison *comparison, struct evbuffer *body,
                    reeve_findings *findings)
@@ -134,17 +150,18 @@ static void follow(CURL *curl, const reeve_comparison *comparison, struct evbuff
     const char *url = comparison->target;
     for (int hop = 0; hop <= REDIRECTS_MAX; hop++) {
         long status = fetch(curl, url, body, &findings->trouble);
-        char *next = NULL;
-        curl_easy_getinfo(curl, CURLINFO_REDIRECT_URL, &next);
+        struct curl_header *location;
         if (status / 100 == 2) {
             const char *html = (const char *)evbuffer_pullup(body, -1);
             reeve_probe_markup(comparison,
                                (reeve_span){html ? html : "", evbuffer_get_length(body)}, findings);
-        } else if (status / 100 == 3 && next) {
-            url = reeve_pool_copy(findings->pool, reeve_span_of(next));
+        } else if (status / 100 == 3 && curl_easy_header(curl, "Location", 0, CURLH_HEADER, -1,
+                                                         &location) == CURLHE_OK) {
+            /* Not CURLINFO_REDIRECT_URL, which reads backslashes and spaces unlike a browser. */
             reeve_destination to = reeve_destination_of(
-                url, comparison->target, &comparison->settings->trusted_hosts, findings->pool);
+                location->value, url, &comparison->settings->trusted_hosts, findings->pool);
             if (to.is_own) {
+                url = resolve(to.text, url, findings->pool);
                 continue;
             }
             compare_redirect(comparison, to.host, findings);

@@ -3,6 +3,8 @@ import assert from "node:assert/strict";
 import { chownSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { gzipSync } from "node:zlib";
+import { adminApi } from "../support/admin.js";
 import { request } from "../support/client.js";
 import { startDokuWiki } from "../support/dokuwiki.js";
 import { query } from "../support/faults.js";
@@ -256,6 +258,19 @@ test("a locked ledger is waited for and named, also at a start, and loses no fin
   assert.doesNotMatch(await warningsOf(patrol), /locked/);
 });
 
+test("a click on the dashboard is soon refused while the ledger is locked", async (t) => {
+  const patrol = await startPatrol(t, sites(siteFolders(1)));
+  const api = await adminApi({ command: (name) => portreeveJson([name, "--state", patrol.state]) });
+  await holdLock(t, join(patrol.state, "patrol.db"));
+  const waits = [];
+  for (let click = 0; click < 2; click++) {
+    const began = performance.now();
+    assert.match((await api("probe", { subject: "site0.test" })).error, /another process holds it/);
+    waits.push(performance.now() - began);
+  }
+  assert.ok(Math.min(...waits) < 3000, "a command waits that long, but the daemon must not");
+});
+
 test("the page probe finds an injection and a redirect, and takes an outage for neither", async (t) => {
   const page = { status: 200, extra: "" };
   const origin = await startOrigin(({ url }, response) =>
@@ -280,6 +295,36 @@ test("the page probe finds an injection and a redirect, and takes an outage for 
   const redirected = await patrol.probe("shop.test");
   assert.deepEqual(describeFindings(redirected.incident), ["redirect other.test"]);
   assert.ok(origin.requests.every(({ headers }) => headers.host === "shop.test"));
+});
+
+test("the page probe reads a redirect as a browser does, and names stray bytes", async (t) => {
+  const page = { location: "/home", tail: "" };
+  const origin = await startOrigin(({ url }, response) => {
+    const body = Buffer.concat([gzipSync("<title>Shop</title>"), Buffer.from(page.tail)]);
+    return url === "/"
+      ? reply(response, 302, "text/html", "", { Location: page.location })
+      : reply(response, 200, "text/html", body, { "Content-Encoding": "gzip" });
+  });
+  t.after(() => origin.stop());
+  const patrol = await startPatrol(
+    t,
+    `patrol_tick = 1h
+     component shop.test { pages = {"http://{name}/"} page_address = "127.0.0.1:${origin.port}" }`,
+  );
+  for (const [location, path] of [
+    ["/front page?a=%20", "/front%20page?a=%20"],
+    ["http://shop.test\\@other.test/", "/@other.test/"],
+  ]) {
+    page.location = location;
+    assert.equal((await patrol.probe("shop.test")).state, "clean", location);
+    const { url, headers } = origin.requests.at(-1);
+    assert.deepEqual([headers.host, url], ["shop.test", path]);
+  }
+  page.tail = "more";
+  assert.match(JSON.stringify(await patrol.probe("shop.test")), /stray bytes/);
+  page.location = "/\\other.test/";
+  const { incident } = await patrol.probe("shop.test");
+  assert.deepEqual(describeFindings(incident), ["redirect other.test"]);
 });
 
 test("editing a real wiki's page is no finding, and injecting into it is", async (t) => {
