@@ -197,9 +197,13 @@ static void on_tick_due(evutil_socket_t unused, short what, void *user)
     work(patrol);
 }
 
+/* libevent reads 4 kB at a time, so a search from the start would be quadratic in a long line. */
 static void on_readable(struct bufferevent *link, void *patrol)
 {
-    if (evbuffer_search_eol(bufferevent_get_input(link), NULL, NULL, EVBUFFER_EOL_LF).pos >= 0) {
+    struct evbuffer *input = bufferevent_get_input(link);
+    struct evbuffer_ptr last;
+    evbuffer_ptr_set(input, &last, evbuffer_get_length(input) - 1, EVBUFFER_PTR_SET);
+    if (evbuffer_search_eol(input, &last, NULL, EVBUFFER_EOL_LF).pos >= 0) {
         work(patrol);
     }
 }
