@@ -110,3 +110,6 @@ const reeve_setting *reeve_setting_find(const reeve_setting *table, const char *
 
 /* The value as an absolute path. */
 const char *reeve_value_path(const reeve_value *value);
+
+/* For a URL that libcurl is to fetch. */
+REEVE_MUST_CHECK bool reeve_url_has_ascii_host(const char *url, reeve_error *error);

@@ -104,12 +104,26 @@ static bool read_web_url(const reeve_value *value, web_url *result)
     return valid && (result->tls || strcmp(scheme, "http") == 0) && result->port > 0;
 }
 
+/* libcurl converts other names by the locale, and a redirect would name the converted one. */
+bool reeve_url_has_ascii_host(const char *url, reeve_error *error)
+{
+    const char *authority = strchr(url, '/') ? strchr(url, '/') : "";
+    authority += strspn(authority, "/");
+    for (size_t i = strcspn(authority, "/?#"); i-- > 0 && authority[i] != '@';) {
+        if (!isascii((unsigned char)authority[i])) {
+            return REEVE_FAIL(error, "takes a URL whose host is in ASCII; use its xn-- form");
+        }
+    }
+    return true;
+}
+
 /* A URL may hold a secret, so these errors do not repeat it. */
 static bool parse_url(const reeve_value *value, void *member, reeve_error *error)
 {
     web_url url;
     *(const char **)member = reeve_pool_copy(value->pool, reeve_span_of(value->text));
-    return read_web_url(value, &url) || REEVE_FAIL(error, "takes an http:// or https:// URL");
+    return read_web_url(value, &url) ? reeve_url_has_ascii_host(value->text, error)
+                                     : REEVE_FAIL(error, "takes an http:// or https:// URL");
 }
 
 static bool is_upstream_host(const char *host)

@@ -32,7 +32,8 @@ static bool parse_cost(const reeve_value *value, void *member, reeve_error *erro
 static bool parse_page(const reeve_value *value, void *member, reeve_error *error)
 {
     return strncmp(value->text, "http://", 7) == 0 || strncmp(value->text, "https://", 8) == 0
-               ? reeve_value_text.parse(value, member, error)
+               ? reeve_url_has_ascii_host(value->text, error) &&
+                     reeve_value_text.parse(value, member, error)
                : REEVE_FAIL(error, "takes http:// or https:// URLs, not '%s'", value->text);
 }
 

@@ -149,6 +149,8 @@ TEST(faults_are_named_with_their_line)
         {"resolver = 127.0.0.1:0", "takes an IP address and a port"},
         {"upstream = http://a.example/wiki", "use http://a.example:80"},
         {"upstream = http://u:secret@a.example", "no user name or password; leave them out"},
+        {"notify_webhook = \"http://bücher.example/\"", "use its xn-- form"},
+        {"component a { pages = \"http://bücher.example\" }", "use its xn-- form"},
         {"upstream = http://localhost:8080", "where Portreeve itself would listen"},
         {"server_names = \"a; return 200\"", "takes a host name"},
         {"site \"~.*\" { }", "takes a host name"},
