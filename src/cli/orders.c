@@ -24,25 +24,39 @@ static void print_order(json_t *result)
     for (size_t i = 0; i < json_array_size(doubts); i++) {
         puts(json_string_value(json_array_get(doubts, i)));
     }
+    bool in_force = json_is_true(json_object_get(result, "in_force"));
     if (!json_is_true(json_object_get(result, "daemon_answered"))) {
-        puts(json_is_true(json_object_get(result, "in_force"))
+        puts(in_force
                  ? "No daemon answers, so this was put straight into the model that nginx uses."
                  : "No daemon answers, so this takes effect when one runs.");
+    } else if (!in_force) {
+        puts("It takes effect only when the daemon can publish again; see `portreeve status`.");
     }
 }
 
-static bool tell_daemon(const reeve_operator *call, const reeve_order *order, json_t *result)
+static bool can_publish(const json_t *status)
+{
+    const json_t *warnings = json_object_get(status, "warnings");
+    for (size_t i = 0; i < json_array_size(warnings); i++) {
+        const char *name = reeve_json_get_text(json_array_get(warnings, i), "name");
+        if (strcmp(name, "model") == 0 || strcmp(name, "link_folder") == 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Returns the daemon's status, or NULL if none answers. */
+static json_t *tell_daemon(const reeve_operator *call, const reeve_order *order, json_t *result)
 {
     reeve_error ignored;
     json_t *status = reeve_client_status(call->state, &ignored);
-    bool answered = status != NULL;
     if (strcmp(order->subject, "on") == 0 && reeve_operator_nginx_observes(status)) {
         json_array_append_new(
             json_object_get(result, "doubts"),
             json_string("Where nginx's config says `portreeve observe`, that still holds."));
     }
-    json_decref(status);
-    return answered;
+    return status;
 }
 
 /* Carries the order out, sees that it reaches nginx, and says so. */
@@ -58,10 +72,12 @@ static bool give_order(reeve_operator *call, const reeve_order_text *text, reeve
                          ? reeve_order_carry_out(&order, actor(), call->db, error)
                          : NULL;
     if (result) {
-        bool answered = tell_daemon(call, &order, result);
-        bool in_force = answered || reeve_amend_model(call->db, call->state, &before, &order);
+        json_t *status = tell_daemon(call, &order, result);
+        bool in_force = status ? can_publish(status)
+                               : reeve_amend_model(call->db, call->state, &before, &order);
         json_object_update_new(
-            result, json_pack("{sb sb}", "daemon_answered", answered, "in_force", in_force));
+            result, json_pack("{sb sb}", "daemon_answered", status != NULL, "in_force", in_force));
+        json_decref(status);
     }
     reeve_merged_rules_free(&before);
     return reeve_operator_print(call, result, print_order);

@@ -116,6 +116,19 @@ describe("the link folder", { concurrency: true }, () => {
     await assertLinked(rig);
   });
 
+  test("holds an order back while no model can be written, and the command says so", async (t) => {
+    const rig = await startDaemon(t);
+    const obstacle = linkFile(rig.link, "model.new");
+    mkdirSync(obstacle);
+    await rig.command("deny", newAddress());
+    await rig.warns("model");
+    const from = newAddress();
+    assert.match((await rig.run("deny", from)).stdout, /only when the daemon can publish/);
+    assert.equal((await rig.get(from)).status, 200);
+    rmSync(obstacle, { recursive: true });
+    await rig.answers(from, 403);
+  });
+
   test("is refused if other users can list it", async (t) => {
     const rig = await startDaemon(t);
     await rig.daemon.stop();
