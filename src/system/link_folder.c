@@ -32,12 +32,12 @@ static int is_foreign(const struct dirent *entry)
     return !is_inner(entry) && strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
 }
 
-/* -1 if it cannot be listed. `first` may be NULL. */
+/* -1 if it cannot be listed. If the first of them is an inner folder, `first` gets its name. */
 static int count_entries(int folder, int (*counts)(const struct dirent *), reeve_link_name *first)
 {
     struct dirent **entries = NULL;
     int count = scandirat(folder, ".", &entries, counts, alphasort);
-    if (count > 0 && first) {
+    if (count > 0 && is_inner(entries[0])) {
         memcpy(first->text, entries[0]->d_name, sizeof first->text);
     }
     for (int i = 0; i < count; i++) {
@@ -58,7 +58,7 @@ bool reeve_link_folder_is_dedicated(int folder)
 {
     struct stat status;
     return fstat(folder, &status) == 0 && !(status.st_mode & S_ISVTX) &&
-           count_entries(folder, is_foreign, NULL) == 0;
+           count_entries(folder, is_foreign, &(reeve_link_name){0}) == 0;
 }
 
 int reeve_link_folder_open(const char *path)
