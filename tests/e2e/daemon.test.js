@@ -90,7 +90,7 @@ describe("the daemon", { concurrency: true }, () => {
     newer.writeUInt32BE(99, 60);
     for (const [bytes, cause] of [
       [newer, /schema version 99/],
-      [Buffer.alloc(8192, "text"), /move it away/],
+      [Buffer.alloc(8192, "text"), /its -wal file away/],
     ]) {
       writeFileSync(store, bytes);
       await assertGivesUp(rig.launch(), cause);
