@@ -47,6 +47,10 @@ void reeve_daemon_take_batch(const reeve_batch *batch, void *user)
         daemon->totals.counts[REEVE_COUNTER_REJECTED_BATCHES]++;
         return;
     }
+    daemon->heard_steady = reeve_clock_steady();
+    if (reeve_batch_is_empty(batch)) {
+        return;
+    }
     daemon->last_evidence = reeve_clock_now();
     for (size_t i = 0; i < batch->report_count; i++) {
         /* The filter's own URLs count as no request, and lie outside the operator's locations. */

@@ -36,6 +36,7 @@ typedef struct {
     reeve_totals totals;
     reeve_lately lately;
     reeve_time last_evidence;
+    reeve_time heard_steady;  /* when nginx last sent anything; 0 if it has not yet */
     uint64_t observed, acted; /* a bit for each of the latest reports, by nginx's own mode */
 
     reeve_home home;

@@ -52,8 +52,13 @@ static void warn_of_evidence(const reeve_daemon *daemon, json_t *warnings)
         warn(warnings, "rejected_batches",
              "nginx sends evidence in an unknown format; restart it with this release's module");
     }
-    if (!daemon->last_evidence &&
-        reeve_clock_steady() - daemon->started_steady >= SILENCE_TO_WARN) {
+    if (daemon->heard_steady &&
+        reeve_clock_steady() - daemon->heard_steady >= 3 * REEVE_GREETING_INTERVAL) {
+        warn(warnings, "lost_nginx",
+             "nginx has fallen silent, so nothing is learnt and orders may not reach it; if it "
+             "runs with `portreeve on;`, its error log says what is wrong with the link folder");
+    } else if (!daemon->last_evidence &&
+               reeve_clock_steady() - daemon->started_steady >= SILENCE_TO_WARN) {
         warn(warnings, "no_evidence",
              "no evidence has come from nginx; if the site has had visits, check `portreeve on;`, "
              "portreeve_link and nginx's error log");

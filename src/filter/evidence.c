@@ -27,6 +27,12 @@ size_t reeve_batch_size(const reeve_batch *batch)
     return offsetof(reeve_batch, reports) + batch->report_count * sizeof(reeve_report);
 }
 
+bool reeve_batch_is_empty(const reeve_batch *batch)
+{
+    return batch->report_count == 0 &&
+           memcmp(&batch->counters, &(reeve_counters){0}, sizeof batch->counters) == 0;
+}
+
 bool reeve_batch_is_valid(const reeve_batch *batch, size_t size)
 {
     if (size < offsetof(reeve_batch, reports) || batch->format != REEVE_BATCH_FORMAT ||

@@ -69,8 +69,12 @@ typedef struct {
 
 enum {
     REEVE_BATCH_REPORTS_MAX = 64,
-    REEVE_BATCH_FORMAT = 0x50524501
+    REEVE_BATCH_FORMAT = 0x50524502
 };
+
+/* A worker with nothing to tell sends an empty batch this often, so that its silence means
+ * something. */
+#define REEVE_GREETING_INTERVAL (5 * REEVE_SECOND)
 
 /* One datagram. It is sent only as far as its last report. */
 typedef struct {
@@ -81,6 +85,7 @@ typedef struct {
 } reeve_batch;
 
 size_t reeve_batch_size(const reeve_batch *batch);
+bool reeve_batch_is_empty(const reeve_batch *batch);
 
 /* Whether the first `size` bytes of `batch` are a well-formed batch of this format. */
 REEVE_MUST_CHECK bool reeve_batch_is_valid(const reeve_batch *batch, size_t size);

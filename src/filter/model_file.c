@@ -4,7 +4,7 @@
 #include "filter/model.h"
 
 enum {
-    MODEL_FORMAT = 0x50524d01
+    MODEL_FORMAT = 0x50524d02
 };
 
 typedef enum {

@@ -173,6 +173,7 @@ static void take_slot(void)
 static void tick(ngx_event_t *timer)
 {
     follow_clock();
+    worker.filter.has_news |= worker.ticks % (REEVE_GREETING_INTERVAL / TICK_MS) == 0;
     reeve_filter_flush(&worker.filter);
     if (worker.filter.model.fleet.nodes > 1) {
         look_for_echoes();

@@ -17,6 +17,7 @@ import { startDaemon } from "../support/daemon.js";
 import { linkFile, temporaryFolder } from "../support/files.js";
 import { newAddress } from "../support/network.js";
 import { assertRefused } from "../support/portreeve.js";
+import { warns } from "../support/status.js";
 import { until } from "../support/wait.js";
 
 const needsRoot = { skip: process.getuid() !== 0 && "needs root" };
@@ -127,6 +128,16 @@ describe("the link folder", { concurrency: true }, () => {
     assert.equal((await rig.get(from)).status, 200);
     rmSync(obstacle, { recursive: true });
     await rig.answers(from, 403);
+  });
+
+  test("is missed when nginx can no longer pass through it", needsRoot, async (t) => {
+    const rig = await startDaemon(t);
+    await assertLinked(rig);
+    const { mode } = statSync(rig.folder);
+    chmodSync(rig.folder, 0o700);
+    await warns(rig, "lost_nginx", 40_000);
+    chmodSync(rig.folder, mode);
+    await rig.shows("nginx, without a request", ({ warnings }) => warnings.length === 0);
   });
 
   test("is refused if other users can list it", async (t) => {
