@@ -14,7 +14,8 @@
 
 #define MODULE_NAME "ngx_http_portreeve_module.so"
 #define SYSTEM_FOLDERS "/usr/sbin:/usr/local/sbin:/usr/local/nginx/sbin"
-#define START_PATIENCE (60 * REEVE_SECOND) /* it may wait for DNS, or load many certificates */
+#define START_PATIENCE (60 * REEVE_SECOND)  /* it may wait for DNS, or load many certificates */
+#define RELOAD_PATIENCE (10 * REEVE_SECOND) /* meanwhile nothing else is supervised */
 #define STOP_PATIENCE (2 * REEVE_SECOND)
 
 enum {
@@ -185,6 +186,21 @@ bool reeve_nginx_start(reeve_nginx *nginx, reeve_error *error)
 {
     return run_until(&nginx->master, (invocation){nginx, nginx->config_file, NULL},
                      "start worker process ", error);
+}
+
+void reeve_nginx_reload(reeve_nginx *nginx)
+{
+    reeve_child_signal(&nginx->master, SIGHUP);
+    reeve_time deadline = reeve_clock_steady() + RELOAD_PATIENCE;
+    reeve_error line;
+    /* The clock is read too, since a flood of errors would always have another line ready. */
+    while (nginx->master.pid > 0 && reeve_clock_steady() < deadline &&
+           reeve_child_read_line(&nginx->master, deadline, &line)) {
+        reeve_nginx_log_relay(&nginx->log, line.text, reeve_clock_steady(), stderr);
+        if (strstr(line.text, "start worker processes") || strstr(line.text, "[emerg]")) {
+            return;
+        }
+    }
 }
 
 bool reeve_nginx_replace(reeve_nginx *nginx, reeve_error *error)

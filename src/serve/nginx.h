@@ -22,7 +22,7 @@ typedef struct {
 REEVE_MUST_CHECK bool reeve_nginx_find(reeve_nginx *nginx, const reeve_config *config,
                                        reeve_workspace *workspace, reeve_error *error);
 
-/* Writes the config that the next start or SIGHUP will read. */
+/* Writes the config that the next start or reload will read. */
 REEVE_MUST_CHECK bool reeve_nginx_configure(reeve_nginx *nginx, const reeve_config *config,
                                             reeve_error *error);
 
@@ -32,6 +32,9 @@ REEVE_MUST_CHECK bool reeve_nginx_test(reeve_nginx *nginx, const reeve_config *c
 
 /* Returns once nginx is starting its workers. */
 REEVE_MUST_CHECK bool reeve_nginx_start(reeve_nginx *nginx, reeve_error *error);
+
+/* Returns once nginx has read the config, which must not be written again before that. */
+void reeve_nginx_reload(reeve_nginx *nginx);
 
 /* Starts another on the same ports, and has this one finish its requests and go. */
 REEVE_MUST_CHECK bool reeve_nginx_replace(reeve_nginx *nginx, reeve_error *error);

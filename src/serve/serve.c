@@ -99,7 +99,7 @@ static bool reload(reeve_supervisor *self, reeve_error *error)
     }
     reeve_config_free(self->config);
     self->config = fresh;
-    reeve_child_signal(&self->nginx.master, SIGHUP);
+    reeve_nginx_reload(&self->nginx);
     /* A new daemon gets the config that nginx got, even from a file that only root can read. */
     reeve_child_stop(&self->daemon, SIGTERM, REEVE_DAEMON_STOP_PATIENCE);
     return reeve_supervisor_start_daemon(self, error) && await_daemon(self, error);

@@ -27,7 +27,7 @@ import {
 } from "../support/portreeve.js";
 import { descendants, isAlive, run, start, startListening } from "../support/processes.js";
 import { serveDuring } from "../support/serve.js";
-import { until } from "../support/wait.js";
+import { sleep, until } from "../support/wait.js";
 
 const isRoot = process.getuid() === 0;
 const unprivileged = isRoot ? { uid: 65534, gid: 65534 } : {};
@@ -143,6 +143,18 @@ test("SIGHUP applies a new config and drops no request; a bad one changes nothin
   await reload(`include_http = "${temporaryFile("a", "nonsense;")}"`, 'directive "nonsense"');
   await reload("user = somebody", "`user` changes only at a restart");
   assert.equal((await request(server.url)).text, "second");
+});
+
+test("a reload is over only once nginx has read its config", async (t) => {
+  const server = await serveDuring(t, { args: ["--workers", "1"] });
+  const { master } = await family(server);
+  process.kill(master.pid, "SIGSTOP");
+  process.kill(server.pid, "SIGHUP");
+  await sleep(1500);
+  const meanwhile = server.stderr;
+  process.kill(master.pid, "SIGCONT");
+  assert.doesNotMatch(meanwhile, /reloaded/);
+  await until("the reload", () => server.stderr.includes("reloaded"));
 });
 
 test("two servers run side by side, with no admin port named", async (t) => {
