@@ -16,7 +16,12 @@ import {
   warningOf,
   workersOf,
 } from "../../tests/support/faults.js";
-import { linkFile, temporaryFile, temporaryFolder } from "../../tests/support/files.js";
+import {
+  linkFile,
+  removeFolderInUse,
+  temporaryFile,
+  temporaryFolder,
+} from "../../tests/support/files.js";
 import { newAddress } from "../../tests/support/network.js";
 import { operate } from "../../tests/support/patrol.js";
 import { portreeve, startServe } from "../../tests/support/portreeve.js";
@@ -175,7 +180,7 @@ const removal = () =>
   underLoad({}, async (scene) => {
     const [denied, [master]] = [newTool(), mastersOf(scene)];
     await scene.server.command("deny", denied.from);
-    rmSync(scene.server.state, { recursive: true, maxRetries: 3 });
+    removeFolderInUse(scene.server.state);
     const took = await timed(async () => {
       await until("the old nginx to end", () => !isAlive(master));
       await statusWhen(scene, "evidence", (status) => status.healthy && status.last_evidence);

@@ -14,7 +14,7 @@ import { describe, test } from "node:test";
 import { request } from "../support/client.js";
 import { startDaemon } from "../support/daemon.js";
 import { query } from "../support/faults.js";
-import { temporaryFolder } from "../support/files.js";
+import { removeFolderInUse, temporaryFolder } from "../support/files.js";
 import { curlHeaders } from "../support/headers.js";
 import { newAddress } from "../support/network.js";
 import { reply, startOrigin } from "../support/origin.js";
@@ -128,7 +128,7 @@ describe("the daemon", { concurrency: true }, () => {
     await rig.answers(from, 403);
     const parent = join(rig.folder, "run");
     process.kill(rig.daemon.pid, "SIGSTOP");
-    rmSync(parent, { recursive: true });
+    removeFolderInUse(parent);
     writeFileSync(parent, "in the way");
     process.kill(rig.daemon.pid, "SIGCONT");
     const health = (status) =>

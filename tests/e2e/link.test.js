@@ -14,7 +14,7 @@ import {
 import { basename, join } from "node:path";
 import { describe, test } from "node:test";
 import { startDaemon } from "../support/daemon.js";
-import { linkFile, temporaryFolder } from "../support/files.js";
+import { linkFile, removeFolderInUse, temporaryFolder } from "../support/files.js";
 import { newAddress } from "../support/network.js";
 import { assertRefused } from "../support/portreeve.js";
 import { warns } from "../support/status.js";
@@ -34,7 +34,7 @@ async function reload({ nginx }) {
 /** An nginx that finds the link folder made already, and no daemon yet. */
 async function startOnFolder(t, mode, owner = 0) {
   const rig = await startDaemon(t, "", undefined, { nginxFirst: true });
-  rmSync(rig.link, { recursive: true });
+  removeFolderInUse(rig.link);
   mkdirSync(rig.link);
   chmodSync(rig.link, mode);
   chownSync(rig.link, owner, 0);
@@ -75,7 +75,7 @@ describe("the link folder", { concurrency: true }, () => {
   test("keeps its name if it is removed while the daemon is stopped", async (t) => {
     const rig = await startDaemon(t);
     await rig.daemon.stop();
-    rmSync(rig.link, { recursive: true });
+    removeFolderInUse(rig.link);
     await rig.start();
     await assertLinked(rig);
   });
@@ -83,14 +83,14 @@ describe("the link folder", { concurrency: true }, () => {
   test("is taken over from an nginx that made it again", needsRoot, async (t) => {
     const rig = await startDaemon(t);
     process.kill(rig.daemon.pid, "SIGSTOP");
-    rmSync(rig.link, { recursive: true });
+    removeFolderInUse(rig.link);
     await reload(rig);
     process.kill(rig.daemon.pid, "SIGCONT");
     await assertLinked(rig);
 
     // The name that nginx gave it is now the one to keep.
     await rig.daemon.stop();
-    rmSync(rig.link, { recursive: true });
+    removeFolderInUse(rig.link);
     await rig.start();
     await assertLinked(rig);
   });

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { chmodSync, readFileSync, rmSync, truncateSync, writeFileSync } from "node:fs";
+import { chmodSync, readFileSync, truncateSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, it } from "node:test";
 import {
@@ -17,7 +17,7 @@ import {
   warningOf,
   workersOf,
 } from "../support/faults.js";
-import { linkFile, temporaryFolder } from "../support/files.js";
+import { linkFile, removeFolderInUse, temporaryFolder } from "../support/files.js";
 import { linesOf, operate } from "../support/patrol.js";
 import { isAlive, start } from "../support/processes.js";
 import { getBlocked, heldOff, inScene, repeat, startScene } from "../support/scene.js";
@@ -125,7 +125,7 @@ describe("outages", { concurrency: true }, () => {
         assert.equal((await patrol.probe("site")).state, "finding");
         const [master] = mastersOf(scene);
         const visitors = scene.swarm(() => scene.get("/robots.txt", newTool()), { rate: 20 });
-        rmSync(state, { recursive: true, maxRetries: 3 });
+        removeFolderInUse(state);
         await until("the old nginx to end", () => !isAlive(master));
         assert.match(await warningOf(scene, "removal"), /written again.*blocks.*baseline/);
         await statusWhen(scene, "evidence", (status) => status.healthy && status.last_evidence);

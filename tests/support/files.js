@@ -38,3 +38,15 @@ export function temporaryFile(name, content) {
 export function linkFile(link, name) {
   return join(link, readdirSync(link).find((each) => /^[0-9a-f]{24}$/.test(each)) ?? "", name);
 }
+
+/** For a folder in which a running daemon may make files again while they are being removed. */
+export function removeFolderInUse(folder, tries = 5) {
+  try {
+    rmSync(folder, { recursive: true });
+  } catch (error) {
+    if (!["ENOTEMPTY", "ENOENT"].includes(error.code) || tries === 1) {
+      throw error;
+    }
+    removeFolderInUse(folder, tries - 1);
+  }
+}
